@@ -1,0 +1,298 @@
+"""Sequential minimal optimisation (SMO) for the support vector machine.
+
+It solves  min |w|^2/2 + sum_i penalty_i xi_i  with  y_i (w'phi_i + c) >= 1 - xi_i,  xi_i >= 0,
+through the dual. Write beta_i = y_i alpha_i and K_ij = phi_i'phi_j, and both classes look alike:
+
+    maximise y'beta - beta'K beta / 2   subject to   sum_i beta_i = 0,   low <= beta <= high,
+
+where [low_i, high_i] is [0, penalty_i] for y_i = +1 and [-penalty_i, 0] for y_i = -1.
+
+The two-variable step. The gradient is r = y - K beta. The smallest move that keeps the sum at zero
+raises one beta_i by t and lowers one beta_j by t. It changes the objective by
+
+    t (r_i - r_j) - t^2 a / 2,      a = K_ii + K_jj - 2 K_ij = |phi_i - phi_j|^2,
+
+which peaks at t = (r_i - r_j) / a with the gain (r_i - r_j)^2 / 2a. Cut t short where either
+variable meets its bound; if a = 0 there is no peak, and t goes all the way there. Then r falls by
+t (K_i - K_j), so a step needs only two columns of K.
+
+Choosing the pair (Fan, Chen and Lin, 2005, JMLR 6). Of the variables that can rise, i has the
+largest r. Of those that can fall, j promises the largest gain with that i. When no pair has
+r_i > r_j, beta is optimal; the largest such difference is called the violation.
+
+>>> result = solve_svm([-1, -1, 1, 1], 10, features=[[0], [1], [3], [4]])
+>>> result.status, result.alpha, result.weights, result.intercept
+('optimal', array([0. , 0.5, 0.5, 0. ]), array([1.]), -2.0)
+"""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+__all__ = ["Iteration", "SVMResult", "solve_svm"]
+
+_Array = NDArray[Any]
+_EPS = float(np.finfo(float).eps)
+_ROUND = 200  # steps between looks at the duality gap, each of which costs about ten steps
+_CERTIFICATE = (
+    1e-7  # classes this close, beside the data's spread, are inseparable; K holds its square
+)
+_FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
+
+_MESSAGES = {
+    "iteration limit": "SMO stopped at the iteration limit, short of the optimum. The likely cause "
+    "is the data's scaling: standardize the features, lower the penalty, or use interior point.",
+    "stalled": "Rounding errors stalled SMO short of the optimum. Check the data's scaling.",
+    "infeasible": "The problem is infeasible: no plane separates the classes with a hard margin.",
+}
+
+
+class Iteration(NamedTuple):
+    """One row of the history, taken after a round of steps."""
+
+    steps: int
+    objective: float
+    violation: float
+    gap: float  # between the primal and dual objectives, relative
+
+
+class SVMResult(NamedTuple):
+    """The decision function is weights'phi + intercept = sum_i alpha_i y_i K(x_i, x) + intercept.
+
+    `status` is "optimal", "iteration limit", "stalled" or "infeasible". In the last case `alpha`
+    is the proof: it weights the rows of each class to the same mean, which no plane can split.
+    """
+
+    alpha: _Array
+    intercept: float  # the midpoint, where a whole interval is optimal
+    weights: _Array | None  # None when a kernel was given
+    status: str
+    iterations: int
+    history: list[Iteration]
+
+
+def solve_svm(
+    y: ArrayLike,
+    penalty: ArrayLike,
+    *,
+    features: ArrayLike | None = None,
+    kernel: ArrayLike | None = None,
+    tol: float = 1e-6,
+    max_iter: int = 300_000,
+    start: ArrayLike | None = None,
+    cache_bytes: int = 200_000_000,
+    verbose: bool = False,
+    warn: bool = True,
+) -> SVMResult:
+    """Solve the SVM for labels y = +1 or -1, given rows phi_i or the matrix of phi_i'phi_j.
+
+    `penalty` is one number or one per row: inf is a hard margin and 0 leaves the row out.
+    `start` is a guess at alpha, such as the answer for a nearby penalty; it need not be feasible.
+    "optimal" means a violation and a relative duality gap within `tol`. Any other status warns,
+    if `warn`. Columns of K are computed when needed, and at most `cache_bytes` of them are kept.
+    """
+    if not (0 < tol < 1 and max_iter >= 0):
+        raise ValueError(f"need 0 < tol < 1 and max_iter >= 0, not {tol} and {max_iter}")
+    y, penalty, matrix, start = _check(y, penalty, features, kernel, start)
+    K = _Kernel(matrix, kernel is None, cache_bytes)
+    dual = _Dual(K, y, penalty, start)
+    history: list[Iteration] = []
+    steps, status = 0, ""
+    if verbose:
+        print("".join(f"{name:>17}" for name in Iteration._fields))
+    while not status:
+        target = tol if not history else min(tol, history[-1].violation / 4)
+        taken = dual.improve(min(_ROUND, max_iter - steps), target)
+        steps += taken
+        now, status = dual.assess(steps, tol)
+        history.append(now)
+        if verbose:
+            print(f"{steps:17}{now.objective:17.8e}{now.violation:17.1e}{now.gap:17.1e}")
+        if not status and steps >= max_iter:
+            status = "iteration limit"
+        elif not status and not taken and len(history) > 2 and history[-3].steps == steps:
+            status = "stalled"
+    weights = dual.beta @ K.matrix if kernel is None else None
+    scores = matrix @ (dual.beta if weights is None else weights)
+    intercept = sum(_intercept_interval(scores, y, penalty)) / 2
+    if warn and status != "optimal":
+        warnings.warn(f"solve_svm: {_MESSAGES[status]}", stacklevel=2)
+    return SVMResult(abs(dual.beta), intercept, weights, status, steps, history)
+
+
+class _Kernel:
+    """K, from either the matrix itself or the features, with a cache of its recent columns."""
+
+    def __init__(self, matrix: _Array, factored: bool, cache_bytes: int) -> None:
+        if factored:
+            matrix = matrix - matrix.mean(axis=0)  # a shift of the features only moves c
+        self.matrix, self.factored = matrix, factored
+        diagonal = np.einsum("ij,ij->i", matrix, matrix) if factored else matrix.diagonal().copy()
+        self.diagonal = diagonal
+        self.spread = float(diagonal.mean() - (0 if factored else matrix.mean()))
+        flat = _EPS * diagonal + (_EPS**2 * self.spread or 1e-100)  # stands in for a = 0
+
+        @functools.lru_cache(maxsize=max(cache_bytes // (16 * len(matrix)), 0))
+        def column(i: int) -> tuple[_Array, _Array]:
+            """Column i of K, and 1 / sqrt(a) for every pair (i, j)."""
+            values = matrix @ matrix[i] if factored else matrix[i]
+            return values, 1 / np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), flat))
+
+        self.column = column
+
+    def times(self, beta: _Array) -> _Array:
+        if self.factored:
+            return self.matrix @ (beta @ self.matrix)
+        used = np.flatnonzero(beta)
+        return beta[used] @ self.matrix[used] if 4 * len(used) < len(beta) else self.matrix @ beta
+
+
+class _Dual:
+    """The dual variables beta, their bounds, and the gradient r."""
+
+    def __init__(self, K: _Kernel, y: _Array, penalty: _Array, start: _Array) -> None:
+        self.K, self.y, self.penalty, self.hard = K, y, penalty, np.isinf(penalty)
+        self.low, self.high = np.where(y > 0, 0, -penalty), np.where(y > 0, penalty, 0)
+        alpha = np.clip(start, 0, penalty)
+        totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
+        if totals.max() - totals.min() > _FLAT * totals.max():  # shrink the heavier class
+            alpha *= np.divide(totals.min(), totals, out=np.zeros(len(y)), where=totals > 0)
+        self.beta = y * alpha
+        self.r = y - K.times(self.beta)
+
+    def improve(self, limit: int, target: float) -> int:
+        """Take up to `limit` steps, until the violation is within `target`. Return how many."""
+        beta, r, low, high, column = self.beta, self.r, self.low, self.high, self.K.column
+        # Subtracting or adding infinity bars a variable from a move, more cheaply than a mask.
+        no_rise, no_fall = np.where(beta < high, 0, np.inf), np.where(beta > low, 0, np.inf)
+        for taken in range(limit):
+            i = int((r - no_rise).argmax())
+            column_i, inverse_root = column(i)
+            slope = r[i] - r
+            slope -= no_fall
+            j = int((slope * inverse_root).argmax())  # the square root of twice the gain
+            if slope[j] <= target and slope.max() <= target:
+                return taken
+            rise, fall = high[i] - beta[i], beta[j] - low[j]
+            t = min(slope[j] * inverse_root[j] ** 2, rise, fall)
+            beta[i] = high[i] if t == rise else beta[i] + t  # land exactly on a bound
+            beta[j] = low[j] if t == fall else beta[j] - t
+            no_rise[i], no_fall[i] = (np.inf if t == rise else 0), 0
+            no_rise[j], no_fall[j] = 0, (np.inf if t == fall else 0)
+            r -= t * (column_i - column(j)[0])
+        return limit
+
+    def assess(self, steps: int, tol: float) -> tuple[Iteration, str]:
+        """Recompute r, free of the steps' rounding. Return the errors, and a status if final."""
+        y, hard, beta = self.y, self.hard, self.beta
+        scores = self.K.times(beta)
+        total, w_squared = float(y @ beta), float(beta @ scores)
+        infeasible = hard.any() and self.proves_infeasible()
+        if not infeasible and np.isinf(self.penalty[beta != 0]).all() and total > 2 * w_squared > 0:
+            # On inseparable data the steps make beta grow only linearly. Stretching it to the best
+            # point on its ray makes the growth geometric, so that the proof arrives in time.
+            beta *= total / w_squared
+            return self.assess(steps, tol)
+        r = self.r = y - scores
+        violation = max(0.0, float(r[beta < self.high].max() - r[beta > self.low].min()))
+        c = _intercept_interval(scores, y, self.penalty)[0]
+        rounding = 8 * _EPS * (1 + abs(beta) @ np.sqrt(self.K.diagonal * self.K.diagonal.max()))
+        xi = np.maximum(y * (r - c) - min(rounding, tol), 0)
+        primal = w_squared / 2 + float(self.penalty[~hard] @ xi[~hard])
+        gap = abs(primal - (total - w_squared / 2))
+        now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
+        if infeasible:
+            return now, "infeasible"
+        # At a tiny penalty w hardly affects the objective, so the gap must be small beside it too.
+        settled = gap <= tol * max(100 * w_squared, 1e-7 * total) or violation <= rounding
+        return now, "optimal" if max(violation, now.gap) <= tol and settled else ""
+
+    def proves_infeasible(self) -> bool:
+        """Farkas: the hard rows' beta sums to zero and so does sum_i beta_i phi_i."""
+        beta, K = self.beta * self.hard, self.K
+        reach = _CERTIFICATE * abs(beta).sum()
+        if not reach or abs(beta.sum()) > reach:
+            return False
+        if K.factored:  # feature by feature, so that units cancel
+            return bool((abs(beta @ K.matrix) <= reach * K.matrix.std(axis=0)).all())
+        return bool(beta @ K.times(beta) <= reach**2 * K.spread)
+
+
+def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
+    """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
+
+    The sum is piecewise linear in c. Its slope starts at minus the positive class's total
+    penalty, and rises by penalty_i at c = y_i - scores_i. The answer is where the slope is zero.
+    """
+    hard = np.isinf(penalty)
+    if hard.any():  # a finite penalty above all the others together acts as an infinite one
+        penalty = np.where(hard, 2 * penalty[~hard].sum() or 1.0, penalty)
+    kinks = y - scores
+    order = np.argsort(kinks)
+    share = penalty / penalty.max()  # equal penalties become ones, whose sums are exact
+    risen, start = np.cumsum(share[order]), share @ (y > 0)
+    flat = _FLAT * min(start, risen[-1] - start)
+    ends = np.minimum(np.searchsorted(risen, [start - flat, start + flat]), len(y) - 1)
+    low, high = kinks[order[ends]]
+    if hard.any():
+        floor = kinks[hard & (y > 0)].max(initial=-np.inf)
+        ceiling = kinks[hard & (y < 0)].min(initial=np.inf)
+        if floor >= ceiling:
+            low = high = (floor + ceiling) / 2
+        else:
+            low, high = np.clip([low, high], floor, ceiling)
+    return float(low), float(high)
+
+
+def _check(*arguments: ArrayLike | None) -> tuple[_Array, _Array, _Array, _Array]:
+    """Return y, a penalty for each row, the features or kernel, and the start, as floats."""
+    y, penalty, features, kernel, start = arguments
+    if (features is None) == (kernel is None):
+        raise ValueError("give exactly one of features and kernel")
+    name = "features" if kernel is None else "kernel"
+
+    def real(label: str, value: Any) -> _Array:
+        if np.iscomplexobj(value):
+            raise ValueError(f"{label} must be real, not complex")
+        array = np.asarray(value, dtype=float)
+        if np.isnan(array).any() or (label != "penalty" and np.isinf(array).any()):
+            raise ValueError(f"{label} contains NaN or infinity")
+        return array
+
+    y, penalty = real("y", y), real("penalty", penalty)
+    matrix = real(name, features if kernel is None else kernel)
+    start = np.zeros(y.shape) if start is None else real("start", start)
+    if y.ndim != 1 or (abs(y) != 1).any():
+        raise ValueError("y must be a vector of +1 and -1")
+    if matrix.ndim != 2 or len(matrix) != len(y):
+        raise ValueError(f"{name} must have a row for each of {len(y)} labels, not {matrix.shape}")
+    if penalty.shape not in ((), y.shape) or (penalty < 0).any():
+        raise ValueError("penalty must be one non-negative number, or one for each row")
+    if start.shape != y.shape:
+        raise ValueError(f"start must have one alpha for each of {len(y)} rows, not {start.shape}")
+    penalty = penalty + np.zeros(len(y))
+    if not (penalty[y > 0].any() and penalty[y < 0].any()):
+        raise ValueError("both classes need a row with a positive penalty")
+    if kernel is not None:
+        # Factoring K would cost more than solving, so a few directions stand in for all.
+        probes = np.random.default_rng(0).normal(size=(4, matrix.shape[1]))
+        pairs = probes @ matrix @ probes.T if matrix.shape[1] == len(y) else None
+        slack = 1e-6 * abs(matrix.trace())
+        if pairs is None or abs(pairs - pairs.T).max() > slack:
+            raise ValueError("kernel must be a square, symmetric matrix")
+        if min(matrix.diagonal().min(), pairs.diagonal().min() + slack) < 0:
+            raise ValueError("kernel must be positive semidefinite")
+    return y, penalty, matrix, start
+
+
+if __name__ == "__main__":
+    print("A linear SVM with penalty 1 on x = 0, 1, 5 (class -1) and x = 4, 6, 9 (class +1).\n")
+    points = [[0], [1], [5], [4], [6], [9]]
+    answer = solve_svm([-1, -1, -1, 1, 1, 1], 1, features=points, verbose=True)
+    print(f"\n{answer.status}: w = {answer.weights}, c = {answer.intercept:.6f}")
+    print(f"alpha = {answer.alpha.round(6)}")
