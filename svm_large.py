@@ -1,0 +1,156 @@
+"""Two exact shortcuts for SQSSVM on big data. docs/fast-form.md derives both.
+
+Very many rows: `solve_screened`. At the optimum a row outside the margin has alpha = 0 and a row
+inside it has alpha = penalty; only rows on the margin need their own unknown. So guess which is
+which, solve the small problem that remains, and check the guess on every row.
+
+Very many columns: `quadratic_kernel` gives the n x n matrix phi(u)'phi(u') without the
+m(m+3)/2 features themselves.
+
+>>> quadratic_kernel(np.array([[-2.0], [0.0], [2.0]]), np.array([8.0]), 3.0).round(4)
+array([[ 0.9167,  0.    , -0.4167],
+       [ 0.    ,  0.    ,  0.    ],
+       [-0.4167,  0.    ,  0.9167]])
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = ["quadratic_kernel", "solve_screened"]
+
+_Array = NDArray[Any]
+
+_THINNING = 8  # each subsample takes one row in this many
+_RARE = 200  # a class is never thinned below this many rows
+_LOOSE = 1e-2  # a subsample only has to place the margin roughly
+_ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
+_CAUCHY_ERROR = 1e-14  # the largest error in any entry of the unit-diagonal Cauchy matrix
+_KEEP = 2.0
+
+
+def solve_screened(
+    solve: Callable[..., Any], y: _Array, penalty: _Array, features: _Array, tol: float
+) -> Any:
+    """The result of `solve(y, penalty, features=features, tol=tol)`, from far smaller problems.
+
+    `solve` is either solver's `solve_svm`, and every penalty is positive. The result's
+    `iterations` and `history` cover all the solves.
+    """
+    n, d = features.shape
+    if n <= 1000 + 10 * d:
+        return solve(y, penalty, features=features, tol=tol)
+    classes = [np.flatnonzero(y == sign) for sign in (-1, 1)]
+    sample, scaled = _subsample(classes, penalty)
+    results = [solve_screened(solve, y[sample], scaled, _rows(features, sample), _LOOSE)]
+    alpha = np.zeros(n)
+    if results[0].status == "infeasible":  # what cannot separate some rows cannot separate all
+        alpha[sample] = results[0].alpha
+        return results[0]._replace(alpha=alpha)
+
+    def excess(result: Any) -> _Array:
+        return y * (features @ result.weights + result.intercept) - 1
+
+    guess, kept = excess(results[0]), np.zeros(n, dtype=bool)
+    for rows in classes:
+        kept[_smallest(rows, abs(guess[rows]), int(_KEEP * np.sqrt(n * (d + 1)) / 2))] = True
+    inside = (guess < 0) & ~kept & np.isfinite(penalty)
+    while True:
+        result, alpha = _solve_reduced(solve, y, penalty, features, kept, inside, tol)
+        results.append(result)
+        if result.status == "infeasible":
+            break
+        # How far each row that was left out lies on the wrong side of the margin.
+        error = excess(result)
+        error = np.where(inside, error, -error)
+        wrong = np.flatnonzero((error > _ROUNDING) & ~kept)
+        added_gap = penalty[wrong] @ error[wrong]
+        total, w_squared = alpha.sum(), result.weights @ result.weights
+        if added_gap <= tol * min(total / 2, max(w_squared, 1e-7 * total)):
+            break
+        worst = _smallest(wrong, -error[wrong], int(kept.sum()))
+        kept[worst], inside[worst] = True, False
+    history = [row for each in results for row in each.history]
+    iterations = sum(each.iterations for each in results)
+    return result._replace(alpha=alpha, iterations=iterations, history=history)
+
+
+def _rows(features: _Array, rows: _Array) -> _Array:
+    return features.T.take(rows, axis=1).T if features.flags.f_contiguous else features[rows]
+
+
+def _smallest(rows: _Array, keys: _Array, count: int) -> _Array:
+    return rows if count >= len(rows) else rows[np.argpartition(keys, count)[:count]]
+
+
+def _subsample(classes: list[_Array], penalty: _Array) -> tuple[_Array, _Array]:
+    """Evenly spaced rows of each class, with penalties scaled up to the class's total."""
+    samples, penalties = [], []
+    for rows in classes:
+        sample = rows[:: min(_THINNING, max(1, len(rows) // _RARE))]
+        samples.append(sample)
+        penalties.append(penalty[sample] * (len(rows) / len(sample)))
+    return np.concatenate(samples), np.concatenate(penalties)
+
+
+def _solve_reduced(
+    solve: Callable[..., Any],
+    y: _Array,
+    penalty: _Array,
+    features: _Array,
+    kept: _Array,
+    inside: _Array,
+    tol: float,
+) -> tuple[Any, _Array]:
+    """Solve on the kept rows, and on one mean row for each class's rows inside the margin.
+
+    Inside the margin the loss is linear, so those rows' losses sum to that of their mean.
+    Return the result, and alpha for all the rows.
+    """
+    rows = np.flatnonzero(kept)
+    labels, penalties, phi, shares = [y[rows]], [penalty[rows]], [_rows(features, rows)], []
+    for sign in (-1.0, 1.0):
+        share = np.where(inside & (y == sign), penalty, 0)
+        if total := share.sum():
+            shares.append(share / total)
+            labels.append(sign)
+            penalties.append(total)
+            phi.append(shares[-1] @ features)
+    result = solve(np.hstack(labels), np.hstack(penalties), features=np.vstack(phi), tol=tol)
+    alpha = np.zeros(len(y))
+    alpha[rows] = result.alpha[: len(rows)]
+    for merged, share in zip(result.alpha[len(rows) :], shares, strict=True):
+        alpha += merged * share
+    return result, np.minimum(alpha, penalty)
+
+
+def quadratic_kernel(u: _Array, scatter: _Array, total: float) -> _Array:
+    """K(u, u') = u'u' / 2n + sum_jk u_j u_k u'_j u'_k / 4(lambda_j + lambda_k), for all rows of u.
+
+    `scatter` holds the lambda_j, and `total` is n. Once 1 / (lambda_j + lambda_k) is written as
+    sum_r v_rj v_rk, the double sum is sum_r (sum_j v_rj u_j u'_j)^2: one product for each r.
+    """
+    kernel = u @ u.T / (2 * total)
+    for factor in _cauchy_factors(scatter):
+        term = (u * (factor / 2)) @ u.T
+        kernel += np.square(term, out=term)
+    return kernel
+
+
+def _cauchy_factors(scatter: _Array) -> _Array:
+    """A few dozen rows v_r with sum_r v_rj v_rk = 1 / (lambda_j + lambda_k), by pivoted Cholesky.
+
+    Factoring the matrix scaled to a unit diagonal makes small axes as accurate as large ones.
+    """
+    root = np.sqrt(2 * scatter)
+    factors, remainder = np.zeros((0, len(scatter))), np.ones(len(scatter))
+    while remainder.max(initial=0) > _CAUCHY_ERROR:
+        j = remainder.argmax()
+        column = root * root[j] / (scatter + scatter[j]) - factors[:, j] @ factors
+        factors = np.vstack([factors, column / np.sqrt(remainder[j])])
+        remainder -= factors[-1] ** 2
+    return factors / root
