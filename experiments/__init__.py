@@ -1,0 +1,1 @@
+"""The sources' tables and figures, and the benchmarks. Run each as python -m experiments.NAME."""

@@ -1,0 +1,63 @@
+"""What the experiment commands share: worker processes, progress and Markdown tables."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import datasets
+
+
+def run_all(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int) -> list[Any]:
+    """work(job) for every job, in order, with progress on standard error."""
+    for name in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ[name] = "1"  # the workers already fill the cores
+    results, began, shown = [], time.monotonic(), 0.0
+    with multiprocessing.get_context("spawn").Pool(workers) as pool:
+        for result in pool.imap(work, jobs):
+            results.append(result)
+            elapsed = time.monotonic() - began
+            if elapsed > shown + 5 or len(results) == len(jobs):
+                print(f"{len(results)} of {len(jobs)} done in {elapsed:.0f} s", file=sys.stderr)
+                shown = elapsed
+    return results
+
+
+def available(names: Iterable[str]) -> list[str]:
+    """The data sets that can be had. Each of the others is reported."""
+    found = []
+    for name in names:
+        try:
+            if name in (*datasets.NAMES, "galaxy"):
+                datasets.load(name)
+            found.append(name)
+        except datasets.UnavailableError as error:
+            print(f"Left out: {error}\n")
+    return found
+
+
+@contextmanager
+def short_solves() -> Iterator[list[str]]:
+    """Collect the warnings of solves that stopped short, so that they can be counted."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield messages
+    messages += [str(w.message) for w in caught if "did not converge" in str(w.message)]
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """A Markdown table, aligned so that it also reads well in a terminal."""
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    print(f"### {title}\n")
+    for row in cells:
+        print("| " + " | ".join(map(str.ljust, row, widths)) + " |")
+    print(flush=True)

@@ -1,0 +1,146 @@
+"""Proximal planes, after Mangasarian and Wild: each class lies near a plane x'w - b = 0.
+
+The proximal SVM, equation (2) of the slides, uses the two parallel planes x'w - b = +1 and -1:
+
+    minimise  |w|^2/2 + c |rho|^2   subject to   y_i (x_i'w - b) = 1 - rho_i.
+
+GEPSVM, equation (3), gives each class a plane of its own, near its rows and far from the others:
+
+    minimise  (|near w - b|^2 + c (|w|^2 + b^2)) / |far w - b|^2,
+
+and assigns a point to the nearer plane. For the kernel forms, equation (7), pass each point's row
+K(x, A') in place of x. Both models cost O(n) in the rows.
+
+>>> t = np.array([-2.0, -1, 1, 2])
+>>> rising, falling = np.column_stack([t, t]), np.column_stack([t, -t])
+>>> plane = gepsvm_plane(rising, falling, 1e-4)
+>>> plane.w.round(4), plane.distance([[3, 3], [1, -1]]).round(4)
+(array([ 0.7071, -0.7071]), array([0.    , 1.4142]))
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+__all__ = ["Plane", "gepsvm_plane", "proximal_plane"]
+
+_Array = NDArray[Any]
+_NO_NORMAL = 1e-12  # x'w below this share of b, on all the data, means that w is zero
+
+
+class Plane(NamedTuple):
+    """The plane x'w - b = 0, and the least value of the objective that chose it."""
+
+    w: _Array
+    b: float
+    objective: float
+
+    def value(self, X: ArrayLike) -> _Array:
+        """x'w - b for each row."""
+        return np.asarray(X, dtype=float) @ self.w - self.b
+
+    def distance(self, X: ArrayLike) -> _Array:
+        """|x'w - b| / |w| for each row. With w = 0 the plane is at infinity, and this is huge."""
+        return abs(self.value(X)) / (np.linalg.norm(self.w) or np.finfo(float).eps)
+
+
+def proximal_plane(
+    A: ArrayLike, y: ArrayLike, c: float, *, weights: ArrayLike | None = None
+) -> Plane:
+    """The plane midway between the proximal planes of rows A, whose labels y are +1 or -1.
+
+    As y_i^2 = 1, rho_i = +-(y_i - x_i'w + b): this is ridge regression on the labels. On the
+    slides b is not penalised, unlike in Fung and Mangasarian's version, so centring removes it.
+    """
+    A, weights = _check("A", A, weights, c)
+    y, m = np.asarray(y, dtype=float), A.shape[1]
+    if y.shape != (len(A),) or (abs(y) != 1).any():
+        raise ValueError(f"y must hold +1 or -1 for each of the {len(A)} rows")
+    table = np.column_stack([A, y])
+    means = weights @ table / weights.sum()
+    R = _ridge_factor(
+        (table - means) * np.sqrt(weights)[:, None], np.eye(m, m + 1) / math.sqrt(2 * c)
+    )
+    w = np.linalg.solve(R[:m, :m], R[:m, m])
+    return Plane(w, float(means[:m] @ w - means[m]), float(c * R[m, m] ** 2))
+
+
+def gepsvm_plane(
+    near: ArrayLike,
+    far: ArrayLike,
+    c: float,
+    *,
+    near_weights: ArrayLike | None = None,
+    far_weights: ArrayLike | None = None,
+    warn: bool = True,
+) -> Plane:
+    """The plane near one set of rows and far from another, with |w| = 1.
+
+    With z = (w, b), E = [near, -1] and F = [far, -1], the objective is z'Gz / z'Hz for
+    G = E'E + cI and H = F'F. Its minimum is the least lambda in G z = lambda H z, equation (5).
+    H may be singular but G never is, so find the largest mu = 1 / lambda in H z = mu G z.
+
+    If the minimiser has w = 0 then no plane suits these rows: that is returned, with a warning.
+    """
+    near, near_weights = _check("near", near, near_weights, c)
+    far, far_weights = _check("far", far, far_weights, c)
+    if near.shape[1] != far.shape[1]:
+        raise ValueError(f"near has {near.shape[1]} columns, but far has {far.shape[1]}")
+    E, F = (
+        np.column_stack([rows, -np.ones(len(rows))]) * np.sqrt(weights)[:, None]
+        for rows, weights in ((near, near_weights), (far, far_weights))
+    )
+    # With G = R'R and v = R z, mu is the largest eigenvalue of T'T, or of TT' if that is smaller.
+    R = _ridge_factor(E, math.sqrt(c) * np.eye(E.shape[1]))
+    T = np.linalg.solve(R.T, F.T).T
+    wide = len(T) < T.shape[1]
+    mu, vectors = np.linalg.eigh(T @ T.T if wide else T.T @ T)
+    z = np.linalg.solve(R, vectors[:, -1] @ T if wide else vectors[:, -1])
+    w, b, objective = z[:-1], z[-1], float(1 / mu[-1])
+    if max(abs(near @ w).max(), abs(far @ w).max()) <= _NO_NORMAL * abs(b):
+        if warn:
+            warnings.warn(
+                "the best plane for these rows has w = 0, so it is at infinity", stacklevel=2
+            )
+        return Plane(np.zeros(len(w)), 1.0, objective)
+    size = np.linalg.norm(w) * np.sign(w[np.argmax(abs(w) > abs(w).max() / 2)])  # fixes the sign
+    return Plane(w / size, float(b / size), objective)
+
+
+def _ridge_factor(rows: _Array, ridge: _Array) -> _Array:
+    """Triangular R with R'R = rows'rows + ridge'ridge. Forming that sum could round the ridge away."""
+    return np.linalg.qr(np.vstack([rows, ridge]), mode="r")
+
+
+def _check(
+    name: str, rows: ArrayLike, weights: ArrayLike | None, c: float
+) -> tuple[_Array, _Array]:
+    rows = np.asarray(rows, dtype=float)
+    if rows.ndim != 2 or not rows.size or not np.isfinite(rows).all():
+        raise ValueError(f"{name} must be a non-empty 2-D array without NaN or infinity")
+    weights = np.ones(len(rows)) if weights is None else np.asarray(weights, dtype=float)
+    if weights.shape != (len(rows),) or weights.min() < 0 or not 0 < weights.sum() < np.inf:
+        raise ValueError(f"{name} needs one non-negative weight for each row, not all zero")
+    if not 0 < c < np.inf:
+        raise ValueError(f"c must be a positive number, not {c!r}")
+    return rows, weights
+
+
+if __name__ == "__main__":
+    t = np.array([-2.0, -1, 1, 2])
+    first, second = np.column_stack([t, t]), np.column_stack([t, -t])
+    points, labels = np.vstack([first, second]), np.repeat([1, -1], 4)
+    print("Cross planes: class +1 lies on the line x2 = x1, and class -1 on x2 = -x1.")
+    planes = gepsvm_plane(first, second, 1e-4), gepsvm_plane(second, first, 1e-4)
+    for label, found in zip(("+1", "-1"), planes, strict=True):
+        print(f"GEPSVM's plane for class {label}: w = {found.w.round(4)}, |b| = {abs(found.b):.4f}")
+    nearer = np.where(planes[0].distance(points) < planes[1].distance(points), 1, -1)
+    side = np.where(proximal_plane(points, labels, 1).value(points).round(9) > 0, 1, -1)
+    print(
+        f"Correct, of 8 points: GEPSVM {sum(nearer == labels)}, proximal SVM {sum(side == labels)}"
+    )
