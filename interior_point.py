@@ -21,6 +21,7 @@ it what differs between the problems: a start, the residuals, and a way to solve
 
 from __future__ import annotations
 
+import contextlib
 import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -151,8 +152,8 @@ def _check_limits(tol: float, max_iter: int) -> None:
 
 # ---- 2. The support vector machine ---------------------------------------------------------------
 
-_BLOCK = 64  # rows in a block of the triangular solves; smaller systems go straight to LU
-_JITTER = (0.0, 1e-14, 1e-11)  # relative lifts of a diagonal that rounding has left indefinite
+_BLOCK = 32  # rows in a block of the Cholesky factor; up to three blocks, plain LU is quicker
+_JITTER = (4 * _EPS, 1e-14, 1e-11)  # relative lifts of a diagonal, against rounding
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
 _FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
@@ -216,9 +217,7 @@ def solve_svm(
         run = solve(_FeatureForm, left[:, real] * sizes[real])
         weights = run.best.free[:-1] @ right[real]
 
-    found = np.minimum(run.best.z[: len(y)], penalty)
-    totals = np.where(y > 0, found @ (y > 0), found @ (y < 0))
-    alpha[used] = found * (totals.min() / totals)  # makes sum_i alpha_i y_i zero to the last digit
+    alpha[used] = _balanced(np.minimum(run.best.z[: len(y)], penalty), y)
     scores = matrix @ (alpha[used] * y if weights is None else weights)
     intercept = sum(_intercept_interval(scores, y, penalty)) / 2
     if warn and run.status != "optimal":
@@ -251,6 +250,12 @@ def _check_svm(
     return y, penalty, matrix
 
 
+def _balanced(alpha: _Array, y: _Array) -> _Array:
+    """Shrink the heavier class's alpha, so that sum_i alpha_i y_i = 0 to the last digit."""
+    totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
+    return alpha * (totals.min() / totals)
+
+
 def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
     """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
 
@@ -261,12 +266,16 @@ def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[flo
     if hard.any():  # a finite penalty above all the others together acts as an infinite one
         penalty = np.where(hard, 2 * penalty[~hard].sum() or 1.0, penalty)
     kinks = y - scores
-    order = np.argsort(kinks)
-    share = penalty / penalty.max()  # equal penalties become ones, whose sums are exact
-    risen, start = np.cumsum(share[order]), share @ (y > 0)
-    flat = _FLAT * min(start, risen[-1] - start)
-    ends = np.minimum(np.searchsorted(risen, [start - flat, start + flat]), len(y) - 1)
-    low, high = kinks[order[ends]]
+    if penalty.min() == penalty.max():  # the usual case needs only a count, and no sort
+        count = np.count_nonzero(y > 0)
+        ranked = np.partition(kinks, count)
+        low, high = ranked[:count].max(), ranked[count]
+    else:
+        order = np.argsort(kinks)
+        risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
+        flat = _FLAT * min(start, risen[-1] - start)
+        ends = np.searchsorted(risen[:-1], [start - flat, start + flat])
+        low, high = kinks[order[ends]]
     if hard.any():
         floor = kinks[hard & (y > 0)].max(initial=-np.inf)
         ceiling = kinks[hard & (y < 0)].min(initial=np.inf)
@@ -277,32 +286,40 @@ def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[flo
     return float(low), float(high)
 
 
-def _positive_definite_solver(matrix: _Array) -> Callable[[_Array], _Array]:
-    """Factor once, to solve often. NumPy has no triangular solve, so substitute block by block."""
-    diagonal = matrix.diagonal().copy()
-    if len(matrix) <= _BLOCK:
-        matrix.flat[:: len(matrix) + 1] = diagonal * (1 + 4 * _EPS)
-        return lambda rhs: np.linalg.solve(matrix, rhs)
-    for jitter in _JITTER:
-        np.fill_diagonal(matrix, diagonal * (1 + jitter))
-        try:
-            L = np.linalg.cholesky(matrix.T)
-            break
-        except np.linalg.LinAlgError:
-            if jitter == _JITTER[-1]:
-                raise
-    blocks = [slice(i, i + _BLOCK) for i in range(0, len(L), _BLOCK)]
-    inverses = [(block, np.linalg.inv(L[block, block])) for block in blocks]
+def _cholesky_solver(matrix: _Array, jitter: float) -> Callable[[_Array], _Array]:
+    """Factor matrix = R'R a block row at a time, and solve by substitution in the same blocks.
+
+    NumPy has no triangular solve. In blocks, nearly all the work is matrix products.
+    """
+    R, blocks = np.empty_like(matrix), []
+    for start in range(0, len(R), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        rest = matrix[rows, start:] - R[:start, rows].T @ R[:start, start:]
+        corner = rest[:, :_BLOCK] + np.diag(jitter * matrix.diagonal()[rows])
+        inverse = np.linalg.inv(np.linalg.cholesky(corner).T)
+        R[rows, start:] = inverse.T @ rest
+        blocks.append((rows, inverse, R[rows, rows.stop :]))
 
     def solve(rhs: _Array) -> _Array:
         x = rhs.copy()
-        for block, inverse in inverses:
-            x[block] = inverse @ (x[block] - L[block, : block.start] @ x[: block.start])
-        for block, inverse in reversed(inverses):
-            x[block] = inverse.T @ (x[block] - L[block.stop :, block].T @ x[block.stop :])
+        for rows, inverse, right in blocks:
+            x[rows] = x[rows] @ inverse
+            x[rows.stop :] -= x[rows] @ right
+        for rows, inverse, right in reversed(blocks):
+            x[rows] = inverse @ (x[rows] - right @ x[rows.stop :])
         return x
 
     return solve
+
+
+def _positive_definite_solver(matrix: _Array) -> Callable[[_Array], _Array]:
+    if len(matrix) <= 3 * _BLOCK:
+        matrix.flat[:: len(matrix) + 1] *= 1 + _JITTER[0]
+        return lambda rhs: np.linalg.solve(matrix, rhs)
+    for jitter in _JITTER[:-1]:
+        with contextlib.suppress(np.linalg.LinAlgError):
+            return _cholesky_solver(matrix, jitter)
+    return _cholesky_solver(matrix, _JITTER[-1])
 
 
 class _SVMResiduals(NamedTuple):
@@ -343,9 +360,11 @@ class _SVM:
 
     def start(self) -> _Point:
         alpha = np.full(self.n, self.n / (self.mean_square or 1.0))
-        alpha[self.soft] = self.penalty / 2
+        alpha[self.soft] = self.penalty / 4
+        alpha = _balanced(alpha, self.y)
         s = np.concatenate([np.ones(self.n), np.full(len(self.penalty), 2.0)])
-        return _Point(np.zeros(self.unknowns), s, np.concatenate([alpha, self.penalty / 2]))
+        z = np.concatenate([alpha, self.penalty - alpha[self.soft]])
+        return _Point(np.zeros(self.unknowns), s, z)
 
     def measure(self, point: _Point, residuals: _SVMResiduals) -> Iteration:
         """Compare the two objectives, with xi recomputed from the margins."""
@@ -589,11 +608,10 @@ def _check_qp(*parts: ArrayLike | None) -> tuple[_Array, ...]:
 def _is_semidefinite(H: _Array) -> bool:
     """Whether H has a Cholesky factor, once its diagonal is allowed for rounding."""
     used = H.any(axis=0)
-    H = H[used][:, used]
-    diagonal = abs(H.diagonal())
-    H.flat[:: len(H) + 1] += _CONVEXITY * diagonal + 4 * len(H) * _EPS * diagonal.max(initial=0)
+    H = H.copy() if used.all() else H[np.ix_(used, used)]
+    H.flat[:: len(H) + 1] += 4 * len(H) * _EPS * H.diagonal().max(initial=0)
     try:
-        np.linalg.cholesky(H)
+        _cholesky_solver(H, _CONVEXITY)
     except np.linalg.LinAlgError:
         return False
     return True

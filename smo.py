@@ -39,9 +39,7 @@ __all__ = ["Iteration", "SVMResult", "solve_svm"]
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
 _ROUND = 200  # steps between looks at the duality gap, each of which costs about ten steps
-_CERTIFICATE = (
-    1e-7  # classes this close, beside the data's spread, are inseparable; K holds its square
-)
+_CERTIFICATE = 1e-7  # classes closer than this share of the spread are inseparable; K squares it
 _FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
 
 _MESSAGES = {
@@ -233,12 +231,16 @@ def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[flo
     if hard.any():  # a finite penalty above all the others together acts as an infinite one
         penalty = np.where(hard, 2 * penalty[~hard].sum() or 1.0, penalty)
     kinks = y - scores
-    order = np.argsort(kinks)
-    share = penalty / penalty.max()  # equal penalties become ones, whose sums are exact
-    risen, start = np.cumsum(share[order]), share @ (y > 0)
-    flat = _FLAT * min(start, risen[-1] - start)
-    ends = np.minimum(np.searchsorted(risen, [start - flat, start + flat]), len(y) - 1)
-    low, high = kinks[order[ends]]
+    if penalty.min() == penalty.max():  # the usual case needs only a count, and no sort
+        count = np.count_nonzero(y > 0)
+        ranked = np.partition(kinks, count)
+        low, high = ranked[:count].max(), ranked[count]
+    else:
+        order = np.argsort(kinks)
+        risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
+        flat = _FLAT * min(start, risen[-1] - start)
+        ends = np.searchsorted(risen[:-1], [start - flat, start + flat])
+        low, high = kinks[order[ends]]
     if hard.any():
         floor = kinks[hard & (y > 0)].max(initial=-np.inf)
         ceiling = kinks[hard & (y < 0)].min(initial=np.inf)

@@ -347,8 +347,11 @@ def _principal_axes(columns: _Array, weights: _Array, noise: _Array) -> tuple[_A
     order = np.argsort(-norms)[: np.count_nonzero(norms)]
     if not len(order):
         return np.zeros((len(columns), 0)), np.zeros(0)
-    _, sizes, axes = np.linalg.svd(np.linalg.qr(scaled[order].T, mode="r"), full_matrices=False)
+    R = np.linalg.qr(scaled[order].T, mode="r")
+    _, sizes, axes = np.linalg.svd(R, full_matrices=False)
     real = sizes > 32 * abs(axes) @ noise[order]
+    if (real & (sizes < len(R) * _EPS * sizes[0])).any():  # tiny units, or the SVD's own rounding?
+        real &= np.cumsum(real) <= np.linalg.matrix_rank(R / norms[order])
     U = np.zeros((len(columns), real.sum()))
     U[order] = axes[real].T
     return U, sizes[real] ** 2

@@ -25,12 +25,13 @@ __all__ = ["quadratic_kernel", "solve_screened"]
 
 _Array = NDArray[Any]
 
-_THINNING = 8  # each subsample takes one row in this many
+_THINNING = 4  # each subsample takes one row in this many
 _RARE = 200  # a class is never thinned below this many rows
-_LOOSE = 1e-2  # a subsample only has to place the margin roughly
+_LOOSE = 1e-4  # a subsample only has to place the margin; at 1e-2 it misplaces it, and costs rounds
 _ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
-_CAUCHY_ERROR = 1e-14  # the largest error in any entry of the unit-diagonal Cauchy matrix
-_KEEP = 2.0
+_CAUCHY_ERROR = 1e-13  # terms of the kernel this small change it no more than rounding does
+_SINGLE = 1e-7  # terms this small need only the 7 digits of float32, which is twice as fast
+_STRIP = 32  # rows of the kernel at a time: enough for full-speed products, in little memory
 
 
 def solve_screened(
@@ -56,8 +57,8 @@ def solve_screened(
         return y * (features @ result.weights + result.intercept) - 1
 
     guess, kept = excess(results[0]), np.zeros(n, dtype=bool)
-    for rows in classes:
-        kept[_smallest(rows, abs(guess[rows]), int(_KEEP * np.sqrt(n * (d + 1)) / 2))] = True
+    for rows in classes:  # sampling error puts about sqrt(n d) rows on the wrong side
+        kept[_smallest(rows, abs(guess[rows]), int(np.sqrt(n * (d + 1))))] = True
     inside = (guess < 0) & ~kept & np.isfinite(penalty)
     while True:
         result, alpha = _solve_reduced(solve, y, penalty, features, kept, inside, tol)
@@ -134,23 +135,34 @@ def quadratic_kernel(u: _Array, scatter: _Array, total: float) -> _Array:
     `scatter` holds the lambda_j, and `total` is n. Once 1 / (lambda_j + lambda_k) is written as
     sum_r v_rj v_rk, the double sum is sum_r (sum_j v_rj u_j u'_j)^2: one product for each r.
     """
-    kernel = u @ u.T / (2 * total)
-    for factor in _cauchy_factors(scatter):
-        term = (u * (factor / 2)) @ u.T
-        kernel += np.square(term, out=term)
-    return kernel
+    (n, m), root = u.shape, np.sqrt(2 * scatter)
+    # Rescale so that the Cauchy matrix, and the n x n double sum, both have a unit diagonal.
+    cauchy, squares = np.outer(root, root) / (scatter[:, None] + scatter), u**2 / root
+    length = np.sqrt(np.einsum("ij,ij->i", squares @ cauchy, squares))
+    x = u / np.sqrt(root) / np.sqrt(np.where(length > 0, length, 1))[:, None]
+    factors, sizes = _low_rank(cauchy, abs(x).max(axis=0) ** 4)
+    upper = np.zeros((n, n))
+    for chosen, kind in ((sizes <= _SINGLE, np.float32), (sizes > _SINGLE, np.float64)):
+        v, points = factors[chosen].astype(kind), x.astype(kind)
+        for start in range(0, n, _STRIP):  # K is symmetric, so do each strip from the diagonal on
+            rows = slice(start, start + _STRIP)
+            terms = (v[:, None] * points[rows]).reshape(-1, m) @ points[start:].T
+            terms = terms.reshape(len(v), *upper[rows, start:].shape)
+            upper[rows, start:] += np.einsum("rik,rik->ik", terms, terms)
+    kernel = np.where(np.tri(n, dtype=bool), upper.T, upper)
+    return kernel * np.outer(length / 2, length / 2) + u @ u.T / (2 * total)
 
 
-def _cauchy_factors(scatter: _Array) -> _Array:
-    """A few dozen rows v_r with sum_r v_rj v_rk = 1 / (lambda_j + lambda_k), by pivoted Cholesky.
+def _low_rank(matrix: _Array, reach: _Array) -> tuple[_Array, _Array]:
+    """A few dozen rows v_r with sum_r v_rj v_rk = matrix_jk, and the size of each one's term in K.
 
-    Factoring the matrix scaled to a unit diagonal makes small axes as accurate as large ones.
+    This is Cholesky's method. Each pivot is the axis whose remaining error, times its `reach` in
+    the kernel, is largest. For a Cauchy matrix that product falls geometrically.
     """
-    root = np.sqrt(2 * scatter)
-    factors, remainder = np.zeros((0, len(scatter))), np.ones(len(scatter))
-    while remainder.max(initial=0) > _CAUCHY_ERROR:
-        j = remainder.argmax()
-        column = root * root[j] / (scatter + scatter[j]) - factors[:, j] @ factors
-        factors = np.vstack([factors, column / np.sqrt(remainder[j])])
-        remainder -= factors[-1] ** 2
-    return factors / root
+    factors, sizes, remainder = np.zeros((0, len(matrix))), [], matrix.diagonal().copy()
+    while (errors := remainder * reach).max() > _CAUCHY_ERROR:
+        j = errors.argmax()
+        factor = (matrix[j] - factors[:, j] @ factors) / np.sqrt(remainder[j])
+        factors, remainder = np.vstack([factors, factor]), remainder - factor**2
+        sizes.append(errors[j])
+    return factors, np.array(sizes)
