@@ -670,11 +670,11 @@ class _QP:
         typical = [np.median(abs(v[v != 0])) for v in (self.f, self.limits) if v.any()]
         self.unit = float(min([1.0, *typical]))
         # A bounded variable that meets one row and no other variable, as a slack like xi does.
-        lone = (np.count_nonzero(M, axis=0) <= 1) & (
-            np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
-        )
-        lone &= self.per_variable(np.ones(len(self.place))) > 0
+        separable = np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
+        bounded = self.per_variable(np.ones(len(self.place))) > 0
+        lone = separable & bounded & (np.count_nonzero(M, axis=0) <= 1)
         self.lone, self.core = np.flatnonzero(lone), np.flatnonzero(~lone)
+        self.separable = separable[self.core]
         self.H_core, self.M_core = self.H[np.ix_(self.core, self.core)], M[:, self.core]
         self.M_lone = M[:, self.lone]
         self.M_lone_squared = self.M_lone**2
@@ -747,8 +747,8 @@ class _QP:
             [ H    C' ] [ dx ]   [ top    ]
             [ C   -D  ] [ dz ] = [ bottom ]
 
-        Bounds, lone variables and rows far from active are eliminated first, since dividing by
-        their diagonal entries is safe. Dividing by an active row's is not, so LU takes the rest.
+        Whatever has a large diagonal entry is safe to eliminate first: bounds, lone variables, and
+        then either loose rows, far from active, or stiff variables. LU takes the rest.
         """
         m, core, lone = len(self.M), self.core, self.lone
         D = np.concatenate([np.zeros(self.equalities), D])
@@ -756,17 +756,25 @@ class _QP:
         stiffness = self.per_variable(1 / D[m:]) + _PROXIMAL / x_size
         pivots = (stiffness + self.H.diagonal())[lone]
         give = D[:m] + self.M_lone_squared @ (1 / pivots)
-        loose = give > _SAFE_PIVOT
+        diagonal = (stiffness + self.H.diagonal())[core]
+        stiff, loose = self.separable & (diagonal > _SAFE_PIVOT), give > _SAFE_PIVOT
+        # Eliminating a row couples its variables, and the reverse, so take the larger set.
+        (loose if stiff.sum() > loose.sum() else stiff)[:] = False
         tight, slack = self.M_core[~loose], self.M_core[loose]
+        side, held = tight[:, ~stiff], tight[:, stiff]
         corner = self.H_core + np.diag(stiffness[core]) + (slack.T / give[loose]) @ slack
-        matrix = np.block([[corner, tight.T], [tight, -np.diag(give[~loose])]])
+        base = np.diag(give[~loose]) + (held / diagonal[stiff]) @ held.T
+        matrix = np.block([[corner[~stiff][:, ~stiff], side.T], [side, -base]])
 
         def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
             top = top + self.per_variable(self.sign * bottom[m:] / D[m:])
             rest = bottom[:m] - self.M_lone @ (top[lone] / pivots)
-            rhs = np.concatenate([top[core] + (rest / give)[loose] @ slack, rest[~loose]])
+            force = top[core] + (rest / give)[loose] @ slack
+            rhs = np.concatenate([force[~stiff], rest[~loose] - held @ (force / diagonal)[stiff]])
             dx, dz = np.empty(self.n), np.empty(m)
-            dx[core], dz[~loose] = np.split(np.linalg.solve(matrix, rhs), [len(core)])
+            answer, cut = np.linalg.solve(matrix, rhs), side.shape[1]
+            dx[core[~stiff]], dz[~loose] = answer[:cut], answer[cut:]
+            dx[core[stiff]] = (force[stiff] - dz[~loose] @ held) / diagonal[stiff]
             dz[loose] = (slack @ dx[core] - rest[loose]) / give[loose]
             dx[lone] = (top[lone] - dz @ self.M_lone) / pivots
             return dx, np.concatenate([dz, (self.sign * dx[self.place] - bottom[m:]) / D[m:]])
