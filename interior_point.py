@@ -37,6 +37,7 @@ _EPS = float(np.finfo(float).eps)
 # ---- 1. The predictor-corrector loop -------------------------------------------------------------
 
 _STEP_FRACTION = 0.995  # of the way to the boundary, so that s and z stay positive
+_PLAIN_CENTRING = 0.2  # without a predictor to judge by, aim at this share of the present mu
 _DIVERGED = 1e100  # multipliers past this are on their way to overflow
 _PATIENCE = 4  # steps without gain, once s'z has vanished, before rounding is blamed
 
@@ -77,24 +78,26 @@ class _Run(NamedTuple):
     history: list[Iteration]
 
 
-def _longest_step(point: _Point, step: _Point) -> float:
-    """Largest t that keeps s and z non-negative at point + t * step."""
+def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _Point:
+    """Take the whole step, or else that fraction of the way to where an s or z would reach zero."""
     steepest = -min((step.s / point.s).min(initial=-_EPS), (step.z / point.z).min(initial=-_EPS))
-    return float(1 / steepest)
+    t = min(1.0, fraction / steepest)
+    return _Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
 
 
 def _mehrotra_step(point: _Point, newton: _Newton) -> _Point:
     """Aim at s * z = 0, see how far that gets, and aim again in the light of it."""
-    free, s, z = point
-    products = s * z
-    step = newton(-products)  # the predictor
-    if len(s):
-        t = min(1.0, _longest_step(point, step))
-        total = s @ z
-        centring = ((s + t * step.s) @ (z + t * step.z) / total) ** 3
-        step = newton(centring * total / len(s) - products - step.s * step.z)  # the corrector
-    t = min(1.0, _STEP_FRACTION * _longest_step(point, step))
-    return _Point(free + t * step.free, s + t * step.s, z + t * step.z)
+    products, total = point.s * point.z, point.s @ point.z
+    predictor = newton(-products)
+    trial = _advance(point, predictor, 1.0)
+    if not len(products):
+        return trial
+    mu, centring = total / len(products), (trial.s @ trial.z / total) ** 3
+    corrected = _advance(point, newton(centring * mu - products - predictor.s * predictor.z))
+    if corrected.s @ corrected.z <= total:
+        return corrected
+    # A corrector that raises s'z can cycle for ever, so take a plain Newton step instead.
+    return _advance(point, newton(_PLAIN_CENTRING * mu - products))
 
 
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself

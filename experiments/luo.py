@@ -179,6 +179,8 @@ def report(results: dict[Cell, list[dict[str, Any]]]) -> None:
         "Optimistic: best η on the test data",
         "On the kernel models' splits",
     ]
+    if all("gaussian" in r for runs in results.values() for r in runs):
+        header, rows = header[:-1], [row[:-1] for row in rows]
     print_table("SQSSVM's mean error in more detail", header, rows)
     for name, heading in zip(MODELS, HEADINGS, strict=True):
         if count := sum(r[name].short for runs in results.values() for r in runs if name in r):
@@ -188,10 +190,10 @@ def report(results: dict[Cell, list[dict[str, Any]]]) -> None:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m experiments.luo", description=__doc__)
     parser.add_argument("--data", nargs="+", choices=DATA, default=DATA)
-    parser.add_argument("--splits", type=int, default=10, help="of each real set (paper: 100)")
-    parser.add_argument("--surfaces", type=int, default=9, help="artificial sets (paper: 90)")
+    parser.add_argument("--splits", type=int, default=25, help="of each real set (paper: 100)")
+    parser.add_argument("--surfaces", type=int, default=24, help="artificial sets (paper: 90)")
     parser.add_argument(
-        "--kernel-splits", type=int, default=2, help="of those, for the kernel SVMs"
+        "--kernel-splits", type=int, default=5, help="of those, for the kernel SVMs"
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
