@@ -85,7 +85,7 @@ def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _
     return _Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
 
 
-def _mehrotra_step(point: _Point, newton: _Newton) -> _Point:
+def _mehrotra_step(point: _Point, newton: _Newton, feasible: bool) -> _Point:
     """Aim at s * z = 0, see how far that gets, and aim again in the light of it."""
     products, total = point.s * point.z, point.s @ point.z
     predictor = newton(-products)
@@ -94,7 +94,7 @@ def _mehrotra_step(point: _Point, newton: _Newton) -> _Point:
         return trial
     mu, centring = total / len(products), (trial.s @ trial.z / total) ** 3
     corrected = _advance(point, newton(centring * mu - products - predictor.s * predictor.z))
-    if corrected.s @ corrected.z <= total:
+    if corrected.s @ corrected.z <= total or not feasible:  # to reach feasibility, s'z may grow
         return corrected
     # A corrector that raises s'z can cycle for ever, so take a plain Newton step instead.
     return _advance(point, newton(_PLAIN_CENTRING * mu - products))
@@ -129,7 +129,8 @@ def _iterate(problem: _Problem, tol: float, max_iter: int, verbose: bool = False
         if len(history) > max_iter:
             return _Run("iteration limit", best, last, history)
         try:
-            point = _mehrotra_step(point, problem.factor(point, residuals))
+            feasible = max(now.primal_residual, now.dual_residual) <= tol
+            point = _mehrotra_step(point, problem.factor(point, residuals), feasible)
         except np.linalg.LinAlgError:
             break
     return _Run("stalled" if best_rank[0] else "optimal", best, last, history)
