@@ -45,7 +45,7 @@ _BOX = 5.0  # the paper's artificial points are drawn here from [-5, 5]^3
 
 
 def random_surface(kind: int, *, seed: _Seed = 0) -> tuple[_Array, _Array, float]:
-    """(W, b, c) of a 3-D surface of the paper's type 1, 2 or 3: W has that many positive eigenvalues.
+    """(W, b, c) of the paper's 3-D type 1, 2 or 3, in which W has that many positive eigenvalues.
 
     The paper gives no more of a recipe. Here the eigenvalues' sizes are uniform in [0.5, 2], the
     axes are random, b is uniform in [-2, 2]^3, and c makes the surface halve the box [-5, 5]^3.
@@ -85,7 +85,7 @@ def mislabel(y: ArrayLike, percent: float, *, seed: _Seed = 0) -> _Array:
 
 
 def make_noisy_quadratic(rows: int, columns: int, *, percent: float = 5, seed: _Seed = 0) -> _Data:
-    """Mildly correlated Gaussian points, split at the median of a random quadratic, then mislabelled."""
+    """Mildly correlated Gaussian points, split at a random quadratic's median, and mislabelled."""
     rng = np.random.default_rng(seed)
     mixing = np.eye(columns) + 0.3 * rng.normal(size=(columns, columns)) / np.sqrt(columns)
     X, W = rng.normal(size=(rows, columns)) @ mixing, rng.normal(size=(columns, columns))
@@ -96,7 +96,7 @@ def make_noisy_quadratic(rows: int, columns: int, *, percent: float = 5, seed: _
 def make_cross_planes(
     rows: int = 300, columns: int = 7, *, noise: float = 0.01, seed: _Seed = 0
 ) -> _Data:
-    """Uniform points of [-1, 1]^columns, half projected on each of two orthogonal planes, plus noise."""
+    """Uniform points of [-1, 1]^columns, projected on one of two orthogonal planes, plus noise."""
     if columns < 2:
         raise ValueError("two orthogonal planes need at least 2 columns")
     rng = np.random.default_rng(seed)

@@ -113,8 +113,8 @@ def gepsvm_plane(
 
 
 def _ridge_factor(rows: _Array, ridge: _Array) -> _Array:
-    """Triangular R with R'R = rows'rows + ridge'ridge. Forming that sum could round the ridge away."""
-    return np.linalg.qr(np.vstack([rows, ridge]), mode="r")
+    """Triangular R with R'R = rows'rows + ridge'ridge. Forming that sum could lose the ridge."""
+    return np.asarray(np.linalg.qr(np.vstack([rows, ridge]), mode="r"))
 
 
 def _check(

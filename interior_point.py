@@ -208,6 +208,7 @@ def solve_svm(
         mean = matrix.mean(axis=0)  # a shift of the features only moves c
         centred = matrix - mean
     tall = kernel is None and matrix.shape[1] <= len(y)
+    weights: _Array | None
     if tall:
         run = solve(_FeatureForm, centred)
         weights = run.best.free[:-1]
@@ -559,7 +560,8 @@ def quadprog(
     """
     _check_limits(tol, max_iter)
     H, f, A, b, Aeq, beq, lb, ub = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
-    x, history = np.zeros(len(f)), []
+    x = np.zeros(len(f))
+    history: list[Iteration] = []
     multipliers = Multipliers(*(np.zeros(len(limit)) for limit in (b, beq, lb, ub)))
     if (lb > ub).any() or np.isposinf(np.concatenate([lb, -ub, -b, abs(beq)])).any():
         status = "infeasible"

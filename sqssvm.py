@@ -945,8 +945,7 @@ def _scikit_learn(name: str, fallback: Any) -> Any:
         return fallback
 
 
-@functools.cache
-def _defaults(model: type) -> dict[str, Any]:
+def _defaults(model: Any) -> dict[str, Any]:
     return {name: p.default for name, p in inspect.signature(model).parameters.items()}
 
 
@@ -997,8 +996,9 @@ def _check_X(X: Any) -> _Array:
             f"X must be a table of numbers with rows of one length: {error}"
         ) from None
     if X.ndim != 2:
+        found = f"{X.ndim}-D" + " and empty" * (not X.size)
         raise ValueError(
-            f"X must be 2-D, with a row for each point, but it is {X.ndim}-D{'' if X.size else ' and empty'}. "
+            f"X must be 2-D, with a row for each point, but it is {found}. "
             "Reshape your data: X.reshape(-1, 1) is one column, and X.reshape(1, -1) is one point"
         )
     if not X.size:

@@ -120,7 +120,7 @@ class _Space:
         """Each row's features, or its kernel row, times each row of coefficients; in blocks."""
         image: Any = self.features
         if not self.explicit:
-            needed = coefficients.any(axis=0)
+            needed = np.count_nonzero(coefficients, axis=0) > 0
             needed[0] = True  # never an empty set
             image, coefficients = (
                 functools.partial(self.between, Z=self.rows[needed]),
@@ -179,12 +179,12 @@ class _KernelModel(sqssvm._Classifier):
         values = self._values(X)
         return values[:, 0] if len(self.classes_) == 2 else values
 
-    def _function(self, space: _Space, w: _Array, c: Any) -> dict[str, Any]:
+    def _function(self, space: _Space, w: _Array, c: float) -> dict[str, Any]:
         """The attributes of w'phi + c. A linear one is published in the caller's units."""
         private = {"coefficients": w, "intercepts": c}
         if self.kernel != "linear":
             return private | {"c_": c}
-        return private | {"w_": w / space.scale, "c_": c - w @ (space.shift / space.scale)}
+        return private | {"w_": w / space.scale, "c_": float(c - w @ (space.shift / space.scale))}
 
 
 class KernelSVM(_KernelModel):

@@ -112,16 +112,15 @@ def _solve_reduced(
     Inside the margin the loss is linear, so those rows' losses sum to that of their mean.
     Return the result, and alpha for all the rows.
     """
-    rows = np.flatnonzero(kept)
-    labels, penalties, phi, shares = [y[rows]], [penalty[rows]], [_rows(features, rows)], []
+    rows, shares = np.flatnonzero(kept), []
+    labels, penalties, phi = y[rows], penalty[rows], [_rows(features, rows)]
     for sign in (-1.0, 1.0):
         share = np.where(inside & (y == sign), penalty, 0)
         if total := share.sum():
             shares.append(share / total)
-            labels.append(sign)
-            penalties.append(total)
+            labels, penalties = np.append(labels, sign), np.append(penalties, total)
             phi.append(shares[-1] @ features)
-    result = solve(np.hstack(labels), np.hstack(penalties), features=np.vstack(phi), tol=tol)
+    result = solve(labels, penalties, features=np.vstack(phi), tol=tol)
     alpha = np.zeros(len(y))
     alpha[rows] = result.alpha[: len(rows)]
     for merged, share in zip(result.alpha[len(rows) :], shares, strict=True):
@@ -159,10 +158,10 @@ def _low_rank(matrix: _Array, reach: _Array) -> tuple[_Array, _Array]:
     This is Cholesky's method. Each pivot is the axis whose remaining error, times its `reach` in
     the kernel, is largest. For a Cauchy matrix that product falls geometrically.
     """
-    factors, sizes, remainder = np.zeros((0, len(matrix))), [], matrix.diagonal().copy()
+    factors, sizes, remainder = np.zeros((0, len(matrix))), np.zeros(0), matrix.diagonal()
     while (errors := remainder * reach).max() > _CAUCHY_ERROR:
         j = errors.argmax()
         factor = (matrix[j] - factors[:, j] @ factors) / np.sqrt(remainder[j])
         factors, remainder = np.vstack([factors, factor]), remainder - factor**2
-        sizes.append(errors[j])
-    return factors, np.array(sizes)
+        sizes = np.append(sizes, errors[j])
+    return factors, sizes

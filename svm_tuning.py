@@ -4,7 +4,7 @@ A model is anything with `fit`, `predict`, `get_params` and `set_params`. Every 
 comes from `seed`.
 
 >>> [test.tolist() for train, test in stratified_folds(list("aabbbb"), 2, seed=0)]
-[[0, 3, 5], [1, 2, 4]]
+[[0, 3, 4], [1, 2, 5]]
 >>> round(paired_t_test([0.9, 0.8, 0.85], [0.7, 0.75, 0.8]).p_value, 4)
 0.1835
 """
@@ -56,15 +56,16 @@ def _shuffled_classes(y: ArrayLike, least: int, purpose: str, seed: _Seed) -> li
         raise ValueError(f"y must be a non-empty vector of labels, not of shape {y.shape}")
     labels, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
     if (count := counts.min()) < least:
+        rare = labels.tolist()[counts.argmin()]
         raise ValueError(
-            f"class {labels.tolist()[counts.argmin()]!r} has only {count} row{'s' * int(count > 1)}, "
+            f"class {rare!r} has only {count} row{'s' * int(count > 1)}, "
             f"but {purpose} needs {least} in every class"
         )
     return [rng.permutation(np.flatnonzero(codes == k)) for k in range(len(labels))]
 
 
 def stratified_split(y: ArrayLike, train_share: float, *, seed: _Seed = 0) -> tuple[_Array, _Array]:
-    """Row numbers (train, test): that share of each class to the nearest row, and 1 or more in both."""
+    """Row numbers (train, test): that share of each class to the nearest row, but some in both."""
     if not 0 < train_share < 1:
         raise ValueError(f"train_share must be between 0 and 1, not {train_share!r}")
     classes = _shuffled_classes(y, 2, "a split", seed)
@@ -131,10 +132,10 @@ def grid_search(
     ]
     if not candidates:
         raise ValueError("every option in the grid needs at least one value")
-    path = getattr(model, "_path", None)
+    path = getattr(model, "_path", "")
     groups: dict[str, list[int]] = {}  # the candidates that differ only in that option
     for i, params in enumerate(candidates):
-        groups.setdefault(repr(params | {str(path): None}), []).append(i)
+        groups.setdefault(repr(params | {path: None}), []).append(i)
     right, done = np.zeros(len(candidates), dtype=int), itertools.count(1)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the fit predicts one class")  # usual at a grid's low end

@@ -204,9 +204,7 @@ def main() -> None:
     packages = ", ".join(
         f"{name} {version(name)}" for name in ("numpy", "piqp", "clarabel", "scikit-learn")
     )
-    print(
-        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {packages}\n"
-    )
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
     parts = {
         "peers": lambda: race("The same model at η = 16", problems()),
         "rows": many_rows,

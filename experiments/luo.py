@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
 
 
 def split(cell: Cell, repeat: int, seed: int) -> tuple[Any, Any, Any, Any]:
-    """Training rows and labels, then test rows and labels. Only training labels are ever flipped."""
+    """Training rows and labels, then test rows and labels. Only training labels are flipped."""
     key = [seed, DATA.index(cell.data), repeat]
     if cell.data == "artificial":
         X, y = datasets.make_quadratic(repeat % 3 + 1, seed=key)
@@ -224,9 +224,8 @@ def main(arguments: list[str] | None = None) -> None:
     results: dict[Cell, list[dict[str, Any]]] = {}
     for job, result in zip(jobs, run_all(run, jobs, args.workers), strict=True):
         results.setdefault(job.cell, []).append(result)
-    print(
-        f"Seed {args.seed}; {args.splits} splits, {args.surfaces} surfaces; kernel SVMs on the first {args.kernel_splits}.\n"
-    )
+    counts = f"{args.splits} splits and {args.surfaces} surfaces"
+    print(f"Seed {args.seed}; {counts}; kernel SVMs on the first {args.kernel_splits}.\n")
     report(results)
 
 

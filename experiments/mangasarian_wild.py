@@ -133,7 +133,7 @@ def main(arguments: list[str] | None = None) -> None:
             [times],
         )
     print(
-        f"Seed {args.seed}. Solves that stopped short of their tolerance: {outcomes[..., 2].sum():.0f}."
+        f"Seed {args.seed}. Solves that stopped short of tolerance: {outcomes[..., 2].sum():.0f}."
     )
 
 
