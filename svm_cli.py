@@ -6,6 +6,7 @@ import argparse
 import csv
 import functools
 import importlib
+import io
 import math
 import os
 import re
@@ -312,6 +313,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     args = _parser().parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may be in any script
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warn_once = functools.cache(_say)

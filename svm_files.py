@@ -14,7 +14,6 @@ import math
 import os
 import re
 import tempfile
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sqssvm
-from svm_sheet import Sheet, is_missing, is_number, listed
+from svm_sheet import Sheet, is_missing, is_number, listed, tidy
 
 __all__ = ["Column", "Layout", "Table", "load_model", "read_rows", "read_table", "save_model"]
 
@@ -32,7 +31,7 @@ _Path = str | os.PathLike[str]
 
 # ---- 1. Tables -----------------------------------------------------------------------------------
 
-_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?P<by>[.,' \u00a0\u202f])[0-9]{3}((?P=by)[0-9]{3})*")
+_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?P<by>[.,' ])[0-9]{3}((?P=by)[0-9]{3})*")
 
 
 class Column(NamedTuple):
@@ -110,21 +109,25 @@ def _features(sheet: Sheet, columns: dict[int, Column], decimal: str | None, fit
         faults += [(i, j) for i in np.flatnonzero(~np.isfinite(block))[:1]]
         blocks.append(block if j in values else block[:, None] == np.arange(len(meaning)))
     if faults:
-        i, j = min(faults)
-        cell, numbers = sheet.rows[i][j], " ".join(str(j + 1) for _, j in faults)
-        if known := columns[j].categories:
-            cause = f"is not a category that the model knows: {listed(known)}"
-        elif any(math.isfinite(_number(cell, other, True)) for other in ".,"):
-            cause = "is not written as the other numbers are; mend it, or use --decimal"
-        elif fit:
-            cause = f"is not a number; mend it, or use --one-hot {numbers} or --ignore {numbers}"
-        else:
-            cause = "is not a number"
-        hint = f". If line {sheet.lines[0]} is a header, use --header" * (
-            not i and not sheet.header
-        )
-        raise ValueError(f"{sheet.where(i, j)}: {cell[:40]!r} {cause}{hint}")
+        raise ValueError(_fault_text(sheet, faults, columns, fit))
     return np.column_stack(blocks).astype(float)
+
+
+def _fault_text(
+    sheet: Sheet, faults: list[tuple[int, int]], columns: dict[int, Column], fit: bool
+) -> str:
+    """Describe the first bad cell, given the first in each column."""
+    (i, j), numbers = min(faults), " ".join(str(j + 1) for _, j in faults)
+    cell, cause = sheet.rows[i][j], "is not a number"
+    if known := columns[j].categories:
+        cause = f"is not a category that the model knows: {listed(known)}"
+    elif any(math.isfinite(_number(cell, mark, True)) for mark in ".,"):
+        cause = "is not written as the other numbers are; mend it, or use --decimal"
+    elif not i and not sheet.header and is_number(sheet.rows[-1][j]):
+        cause += "; mend it, or use --header if that line holds the names"
+    elif fit:
+        cause += f"; mend it, or use --one-hot {numbers} for categories, --ignore, or --label"
+    return f"{sheet.where(i, j)}: {cell[:40]!r} {cause}"
 
 
 def _category(cell: str) -> str:
@@ -204,7 +207,7 @@ def read_table(
 
 
 def _choose_classes(sheet: Sheet, target: int, classes: Sequence[Any]) -> None:
-    wanted = {_category(unicodedata.normalize("NFC", str(name))) for name in classes}
+    wanted = {_category(tidy(str(name))) for name in classes}
     labels = [_category(row[target]) if len(row) == sheet.width else "" for row in sheet.rows]
     if unknown := sorted(wanted - set(labels)):
         known = listed(sorted(set(labels) - {""}))

@@ -162,7 +162,7 @@ class Sheet:
 
     def find(self, wanted: str | int) -> range:
         """The columns meant by a name, a 1-based number, or a range such as 2-5."""
-        wanted = unicodedata.normalize("NFC", str(wanted)).strip()
+        wanted = tidy(str(wanted)).strip()
         if wanted in self.names:
             return range(j := self.names.index(wanted), j + 1)
         if match := re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", wanted):
@@ -208,7 +208,12 @@ def _read_text(path: Path, encoding: str) -> str:
         raise ValueError(f"--encoding {encoding} is not a known text encoding") from None
     if "\0" in text:
         raise ValueError(f"the file is not {encoding} text; {advice}")
-    return unicodedata.normalize("NFC", text.lstrip("\ufeff"))
+    return tidy(text.lstrip("\ufeff"))
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same: accents composed, and no-break spaces plain."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def listed(items: Sequence[Any]) -> str:
