@@ -1,0 +1,136 @@
+"""The shortcuts for big data are exact, and what is too big is refused."""
+
+import functools
+import tracemalloc
+
+import numpy as np
+import pytest
+from known import near
+
+import datasets
+import interior_point
+import smo
+import sqssvm
+import svm_large
+from sqssvm import QSSVM, SQSSVM, NotSeparableError, TooLargeError, g_matrix, s_vector
+from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+
+
+def peak_megabytes(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1] / 1e6
+    finally:
+        tracemalloc.stop()
+
+
+def literal_gap(model, X, y):
+    """The relative duality gap, from W, b, c and alpha and the paper's own G."""
+    xi = np.maximum(1 - y * ((X @ model.W_ * X).sum(axis=1) / 2 + X @ model.b_ + model.c_), 0)
+    primal = ((X @ model.W_ + model.b_) ** 2).sum() + model.eta_ * xi.sum()
+    total = (model.alpha_ * y) @ s_vector(X)
+    assert model.alpha_.min() >= 0 and model.alpha_.max() <= model.eta_
+    assert abs(model.alpha_ @ y) < 1e-9 * model.alpha_.sum()
+    return abs(1 - (model.alpha_.sum() - total @ np.linalg.solve(g_matrix(X), total) / 4) / primal)
+
+
+@pytest.mark.parametrize("kind", ["noisy", "no signal", "sorted", "three members", "duplicates"])
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_many_rows_are_solved_exactly(kind):
+    X, y = datasets.make_noisy_quadratic(60_000, 3)
+    if kind == "no signal":
+        y = np.random.default_rng(0).permutation(y)
+    elif kind == "sorted":
+        X, y = X[np.argsort(y)], np.sort(y)
+    elif kind == "three members":
+        y = np.where(np.isin(np.arange(len(y)), [5, 11, 40_002]), 1, -1)
+    elif kind == "duplicates":
+        X = X.round()
+    assert literal_gap(SQSSVM(eta=16).fit(X, y), X, y) < 1e-6
+
+
+def test_200_000_rows_take_memory_in_proportion():
+    data = datasets.make_noisy_quadratic(200_000, 3)
+    assert peak_megabytes(lambda: SQSSVM(eta=16).fit(*data)) < 80
+    for model in (ProximalSVM(), GEPSVM(), KernelSVM(kernel="linear", solver="interior-point")):
+        assert peak_megabytes(functools.partial(model.fit, data[0], data[0][:, 0] > 0)) < 80
+
+
+@pytest.mark.parametrize("module", [interior_point, smo])
+def test_screening_agrees_with_the_plain_solve_under_uneven_penalties(module):
+    X, y = datasets.make_noisy_quadratic(5000, 2)
+    features, penalty = s_vector(X), np.random.default_rng(0).uniform(0.001, 0.02, 5000)
+    screened = svm_large.solve_screened(module.solve_svm, y, penalty, features, 1e-7)
+    plain = interior_point.solve_svm(y, penalty, features=features)
+    near(screened.weights, plain.weights, 1e-4)
+    near((screened.alpha * y) @ features, plain.weights, 1e-4)
+
+
+def test_a_hard_margin_on_many_rows():
+    X, y = datasets.make_quadratic(2, per_class=8000)
+    near(QSSVM().fit(X, y).surface_.functional_margin(X, y).min(), 1)
+    y[4001] *= -1
+    with pytest.raises(NotSeparableError):
+        QSSVM().fit(X, y)
+
+
+@pytest.mark.parametrize("decades", [0, 2, 6])
+def test_the_low_rank_kernel_is_the_product_of_the_features(decades):
+    u = np.random.default_rng(0).normal(size=(70, 40)) * np.logspace(0, -decades, 40)
+    scatter = (u**2).sum(axis=0)
+    pairs = scatter[:, None] + scatter - np.diag(scatter)
+    phi = s_vector(u) / np.sqrt(2 * np.append(sqssvm.vectorize(pairs), [70] * 40))
+    near(svm_large.quadratic_kernel(u, scatter, 70), phi @ phi.T, 1e-11)
+
+
+@pytest.mark.parametrize("solver", ["interior-point", "smo"])
+def test_the_kernel_route_gives_the_same_surface(solver, monkeypatch):
+    X, y = datasets.make_noisy_quadratic(120, 30)
+    plain = SQSSVM(eta=4).fit(X, y)
+    monkeypatch.setattr(sqssvm, "_MANY_FEATURES", 0)
+    monkeypatch.delattr(sqssvm._Problem, "features")
+    model = SQSSVM(eta=4, solver=solver).fit(X, y)
+    near(model.W_, plain.W_, 1e-4)
+    assert literal_gap(model, X, y) < 2e-6
+
+
+def test_784_columns_fit_without_their_308_504_features():
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 784)) * (rng.random((400, 784)) < np.linspace(0, 0.3, 784))
+    model = SQSSVM(eta=16)
+    assert peak_megabytes(lambda: model.fit(X, X[:, -40:].sum(axis=1) > 6)) < 100
+    assert model.kkt_.gap < 1e-6
+    assert peak_megabytes(lambda: model.predict(np.broadcast_to(X[0], (20_000, 784)))) < 40
+
+
+def test_axes_are_dropped_down_to_the_rank_of_the_data():
+    rng = np.random.default_rng(0)
+    X = rng.random((300, 200)) * (rng.random((300, 200)) < np.geomspace(0.001, 0.5, 200) ** 1.5)
+    X[:, 60:120] = X[:, 60:61] / 100
+    weights = np.ones(300)
+    problem = sqssvm._Problem(sqssvm._Columns(X, weights), weights, np.ones(200), True)
+    assert problem.u.shape[1] == np.linalg.matrix_rank(X - X.mean(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("model", "shape", "message"),
+    [
+        (SQSSVM(solver="quadprog"), (200_000, 3), "GB.*interior-point"),
+        (SQSSVM(), (60_000, 120), "the features would be 60,000 x 7,380, or 3.5 GB"),
+        (SQSSVM(), (4, 20_000), "W would be.*3.2 GB"),
+        (SQSSVM(epsilon=1e-3), (50, 300), "GB.*epsilon=0"),
+        (KernelSVM(), (200_000, 3), "200,000 x 200,000, or 320.0 GB"),
+        (ProximalSVM(kernel="gaussian"), (200_000, 3), "320.0 GB"),
+        (GEPSVM(kernel="quadratic"), (200_000, 3), "320.0 GB"),
+    ],
+    ids=str,
+)
+def test_what_is_too_large_is_refused_before_it_is_allocated(model, shape, message):
+    X, y = np.random.default_rng(0).random(shape), np.arange(shape[0]) % 2
+
+    def refused():
+        with pytest.raises(TooLargeError, match=message):
+            model.fit(X, y)
+
+    assert peak_megabytes(refused) < 40

@@ -1,0 +1,147 @@
+"""interior_point.quadprog as a general solver."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from known import near
+
+from interior_point import quadprog
+
+PARTS = ("H", "f", "A", "b", "Aeq", "beq", "lb", "ub")
+FLAGS = {"optimal": 1, "infeasible": -2, "unbounded": -3, "nonconvex": -6}
+CASES = json.loads((Path(__file__).parent / "qp_cases.json").read_text(encoding="utf-8"))
+H2, H3 = [[1, -1], [-1, 2]], [[1, -1, 1], [-1, 2, -2], [1, -2, 4]]
+EXAMPLE = H2, [-2, -6], [[1, 1], [-1, 2], [2, 1]], [2, 2, 3]
+seeds = pytest.mark.parametrize("seed", range(25))
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.filterwarnings("ignore:H is not symmetric")
+def test_faults_reported_against_other_solvers(case):
+    x, fval, exitflag, *_ = quadprog(*(case[part] for part in PARTS))
+    expected = case["expect"]
+    assert exitflag == FLAGS[expected["status"]] and np.isfinite(x).all()
+    if exitflag == 1:
+        near(fval, expected["fval"], 1e-7)
+    if expected["x"]:
+        near(x, expected["x"], 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("problem", "x", "fval", "multipliers"),
+    [
+        (EXAMPLE, [2 / 3, 4 / 3], -74 / 9, {"ineqlin": [28 / 9, 4 / 9, 0]}),
+        ((H2, [-2, -6], [], [], [[1, 1]], [0]), [-0.8, 0.8], -1.6, {"eqlin": [3.6]}),
+        (
+            (H3, [2, -3, 1], None, None, [1, 1, 1], 0.5, [0, 0, 0], [1, 1, 1]),
+            *([0, 0.5, 0], -1.25, {"eqlin": [2], "lower": [3.5, 0, 2]}),
+        ),
+        (
+            ([[2, 1, -1], [1, 3, 0.5], [-1, 0.5, 5]], [4, -7, 12], [], [], [], [], 0, 1),
+            *([0, 1, 0], -5.5, {"lower": [5, 0, 12.5], "upper": [0, 4, 0]}),
+        ),
+    ],
+)
+def test_the_examples_of_matlabs_manual(problem, x, fval, multipliers):
+    result = quadprog(*problem)
+    assert result.exitflag == 1
+    near(result.x, x)
+    near(result.fval, fval)
+    for name, values in result.lambda_._asdict().items():
+        near(np.append(values, 0), np.append(multipliers.get(name, 0 * values), 0))
+
+
+def planted(seed, spread=0):
+    """Choose x and its multipliers, then the problem that they solve. H may be singular or zero."""
+    rng = np.random.default_rng(seed)
+    n, m = rng.integers(2, 25), rng.integers(0, 30)
+    root, x = rng.normal(size=(rng.integers(0, n + 3), n)), rng.normal(size=n)
+    A, Aeq = rng.normal(size=(m, n)), rng.normal(size=(rng.integers(0, n), n))
+    Aeq = np.vstack([Aeq, Aeq.sum(axis=0)])  # a redundant row, or a zero one
+    active, side = rng.random(m) < 0.4, rng.integers(0, 5, n)
+    b = A @ x + ~active * rng.random(m)
+    lb = x - np.choose(side, [0, 1, 0, np.inf, 1e15])
+    ub = x + np.choose(side, [np.inf, 0, 0, np.inf, 2])
+    force = np.choose(side, [-1, 1, 1, 0, 0]) * rng.random(n)
+    H = root.T @ root
+    f = -(H @ x + (active * rng.random(m)) @ A + rng.normal(size=len(Aeq)) @ Aeq + force)
+    unit, row, cost = (10.0 ** rng.uniform(-spread, spread, size) for size in (n, m, None))
+    problem = cost * H * np.outer(unit, unit), cost * f * unit, A * np.outer(row, unit), b * row
+    return (*problem, Aeq * unit, Aeq @ x, lb / unit, ub / unit), cost * (x @ H @ x / 2 + f @ x)
+
+
+@seeds
+@pytest.mark.parametrize("spread", [0, 3])
+def test_planted_solutions_and_their_multipliers(spread, seed):
+    problem, optimum = planted(seed, spread)
+    H, f, A, b, Aeq, beq, lb, ub = problem
+    x, fval, exitflag, output, (ineqlin, eqlin, lower, upper) = quadprog(*problem)
+    assert exitflag == 1
+    near(fval, optimum, 1e-6)
+    near(H @ x + ineqlin @ A + eqlin @ Aeq - lower + upper, -f, 1e-6)
+    violation = np.hstack([A @ x - b, abs(Aeq @ x - beq), lb - x, x - ub]).max()
+    assert violation <= output.constrviolation <= 1e-6 * (1 + abs(x).max())
+    assert np.hstack([ineqlin, lower, upper]).min() >= 0
+
+
+@seeds
+def test_planted_infeasibility(seed):
+    (H, f, A, b, *rest), rng = planted(seed)[0], np.random.default_rng(seed)
+    rows, limits = rng.normal(size=(3, len(f))), rng.normal(size=3)
+    A, b = np.vstack([A, rows, -rows.sum(axis=0)]), np.hstack([b, limits, -limits.sum() - 0.01])
+    assert quadprog(H, f, A, b, *rest).exitflag == -2
+
+
+@seeds
+def test_planted_unboundedness(seed):
+    rng = np.random.default_rng(seed)
+    ray, A = np.linalg.qr(rng.normal(size=(6, 6)))[0], rng.normal(size=(8, 6))
+    H, A = ray[1:].T @ ray[1:], -A * np.sign(A @ ray[0])[:, None]
+    assert quadprog(H, rng.normal(size=5) @ ray[1:] - ray[0], A, rng.normal(size=8)).exitflag == -3
+
+
+def test_the_iteration_limit_returns_the_last_iterate():
+    x, fval, exitflag, output, _ = quadprog(*EXAMPLE, max_iter=2)
+    assert (exitflag, output.iterations, len(output.history)) == (0, 2, 3)
+    assert "iteration limit" in output.message
+    near(fval, output.history[-1].objective, 1e-12)
+
+
+def test_an_infinite_limit_switches_its_row_off():
+    result = quadprog(np.eye(2), [-3, -3], [[1, 0], [0, 1]], [np.inf, 1])
+    near(result.x, [3, 1])
+    near(result.lambda_.ineqlin, [0, 2])
+    assert quadprog(np.eye(2), [-3, -3], [[1, 0]], [-np.inf]).exitflag == -2
+
+
+def test_an_asymmetric_h_warns():
+    with pytest.warns(UserWarning, match="not symmetric"):
+        near(quadprog([[2, 2], [0, 2]], [-3, -3]).x, [1, 1])
+
+
+def test_the_callers_arrays_are_never_changed():
+    problem = planted(1)[0]
+    for part in problem:
+        part.flags.writeable = False
+    assert quadprog(*problem).exitflag == 1
+
+
+@pytest.mark.parametrize(
+    ("problem", "cause"),
+    [
+        (([[1, np.nan], [0, 1]], [0, 0]), "H contains NaN"),
+        ((H2, [np.inf, 0]), "f contains NaN or infinity"),
+        (([[1, 0, 0], [0, 1, 0]], [0, 0]), "H must be 2 x 2"),
+        ((H2, [1, 2, 3]), "f must have 2"),
+        ((H2, [0, 0], [[1, 1]], [1, 2]), "A must be 2 x 2"),
+        ((H2, [0, 0], [[1, 1]]), "A must be"),
+        ((H2, [0, 0], None, None, None, None, [0, 0, 0]), "lb must have 2"),
+        ((H2, [1j, 0]), "real"),
+        ((None, None), "no variables"),
+    ],
+)
+def test_bad_input_is_named(problem, cause):
+    with pytest.raises(ValueError, match=cause):
+        quadprog(*problem)
