@@ -341,11 +341,11 @@ def load_model(path: _Path) -> Any:
 
 def _require(condition: Any, part: str) -> None:
     if not condition:
-        raise ValueError(f"the {part} are not valid, or do not match the rest")
+        raise ValueError(f"the entry for its {part} is not valid, or does not match the rest")
 
 
 def _rebuild(content: dict[str, Any]) -> Any:
-    _require(content["version"] == _VERSION, "format version's digits")
+    _require(content["version"] == _VERSION, "version")
     options = dict(content["options"])
     if options.get("eta", 0) is None:
         options["eta"] = math.inf
@@ -381,4 +381,5 @@ def _rebuild(content: dict[str, Any]) -> Any:
         texts = [text for name, _, words in columns for text in [name] + (words or [])]
         _require(all(isinstance(text, str) for text in texts), "columns")
         _require(len(model.layout_.feature_names()) == m, "columns")
+        _require(isinstance(saved["header"], bool), "header")
     return model
