@@ -174,16 +174,7 @@ _REMOTE = {
         "06f5b7c2cd7bca686fda4f92eab5f61e7ff6426a9acefa2e3dda04fc54293cf5",
     ),
 }
-_CAR_CODES = {
-    "low": 1,
-    "med": 2,
-    "high": 3,
-    "vhigh": 4,
-    "small": 1,
-    "big": 3,
-    "more": 5,
-    "5more": 5,
-}
+_CAR_CODES = dict(low=1, med=2, high=3, vhigh=4, small=1, big=3, more=5) | {"5more": 5}
 _VOTE_CODES = {"y": 1, "n": -1, "": 0}
 
 
@@ -209,9 +200,8 @@ def load(name: str, *, drop_missing: bool = False) -> _Data:
     elif name == "wpbc":  # recurrence within 60 months, against none in that time
         table = table[(table != "").all(axis=1)]
         late, recurred = table[:, -2].astype(float) > 60, table[:, -1] == "R"
-        table = np.column_stack(
-            [table[:, :-2], np.where(late, "late", np.where(recurred, "early", ""))]
-        )
+        outcome = np.where(late, "late", np.where(recurred, "early", ""))
+        table = np.column_stack([table[:, :-2], outcome])
     codes = {"car": _CAR_CODES, "votes": _VOTE_CODES}.get(name, {})
     X = np.column_stack([_numbers(column, codes) for column in table.T[:-1]])
     first, second = (np.isin(table[:, -1], labels) for labels in _CLASSES[name])

@@ -63,9 +63,8 @@ def proximal_plane(
         raise ValueError(f"y must hold +1 or -1 for each of the {len(A)} rows")
     table = np.column_stack([A, y])
     means = weights @ table / weights.sum()
-    R = _ridge_factor(
-        (table - means) * np.sqrt(weights)[:, None], np.eye(m, m + 1) / math.sqrt(2 * c)
-    )
+    centred = (table - means) * np.sqrt(weights)[:, None]
+    R = _ridge_factor(centred, np.eye(m, m + 1) / math.sqrt(2 * c))
     w = np.linalg.solve(R[:m, :m], R[:m, m])
     return Plane(w, float(means[:m] @ w - means[m]), float(c * R[m, m] ** 2))
 
@@ -104,9 +103,7 @@ def gepsvm_plane(
     w, b, objective = z[:-1], z[-1], float(1 / mu[-1])
     if max(abs(near @ w).max(), abs(far @ w).max()) <= _NO_NORMAL * abs(b):
         if warn:
-            warnings.warn(
-                "the best plane for these rows has w = 0, so it is at infinity", stacklevel=2
-            )
+            warnings.warn("the best plane has w = 0, so it is at infinity", stacklevel=2)
         return Plane(np.zeros(len(w)), 1.0, objective)
     size = np.linalg.norm(w) * np.sign(w[np.argmax(abs(w) > abs(w).max() / 2)])  # fixes the sign
     return Plane(w / size, float(b / size), objective)
@@ -141,6 +138,4 @@ if __name__ == "__main__":
         print(f"GEPSVM's plane for class {label}: w = {found.w.round(4)}, |b| = {abs(found.b):.4f}")
     nearer = np.where(planes[0].distance(points) < planes[1].distance(points), 1, -1)
     side = np.where(proximal_plane(points, labels, 1).value(points).round(9) > 0, 1, -1)
-    print(
-        f"Correct, of 8 points: GEPSVM {sum(nearer == labels)}, proximal SVM {sum(side == labels)}"
-    )
+    print(f"Correct, of 8: GEPSVM {sum(nearer == labels)}, proximal SVM {sum(side == labels)}")

@@ -662,13 +662,9 @@ class _QP:
         self.sign = np.repeat([-1.0, 1.0], [len(lower), len(upper)])
         row, self.column, self.cost = _equilibrate(H, f, M)
         self.row = np.concatenate([row, 1 / self.column[self.place]])
-        self.limits = self.row * np.hstack(
-            [beq, lb[self.fixed], b[self.finite], -lb[lower], ub[upper]]
-        )
-        self.H, self.f = (
-            H * np.outer(self.cost * self.column, self.column),
-            self.cost * self.column * f,
-        )
+        limits = np.hstack([beq, lb[self.fixed], b[self.finite], -lb[lower], ub[upper]])
+        self.limits, self.f = self.row * limits, self.cost * self.column * f
+        self.H = H * np.outer(self.cost * self.column, self.column)
         M *= row[:, None]
         M *= self.column
         self.M, self.abs_M, self.abs_H = M, abs(M), abs(self.H)
@@ -842,8 +838,7 @@ class _QP:
 if __name__ == "__main__":
     print("Minimise x1^2/2 + x2^2 - x1 x2 - 2 x1 - 6 x2")
     print("subject to x1 + x2 <= 2,  -x1 + 2 x2 <= 2,  2 x1 + x2 <= 3.\n")
-    answer = quadprog(
-        [[1, -1], [-1, 2]], [-2, -6], [[1, 1], [-1, 2], [2, 1]], [2, 2, 3], verbose=True
-    )
+    A, b = [[1, 1], [-1, 2], [2, 1]], [2, 2, 3]
+    answer = quadprog([[1, -1], [-1, 2]], [-2, -6], A, b, verbose=True)
     print(f"\n{answer.output.message}\nx = {answer.x.round(6)}, objective = {answer.fval:.6f}")
     print(f"multipliers = {answer.lambda_.ineqlin.round(6)}")

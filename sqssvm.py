@@ -482,9 +482,8 @@ class _PerturbedProblem(_Problem):
         return False
 
     def evaluate(self, surface: QuadraticSurface, X: _Array) -> tuple[_Array, float]:
-        z = np.append(
-            vectorize(surface.W * np.outer(self.scale, self.scale)), surface.centred_b * self.scale
-        )
+        W, b = surface.W * np.outer(self.scale, self.scale), surface.centred_b * self.scale
+        z = np.append(vectorize(W), b)
         energy = self.weights @ surface.gradient(X) ** 2 @ self.scale**2
         return surface.value(X), float(energy + self.epsilon * z @ z)
 
@@ -646,10 +645,9 @@ class _Classifier:
             delattr(self, name)
         for name in (name for name in parts[0] if name.endswith("_")):
             values = [part[name] for part in parts]
-            ragged = name in ("support_", "history_", "surface_", "kkt_")
-            setattr(
-                self, name, values[0] if len(parts) == 1 else values if ragged else np.array(values)
-            )
+            lists = name in ("support_", "history_", "surface_", "kkt_")
+            by_class = values if lists else np.array(values)
+            setattr(self, name, values[0] if len(parts) == 1 else by_class)
         self.classes_, self.n_features_in_ = data.classes, data.X.shape[1]
         if data.names is not None:
             self.feature_names_in_ = data.names
@@ -746,17 +744,16 @@ class _SurfaceModel(_Classifier):
         self._check_shape(data.X)
         columns = _Columns(data.X, data.weights)
         scale = columns.scale if self.standardize else np.ones(len(columns.scale))
+        problem: _Problem
         if self.epsilon:
-            problem: _Problem = _PerturbedProblem(
+            problem = _PerturbedProblem(
                 self.epsilon, columns, data.weights, scale, self.standardize
             )
         else:
             problem = _Problem(columns, data.weights, scale, self._centred or self.standardize)
         self._check_route(*problem.u.shape)
         if self.eta == "scale" and not self.standardize and _mixed_units(columns):
-            _warn(
-                "the columns are in very different units, which no eta suits; try standardize=True"
-            )
+            _warn("no eta suits columns in such very different units; try standardize=True")
         return problem
 
     def _check_shape(self, X: _Array) -> None:
@@ -899,9 +896,10 @@ def _winners(scores: _Array) -> _Array:
 def _mixed_units(columns: _Columns) -> bool:
     """Whether some columns dwarf the rest. Ranges, not spreads, so that a rare flag is not tiny."""
     ranges = np.sort(np.ptp(columns.offsets, axis=1)[columns.spread > 0])
-    return len(ranges) > 1 and ranges[-1] > min(
-        30 * ranges[(len(ranges) - 1) // 2], 300 * ranges[0]
-    )
+    if len(ranges) < 2:
+        return False
+    least, middle, most = ranges[0], ranges[(len(ranges) - 1) // 2], ranges[-1]
+    return bool(most > 30 * middle or most > 300 * least)
 
 
 def _warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -963,11 +961,8 @@ def _check_number(
     name: str, value: Any, *, word: str | None = None, zero: bool = False, infinite: bool = False
 ) -> Any:
     if isinstance(value, numbers.Real):
-        if (
-            (0 < float(value) < math.inf)
-            or (zero and value == 0)
-            or (infinite and value == math.inf)
-        ):
+        allowed_end = (zero and value == 0) or (infinite and value == math.inf)
+        if 0 < float(value) < math.inf or allowed_end:
             return value
     elif isinstance(value, str) and value == word:
         return value
@@ -977,9 +972,8 @@ def _check_number(
 
 def _column_names(X: Any) -> _Array | None:
     names = list(getattr(X, "columns", []))
-    return (
-        np.array(names, dtype=object) if names and all(isinstance(n, str) for n in names) else None
-    )
+    named = names and all(isinstance(name, str) for name in names)
+    return np.array(names, dtype=object) if named else None
 
 
 def _check_X(X: Any) -> _Array:
@@ -992,9 +986,8 @@ def _check_X(X: Any) -> _Array:
             raise ValueError("Complex data not supported")
         X = X.astype(float, copy=False)
     except (TypeError, ValueError) as error:
-        raise type(error)(
-            f"X must be a table of numbers with rows of one length: {error}"
-        ) from None
+        message = f"X must be a table of numbers with rows of one length: {error}"
+        raise type(error)(message) from None
     if X.ndim != 2:
         found = f"{X.ndim}-D" + " and empty" * (not X.size)
         raise ValueError(
@@ -1063,9 +1056,8 @@ def _check_training(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> _T
             raise ValueError(
                 f"class_weight names {list(class_weight)}, but the classes are {labels}"
             )
-        factors = np.array(
-            [_check_number("class_weight", class_weight.get(k, 1), zero=True) for k in labels]
-        )
+        for k, label in enumerate(labels):
+            factors[k] = _check_number("class_weight", class_weight.get(label, 1), zero=True)
     elif class_weight not in (None, "balanced"):
         raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}")
     if not (totals * factors).all():

@@ -77,9 +77,8 @@ class _Space:
         n, m = data.X.shape
         self.kernel, self.a, self.explicit = model.kernel, model.a, explicit
         if not explicit:
-            sqssvm._check_size(
-                "the kernel matrix", n, n, "Use fewer rows, the linear kernel or SQSSVM."
-            )
+            advice = "Use fewer rows, the linear kernel or SQSSVM."
+            sqssvm._check_size("the kernel matrix", n, n, advice)
         elif self.kernel == "quadratic":
             sqssvm._check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
         self.shift, self.scale = np.zeros(m), np.ones(m)
@@ -88,13 +87,10 @@ class _Space:
             self.shift, self.scale = columns.mean, columns.scale
         self.rows = self.scaled(data.X)
         self.sigma = math.nan
-        if self.kernel == "gaussian":
-            given = model.sigma
-            self.sigma = (
-                _median_distance(self.rows, data.codes, data.weights)
-                if isinstance(given, str)
-                else given
-            )
+        if not isinstance(model.sigma, str):
+            self.sigma = model.sigma
+        elif self.kernel == "gaussian":
+            self.sigma = _median_distance(self.rows, data.codes, data.weights)
         self.matrix = self.features(self.rows) if explicit else self.between(self.rows, self.rows)
         self.starts: dict[int, tuple[float, _Array]] = {}  # each class's last eta and alpha
 
@@ -102,11 +98,9 @@ class _Space:
         return (X - self.shift) / self.scale
 
     def between(self, X: _Array, Z: _Array) -> _Array:
-        return (
-            gaussian_kernel(X, Z, self.sigma)
-            if self.kernel == "gaussian"
-            else quadratic_kernel(X, Z, self.a)
-        )
+        if self.kernel == "gaussian":
+            return gaussian_kernel(X, Z, self.sigma)
+        return quadratic_kernel(X, Z, self.a)
 
     def features(self, X: _Array) -> _Array:
         """phi with phi'phi~ = K, up to a constant that the intercept absorbs."""
@@ -122,22 +116,16 @@ class _Space:
         if not self.explicit:
             needed = np.count_nonzero(coefficients, axis=0) > 0
             needed[0] = True  # never an empty set
-            image, coefficients = (
-                functools.partial(self.between, Z=self.rows[needed]),
-                coefficients[:, needed],
-            )
+            image = functools.partial(self.between, Z=self.rows[needed])
+            coefficients = coefficients[:, needed]
         size = max(64, _BLOCK_ENTRIES // coefficients.shape[1])
-        return np.vstack(
-            [image(self.scaled(X[i : i + size])) @ coefficients.T for i in range(0, len(X), size)]
-        )
+        blocks = (self.scaled(X[i : i + size]) for i in range(0, len(X), size))
+        return np.vstack([image(block) @ coefficients.T for block in blocks])
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle keeps only what predicting needs."""
-        return vars(self) | {
-            "matrix": None,
-            "starts": {},
-            "rows": None if self.explicit else self.rows,
-        }
+        rows = None if self.explicit else self.rows
+        return vars(self) | {"matrix": None, "starts": {}, "rows": rows}
 
 
 # ---- Models --------------------------------------------------------------------------------------
@@ -154,9 +142,8 @@ class _KernelModel(sqssvm._Classifier):
     def _check_options(self) -> None:
         if self.kernel not in _KERNELS:
             raise ValueError(f"kernel must be one of {list(_KERNELS)}, not {self.kernel!r}")
-        sqssvm._check_number(
-            self._path, getattr(self, self._path), infinite=isinstance(self, KernelSVM)
-        )
+        has_hard_margin = isinstance(self, KernelSVM)
+        sqssvm._check_number(self._path, getattr(self, self._path), infinite=has_hard_margin)
         sqssvm._check_number("a", self.a, zero=True)
         sqssvm._check_number("sigma", self.sigma, word="median")
 
@@ -261,10 +248,8 @@ def _separable(space: _Space, y: _Array) -> bool:
         data = {"kernel": space.matrix}
     else:
         data = {"features": sqssvm._whitened(sqssvm._Columns(space.matrix, ones), ones).u}
-    return bool(
-        sqssvm._solve_svm("interior-point", y, np.inf * ones, tol=0.1, **data).status
-        != "infeasible"
-    )
+    result = sqssvm._solve_svm("interior-point", y, np.inf * ones, tol=0.1, **data)
+    return bool(result.status != "infeasible")
 
 
 class ProximalSVM(_KernelModel):

@@ -135,9 +135,8 @@ def _fit(args: argparse.Namespace) -> None:
     classes, two = model.classes_.tolist(), len(model.classes_) == 2
     print(f"\nRefitted on all {len(y)} rows{', standardised' * args.standardize}.")
     parts = model.surface_, model.support_, model.xi_, model.kkt_
-    for label, surface, support, xi, kkt in (
-        [(classes[1], *parts)] if two else zip(classes, *parts, strict=True)
-    ):
+    fits = [(classes[1], *parts)] if two else list(zip(classes, *parts, strict=True))
+    for label, surface, support, xi, kkt in fits:
         own, inside = int((y[support] == label).sum()), int((xi > 1e-6).sum())
         other = classes[0] if two else "the rest"
         print(f"\n{label} (g > 0) against {other}:")
@@ -260,9 +259,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _positive(text: str) -> float:
-    if not (
-        re.fullmatch(r"[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?", text) and 0 < float(text) < math.inf
-    ):
+    plain = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
+    if not (plain and 0 < float(text) < math.inf):
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
     return float(text)
 

@@ -305,9 +305,7 @@ def save_model(model: Any, path: _Path, *, layout: Layout | None = None) -> None
         "eta": None if model.eta_ == math.inf else model.eta_,
         "classes": classes,
         "feature_names": getattr(model, "feature_names_in_", None),
-        "layout": layout
-        and layout._asdict()
-        | {"columns": [c._asdict() for c in layout.columns], "label": layout.label._asdict()},
+        "layout": layout and _layout_entry(layout),
         "surfaces": [{name: getattr(surface, name) for name in _SURFACE} for surface in surfaces],
     }
     text = json.dumps(content, indent=1, allow_nan=False, default=lambda array: array.tolist())
@@ -316,6 +314,11 @@ def save_model(model: Any, path: _Path, *, layout: Layout | None = None) -> None
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         (Path(scratch) / "model").write_text(text + "\n", encoding="utf-8")
         (Path(scratch) / "model").replace(target)
+
+
+def _layout_entry(layout: Layout) -> dict[str, Any]:
+    columns = [column._asdict() for column in layout.columns]
+    return layout._asdict() | {"columns": columns, "label": layout.label._asdict()}
 
 
 def load_model(path: _Path) -> Any:

@@ -1,12 +1,14 @@
 """Time SQSSVM beside PIQP, Clarabel and scikit-learn, in one run. It needs the `bench` extra.
 
-Each contestant runs in a fresh process, one at a time. Its time is the median of as many runs as
-fit in two seconds, and its memory is the growth in that process's peak resident size.
+Each contestant has its own process, and they take turns, so that all meet the same conditions. A
+time is the median of five turns of 0.4 s or more; a slow contestant stops once it has used 10 s.
+Memory is the growth in the process's peak resident size.
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import functools
 import math
 import multiprocessing
@@ -44,35 +46,44 @@ class Timing(NamedTuple):
     megabytes: float
     objective: Any
 
+    def time(self) -> str:
+        return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{1000 * self.seconds:.3g} ms"
+
     def __str__(self) -> str:
-        if self.seconds == math.inf:
-            return "timed out"
-        text = f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{1000 * self.seconds:.3g} ms"
-        return f"{text}, {self.megabytes:.0f} MB"
+        finished = self.seconds < math.inf
+        return f"{self.time()}, {self.megabytes:.0f} MB" if finished else "timed out"
 
 
-def _timed(job: Callable[..., Any], data: Any) -> Timing:
-    def peak() -> float:
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-            1e6 if sys.platform == "darwin" else 1e3
-        )
+def peak_megabytes() -> float:
+    units = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units
 
-    before = peak()
+
+def turn(job: Callable[..., Any], data: Any) -> Timing:
+    before = peak_megabytes()
     times: list[float] = []
-    while sum(times) < 2 or (len(times) < 3 and sum(times) < 8):
+    while sum(times) < 0.4:
         began = time.perf_counter()
         objective = job(*data)
         times.append(time.perf_counter() - began)
-    return Timing(statistics.median(times), peak() - before, objective)
+    return Timing(statistics.median(times), peak_megabytes() - before, objective)
 
 
-def measure(job: Callable[..., Any], data: Any, limit: float = 600) -> Timing:
-    print(f"{job.__name__} on {data[0].shape}", file=sys.stderr)
-    with multiprocessing.get_context("forkserver").Pool(1) as pool:
-        try:
-            return pool.apply_async(_timed, (job, data)).get(limit)
-        except multiprocessing.TimeoutError:
-            return Timing(math.inf, math.nan, None)
+def measure(*entries: tuple[Callable[..., Any], Any], limit: float = 900) -> list[Timing]:
+    """A Timing for each pair of a job and its data."""
+    print(*(f"{job.__name__} {data[0].shape}" for job, data in entries), sep=", ", file=sys.stderr)
+    turns: list[list[Timing]] = [[] for _ in entries]
+    with contextlib.ExitStack() as stack:
+        context = multiprocessing.get_context("forkserver")
+        pools = [stack.enter_context(context.Pool(1)) for _ in entries]
+        for entry, pool, taken in 5 * list(zip(entries, pools, turns, strict=True)):
+            if sum(timing.seconds for timing in taken) < 10:
+                try:
+                    taken.append(pool.apply_async(turn, entry).get(limit))
+                except multiprocessing.TimeoutError:
+                    taken.append(Timing(math.inf, math.nan, None))
+                    pool.terminate()
+    return [t[0]._replace(seconds=statistics.median(each.seconds for each in t)) for t in turns]
 
 
 def allocated(data: Any) -> str:
@@ -108,27 +119,22 @@ def race(title: str, entries: Any) -> None:
     exact, other = [], []
     for name, data in entries:
         name = "{} {:,} × {}".format(name, *data[0].shape)
-        mine, *rivals = (
-            measure(job, data) for job in (peers.ours, peers.with_piqp, peers.with_clarabel)
+        mine, *rivals = measure(
+            (peers.ours, data), (peers.with_piqp, data), (peers.with_clarabel, data)
         )
         ratio = min(rival.seconds for rival in rivals) / mine.seconds
         exact.append([name, mine, *rivals, f"{ratio:.1f}", difference(name, mine, rivals)])
-        other.append(
-            [name, *(measure(job, data, 60) for job in (peers.svc_quadratic, peers.svc_gaussian))]
-        )
-    print_table(
-        title, ["Problem", "Ours", "PIQP", "Clarabel", "Speed-up", "Objectives differ by"], exact
-    )
-    print_table(
-        "Different models on the same data, given 60 s",
-        ["Problem", "SVC, degree 2", "SVC, Gaussian"],
-        other,
-    )
+        svcs = measure((peers.svc_quadratic, data), (peers.svc_gaussian, data), limit=60)
+        other.append([name, *svcs])
+    header = ["Problem", "Ours", "PIQP", "Clarabel", "Speed-up", "Objectives differ by"]
+    print_table(title, header, exact)
+    header = ["Problem", "SVC, degree 2", "SVC, Gaussian"]
+    print_table("Different models on the same data, given 60 s", header, other)
 
 
 def many_rows() -> None:
     sets = [datasets.make_noisy_quadratic(n, 3) for n in (100_000, 1_000_000)]
-    times = [measure(peers.ours, data) for data in sets]
+    times = measure(*((peers.ours, data) for data in sets))
     rows = [
         [f"{len(data[1]):,}", t, f"{t.seconds / times[0].seconds:.1f}", allocated(data)]
         for data, t in zip(sets, times, strict=True)
@@ -139,11 +145,10 @@ def many_rows() -> None:
 def many_columns() -> None:
     X, digits = mnist_data()
     data = X[np.isin(digits, (4, 9))] / 255, digits[np.isin(digits, (4, 9))]
-    mine, svc = measure(peers.ours, data), measure(peers.svc_quadratic, data)
+    mine, svc = measure((peers.ours, data), (peers.svc_quadratic, data))
+    header = ["Ours", "Allocated", "SVC, degree 2", "Ours / SVC"]
     row = [mine, allocated(data), svc, f"{mine.seconds / svc.seconds:.1f}"]
-    print_table(
-        "MNIST 4 against 9, 1000 × 784", ["Ours", "Allocated", "SVC, degree 2", "Ours / SVC"], [row]
-    )
+    print_table("MNIST 4 against 9, 1000 × 784", header, [row])
 
 
 def smo_beside_libsvm() -> None:
@@ -152,16 +157,9 @@ def smo_beside_libsvm() -> None:
         X, y = datasets.load(name)
         X = (X - X.mean(axis=0)) / X.std(axis=0)
         data = gaussian_kernel(X, X, math.sqrt(X.shape[1])), y
-        mine, theirs = measure(peers.our_smo, data), measure(peers.libsvm, data)
-        rows.append(
-            [
-                name,
-                mine,
-                theirs,
-                f"{mine.seconds / theirs.seconds:.1f}",
-                difference(name, mine, [theirs], 1e-4),
-            ]
-        )
+        mine, theirs = measure((peers.our_smo, data), (peers.libsvm, data))
+        ratio, apart = mine.seconds / theirs.seconds, difference(name, mine, [theirs], 1e-4)
+        rows.append([name, mine.time(), theirs.time(), f"{ratio:.1f}", apart])
     header = ["Data", "Our SMO", "LIBSVM", "Ours / LIBSVM", "Objectives differ by"]
     print_table("One Gaussian kernel matrix, tolerance 1e-3", header, rows)
 
@@ -169,10 +167,9 @@ def smo_beside_libsvm() -> None:
 def eta_grid() -> None:
     rows = []
     for name in ("iris", "wisconsin", "car"):
-        mine, theirs = (
-            measure(job, datasets.load(name)) for job in (peers.our_grid, peers.piqp_grid)
-        )
-        rows.append([name, mine, theirs, f"{theirs.seconds / mine.seconds:.1f}"])
+        data = datasets.load(name)
+        mine, theirs = measure((peers.our_grid, data), (peers.piqp_grid, data))
+        rows.append([name, mine.time(), theirs.time(), f"{theirs.seconds / mine.seconds:.1f}"])
     print_table("15 values of η in 5 folds", ["Data", "Ours", "PIQP", "Speed-up"], rows)
 
 
@@ -189,11 +186,13 @@ def general_qps(folder: Path) -> None:
         [name, f"{times.sum():.2f} s", f"{np.median(seconds[0] / times):.1f}"]
         for name, times in zip(("quadprog", "PIQP, dense", "PIQP, sparse"), seconds, strict=True)
     ]
-    print_table(
-        f"{len(problems)} Maros-Mészáros problems",
-        ["Solver", "Total", "Median of ours / theirs"],
-        rows,
-    )
+    header = ["Solver", "Total", "Median of ours / theirs"]
+    print_table(f"{len(problems)} Maros-Mészáros problems", header, rows)
+
+
+def spambase() -> None:
+    sets = [(name, datasets.load(name)) for name in available(["spambase"])]
+    race("Many rows and many columns", sets)
 
 
 def main() -> None:
@@ -201,17 +200,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     parser.add_argument("--maros-meszaros", type=Path, metavar="FOLDER", help="also time quadprog")
     args = parser.parse_args()
-    packages = ", ".join(
-        f"{name} {version(name)}" for name in ("numpy", "piqp", "clarabel", "scikit-learn")
-    )
+    names = ("numpy", "piqp", "clarabel", "scikit-learn")
+    packages = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
     parts = {
         "peers": lambda: race("The same model at η = 16", problems()),
         "rows": many_rows,
         "mnist": many_columns,
-        "spambase": lambda: race(
-            "Many rows and many columns", ((n, datasets.load(n)) for n in available(["spambase"]))
-        ),
+        "spambase": spambase,
         "smo": smo_beside_libsvm,
         "grid": eta_grid,
     }

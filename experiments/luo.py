@@ -55,6 +55,9 @@ class Outcome(NamedTuple):
     short: int  # solves that stopped short of their tolerance, tuning included
 
 
+Results = dict[Cell, list[dict[str, Any]]]  # what `run` returned, for each repeat of each cell
+
+
 def split(cell: Cell, repeat: int, seed: int) -> tuple[Any, Any, Any, Any]:
     """Training rows and labels, then test rows and labels. Only training labels are flipped."""
     key = [seed, DATA.index(cell.data), repeat]
@@ -70,9 +73,7 @@ def run(job: Job) -> dict[str, Any]:
     """Every model's Outcome on one split, and SQSSVM's test error at each eta."""
     X, y, X_test, y_test = split(job.cell, job.repeat, job.seed)
     # SMO's many small steps only beat the interior point's few large ones on the larger sets.
-    gaussian = (
-        KernelSVM(solver="smo", tol=1e-3) if len(y) > 300 else KernelSVM(solver="interior-point")
-    )
+    gaussian = KernelSVM(tol=1e-3) if len(y) > 300 else KernelSVM(solver="interior-point")
     plans: dict[str, tuple[Any, Any]] = {
         "QSVM2": (QSVM2(), None),
         "QSSVM": (QSSVM(), None),
@@ -90,10 +91,8 @@ def run(job: Job) -> dict[str, Any]:
             began = time.process_time()
             try:
                 model.fit(X, y)
-                seconds, error = (
-                    time.process_time() - began,
-                    100 - 100 * model.score(X_test, y_test),
-                )
+                seconds = time.process_time() - began
+                error = 100 - 100 * model.score(X_test, y_test)
             except NotSeparableError:
                 seconds = error = np.nan
         results[name] = Outcome(error, seconds, len(short))
@@ -113,11 +112,10 @@ def published() -> dict[tuple[Cell, str], dict[str, str]]:
 def error_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
     errors = np.array([outcome.error for outcome in outcomes])
     solved = errors[~np.isnan(errors)]
-    parts = (
-        [f"{solved.mean():.2f}" + (f"/{solved.std(ddof=1):.2f}" if len(solved) > 1 else "")]
-        if len(solved)
-        else []
-    )
+    parts = []
+    if len(solved):
+        spread = f"/{solved.std(ddof=1):.2f}" if len(solved) > 1 else ""
+        parts.append(f"{solved.mean():.2f}{spread}")
     if len(solved) < len(errors):
         parts.append(f"none in {1 - len(solved) / len(errors):.0%}")
     return f"{', '.join(parts)} [{paper['mean']}{'/' * bool(paper['std'])}{paper['std']}]"
@@ -125,63 +123,52 @@ def error_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
 
 def time_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
     seconds = [outcome.seconds for outcome in outcomes if not np.isnan(outcome.seconds)]
-    return (
-        f"{1000 * np.mean(seconds):.1f}" if seconds else "none"
-    ) + f" [{1000 * float(paper['seconds']):.0f}]"
+    ours = f"{1000 * np.mean(seconds):.1f}" if seconds else "none"
+    return f"{ours} [{1000 * float(paper['seconds']):.0f}]"
 
 
-def report(results: dict[Cell, list[dict[str, Any]]]) -> None:
-    paper = published()
-
-    def table(
-        title: str, cells: list[Cell], text: Callable[[list[Outcome], dict[str, str]], str]
-    ) -> None:
-        rows = [
-            [cell.data, f"{cell.k:g}", cell.p]
-            + [
-                text([r[name] for r in results[cell] if name in r], paper[cell, name])
-                for name in MODELS
-            ]
-            for cell in cells
-        ]
-        if rows:
-            print_table(title, ["Data", "k %", "p %", *HEADINGS], rows)
-
-    clean = [cell for cell in results if not cell.p]
-    table("Tables 2 and 3: test error in %, mean/std", clean, error_text)
-    table(
-        "Table 4: test error in % with mislabelled training rows",
-        [c for c in results if c.p],
-        error_text,
-    )
-    table("Tables 2-4: CPU time of the final fit in ms", list(results), time_text)
+def print_sizes(names: list[str]) -> None:
     rows = []
+    for name in (name for name in names if name in TABLE_1):
+        (one, ones, two, twos), y = TABLE_1[name], load(name)[1]
+        rows.append([name, one, f"{(y > 0).sum()} [{ones}]", two, f"{(y < 0).sum()} [{twos}]"])
+    print_table("Table 1: the real data sets", ["Data", "Class 1", "Rows", "Class 2", "Rows"], rows)
+
+
+def print_models(title: str, results: Results, text: Callable[..., str]) -> None:
+    rows, paper = [], published()
     for cell, runs in results.items():
-        ours, path = (
-            np.mean([r["SQSSVM"].error for r in runs]),
-            np.mean([r["path"] for r in runs], axis=0),
-        )
-        theirs = paper[cell, "SQSSVM"]
-        apart = (
-            f"{(ours - float(theirs['mean'])) / float(theirs['std']):+.1f}" if theirs["std"] else ""
-        )
-        best = f"{path.min():.2f} at {ETA_GRID[path.argmin()]:g}"
-        shared = np.mean([r["SQSSVM"].error for r in runs if "gaussian" in r])
-        rows.append(
-            [cell.data, f"{cell.k:g}", cell.p, theirs["mean"], apart, best, f"{shared:.2f}"]
-        )
-    header = [
-        "Data",
-        "k %",
-        "p %",
-        "Published",
-        "Ours less theirs, in their std",
-        "Optimistic: best η on the test data",
-        "On the kernel models' splits",
-    ]
-    if all("gaussian" in r for runs in results.values() for r in runs):
-        header, rows = header[:-1], [row[:-1] for row in rows]
+        texts = [text([r[name] for r in runs if name in r], paper[cell, name]) for name in MODELS]
+        rows.append([cell.data, f"{cell.k:g}", cell.p, *texts])
+    if rows:
+        print_table(title, ["Data", "k %", "p %", *HEADINGS], rows)
+
+
+def print_details(results: Results) -> None:
+    rows, paper = [], published()
+    header = ["Data", "k %", "p %", "Published", "Ours less theirs, in their std"]
+    header.append("Optimistic: best η on the test data")
+    if fewer := any("gaussian" not in r for runs in results.values() for r in runs):
+        header.append("On the kernel models' splits")
+    for cell, runs in results.items():
+        mean, std = paper[cell, "SQSSVM"]["mean"], paper[cell, "SQSSVM"]["std"]
+        excess = np.mean([r["SQSSVM"].error for r in runs]) - float(mean)
+        path = np.mean([r["path"] for r in runs], axis=0)
+        row = [cell.data, f"{cell.k:g}", cell.p, mean, std and f"{excess / float(std):+.1f}"]
+        row.append(f"{path.min():.2f} at {ETA_GRID[path.argmin()]:g}")
+        if fewer:
+            row.append(f"{np.mean([r['SQSSVM'].error for r in runs if 'gaussian' in r]):.2f}")
+        rows.append(row)
     print_table("SQSSVM's mean error in more detail", header, rows)
+
+
+def report(results: Results) -> None:
+    clean = {cell: runs for cell, runs in results.items() if not cell.p}
+    noisy = {cell: runs for cell, runs in results.items() if cell.p}
+    print_models("Tables 2 and 3: test error in %, mean/std", clean, error_text)
+    print_models("Table 4: test error in % with mislabelled training rows", noisy, error_text)
+    print_models("Tables 2-4: CPU time of the final fit in ms", results, time_text)
+    print_details(results)
     for name, heading in zip(MODELS, HEADINGS, strict=True):
         if count := sum(r[name].short for runs in results.values() for r in runs if name in r):
             print(f"{heading}: {count} solves, tuning included, stopped short of their tolerance.")
@@ -192,36 +179,20 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--data", nargs="+", choices=DATA, default=DATA)
     parser.add_argument("--splits", type=int, default=25, help="of each real set (paper: 100)")
     parser.add_argument("--surfaces", type=int, default=24, help="artificial sets (paper: 90)")
-    parser.add_argument(
-        "--kernel-splits", type=int, default=5, help="of those, for the kernel SVMs"
-    )
+    parser.add_argument("--kernel-splits", type=int, default=5, help="of those, for kernel SVMs")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     args = parser.parse_args(arguments)
     if min(args.splits, args.surfaces, args.kernel_splits, args.workers) < 1 or args.seed < 0:
         parser.error("every count must be at least 1, and the seed at least 0")
     names = available(args.data)
-    sizes = []
-    for name in (name for name in names if name in TABLE_1):
-        (first, first_count, second, second_count), y = TABLE_1[name], load(name)[1]
-        sizes.append(
-            [
-                name,
-                first,
-                f"{(y > 0).sum()} [{first_count}]",
-                second,
-                f"{(y < 0).sum()} [{second_count}]",
-            ]
-        )
-    print_table(
-        "Table 1: the real data sets", ["Data", "Class 1", "Rows", "Class 2", "Rows"], sizes
-    )
+    print_sizes(names)
     jobs = [
         Job(cell, repeat, args.seed, repeat < args.kernel_splits)
         for cell in dict.fromkeys(cell for cell, _ in published() if cell.data in names)
         for repeat in range(args.surfaces if cell.data == "artificial" else args.splits)
     ]
-    results: dict[Cell, list[dict[str, Any]]] = {}
+    results: Results = {}
     for job, result in zip(jobs, run_all(run, jobs, args.workers), strict=True):
         results.setdefault(job.cell, []).append(result)
     counts = f"{args.splits} splits and {args.surfaces} surfaces"

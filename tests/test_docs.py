@@ -1,0 +1,58 @@
+"""The examples in the README and docs/ run as shown, and their links lead somewhere."""
+
+import doctest
+import re
+import shlex
+import shutil
+
+import pytest
+from known import ROOT
+
+import svm_cli
+
+PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pages_with("pycon")
+def test_python_examples(page):
+    text = "\n".join(blocks(page, "pycon"))
+    test = doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
+    failed, attempted = doctest.DocTestRunner(verbose=False).run(test)
+    assert attempted and not failed
+
+
+@pages_with("console")
+def test_command_examples(page, capsys):
+    for example in ("\n" + "".join(blocks(page, "console"))).split("\n$ sqssvm ")[1:]:
+        command, _, expected = example.partition("\n")
+        assert svm_cli.main(shlex.split(command)) == 0
+        out = capsys.readouterr().out
+        assert doctest.OutputChecker().check_output(
+            expected.strip(), out.strip(), doctest.ELLIPSIS
+        ), out
+
+
+def test_the_readmes_first_command_trains_and_draws(tmp_path):
+    command = re.search(r"python svm_cli.py (.*?) +#", blocks(PAGES[0], "sh")[0])[1].split()
+    assert svm_cli.main(command) == 0 and (tmp_path / command[-1]).stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
