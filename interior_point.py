@@ -360,8 +360,17 @@ class _SVM:
         """Return h -> (d_free, d_alpha), which solves d_margin + D d_alpha = h."""
         raise NotImplementedError
 
-    def proves_infeasible(self, point: _Point) -> bool:
+    def cancels(self, alpha: _Array) -> bool:
+        """Whether sum_i alpha_i y_i (phi_i, 1) = 0."""
         raise NotImplementedError
+
+    def proves_infeasible(self, point: _Point) -> bool:
+        """Farkas: if the hard rows' alpha cancels, then no plane separates those rows."""
+        if not len(self.hard):
+            return False
+        alpha = np.zeros(self.n)
+        alpha[self.hard] = point.z[self.hard]
+        return self.cancels(alpha)
 
     def start(self) -> _Point:
         alpha = np.full(self.n, self.n / (self.mean_square or 1.0))
@@ -435,12 +444,8 @@ class _FeatureForm(_SVM):
 
         return reduced
 
-    def proves_infeasible(self, point: _Point) -> bool:
-        """Farkas: sum alpha_i y_i (phi_i, 1) = 0, judged feature by feature so units cancel."""
-        if not len(self.hard):
-            return False
-        alpha = np.zeros(self.n)
-        alpha[self.hard] = point.z[self.hard]
+    def cancels(self, alpha: _Array) -> bool:
+        """Judged feature by feature, so that units do not matter."""
         return bool((abs(self.B @ alpha) <= _CERTIFICATE * alpha.sum() * self.spread).all())
 
 
@@ -477,12 +482,8 @@ class _KernelForm(_SVM):
 
         return reduced
 
-    def proves_infeasible(self, point: _Point) -> bool:
-        """The same proof, to fewer digits: a kernel holds only the square of that sum's length."""
-        if not len(self.hard):
-            return False
-        alpha = np.zeros(self.n)
-        alpha[self.hard] = point.z[self.hard]
+    def cancels(self, alpha: _Array) -> bool:
+        """Judged to fewer digits: a kernel holds only the square of that sum's length."""
         squared = abs(alpha @ self.Q @ alpha) + _EPS * self.largest * alpha @ alpha
         reach = _KERNEL_CERTIFICATE * alpha.sum()
         return bool(abs(alpha @ self.y) <= reach and squared <= reach**2 * self.mean_square)

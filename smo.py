@@ -226,6 +226,7 @@ def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[flo
 
     The sum is piecewise linear in c. Its slope starts at minus the positive class's total
     penalty, and rises by penalty_i at c = y_i - scores_i. The answer is where the slope is zero.
+    interior_point.py has the same function, so that each file works alone.
     """
     hard = np.isinf(penalty)
     if hard.any():  # a finite penalty above all the others together acts as an infinite one

@@ -18,6 +18,7 @@ g(x) = 0.5*x1^2 - 1
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import importlib
@@ -764,7 +765,10 @@ class _SurfaceModel(_Classifier):
             self._check_route(n, m)
         except TooLargeError:
             few = X[:: max(1, n // 256)]
-            self._check_route(n, m if self.epsilon else int(np.linalg.matrix_rank(few - few[0])))
+            rank = m if self.epsilon else int(np.linalg.matrix_rank(few - few[0]))
+            with contextlib.suppress(TooLargeError):
+                return self._check_route(n, rank)
+            raise
 
     def _check_route(self, n: int, m: int) -> None:
         d = m * (m + 3) // 2

@@ -241,12 +241,7 @@ def read_rows(
         names = [column.name for column in layout.columns]
         sheet = Sheet(path, encoding, header, names)
         if sheet.header and (layout.header or set(names) <= set(sheet.names)):
-            if absent := [name for name in names if name not in sheet.names]:
-                raise ValueError(f"no column is named {absent[0]!r}; found {listed(sheet.names)}")
-            repeated = {name for name in names if sheet.header.count(name) > 1}
-            if repeated and not any(" (column " in name for name in [*names, layout.label.name]):
-                raise ValueError(f"two columns are named {min(repeated)!r}")
-            places = [sheet.names.index(name) for name in names]
+            places = _places_by_name(sheet, layout)
         else:
             places = _places_by_position(sheet, layout)
         if gaps := sheet.lines[-1] - sheet.lines[0] + 1 - len(sheet.lines):
@@ -259,6 +254,23 @@ def read_rows(
         X = np.full((len(whole), len(layout.feature_names())), np.nan)
         X[whole] = _features(sheet, columns, decimal, False)
     return X, sheet.notes
+
+
+def _places_by_name(sheet: Sheet, layout: Layout) -> list[int]:
+    """Each feature's column: the one of that name, or else of that name in other capitals."""
+    known = [column.name for column in (*layout.columns, layout.label)]
+    numbered = any(" (column " in name for name in known)  # the training file repeated a name too
+    given = sheet.names if numbered else [name.split(" (column ")[0] for name in sheet.names]
+    loose, places = ["" if name in known else name.lower() for name in given], []
+    for name in known[:-1]:
+        pool, wanted = (given, name) if name in given else (loose, name.lower())
+        found = [j for j, other in enumerate(pool) if other == wanted]
+        if not found:
+            raise ValueError(f"no column is named {name!r}; found {listed(sheet.names)}")
+        if len(found) > 1:
+            raise ValueError(f"two columns are named {name!r}")
+        places += found
+    return places
 
 
 def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
