@@ -47,6 +47,7 @@ class Job(NamedTuple):
     repeat: int
     seed: int
     kernels: bool
+    drop_missing: bool = False
 
 
 class Outcome(NamedTuple):
@@ -58,20 +59,22 @@ class Outcome(NamedTuple):
 Results = dict[Cell, list[dict[str, Any]]]  # what `run` returned, for each repeat of each cell
 
 
-def split(cell: Cell, repeat: int, seed: int) -> tuple[Any, Any, Any, Any]:
+def split(
+    cell: Cell, repeat: int, seed: int, drop_missing: bool = False
+) -> tuple[Any, Any, Any, Any]:
     """Training rows and labels, then test rows and labels. Only training labels are flipped."""
     key = [seed, DATA.index(cell.data), repeat]
     if cell.data == "artificial":
         X, y = datasets.make_quadratic(repeat % 3 + 1, seed=key)
     else:
-        X, y = load(cell.data)
+        X, y = load(cell.data, drop_missing=drop_missing)
     train, test = stratified_split(y, cell.k / 100, seed=[*key, 1, int(100 * cell.k)])
     return X[train], datasets.mislabel(y[train], cell.p, seed=[*key, 2, cell.p]), X[test], y[test]
 
 
 def run(job: Job) -> dict[str, Any]:
     """Every model's Outcome on one split, and SQSSVM's test error at each eta."""
-    X, y, X_test, y_test = split(job.cell, job.repeat, job.seed)
+    X, y, X_test, y_test = split(job.cell, job.repeat, job.seed, job.drop_missing)
     # SMO's many small steps only beat the interior point's few large ones on the larger sets.
     gaussian = KernelSVM(tol=1e-3) if len(y) > 300 else KernelSVM(solver="interior-point")
     plans: dict[str, tuple[Any, Any]] = {
@@ -127,10 +130,10 @@ def time_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
     return f"{ours} [{1000 * float(paper['seconds']):.0f}]"
 
 
-def print_sizes(names: list[str]) -> None:
+def print_sizes(names: list[str], drop_missing: bool) -> None:
     rows = []
     for name in (name for name in names if name in TABLE_1):
-        (one, ones, two, twos), y = TABLE_1[name], load(name)[1]
+        (one, ones, two, twos), y = TABLE_1[name], load(name, drop_missing=drop_missing)[1]
         rows.append([name, one, f"{(y > 0).sum()} [{ones}]", two, f"{(y < 0).sum()} [{twos}]"])
     print_table("Table 1: the real data sets", ["Data", "Class 1", "Rows", "Class 2", "Rows"], rows)
 
@@ -180,15 +183,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--splits", type=int, default=25, help="of each real set (paper: 100)")
     parser.add_argument("--surfaces", type=int, default=24, help="artificial sets (paper: 90)")
     parser.add_argument("--kernel-splits", type=int, default=5, help="of those, for kernel SVMs")
+    parser.add_argument("--drop-missing", action="store_true", help="Wisconsin's 16 such rows")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     args = parser.parse_args(arguments)
     if min(args.splits, args.surfaces, args.kernel_splits, args.workers) < 1 or args.seed < 0:
         parser.error("every count must be at least 1, and the seed at least 0")
     names = available(args.data)
-    print_sizes(names)
+    print_sizes(names, args.drop_missing)
     jobs = [
-        Job(cell, repeat, args.seed, repeat < args.kernel_splits)
+        Job(cell, repeat, args.seed, repeat < args.kernel_splits, args.drop_missing)
         for cell in dict.fromkeys(cell for cell, _ in published() if cell.data in names)
         for repeat in range(args.surfaces if cell.data == "artificial" else args.splits)
     ]
