@@ -294,16 +294,17 @@ def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[flo
 def _cholesky_solver(matrix: _Array, jitter: float) -> Callable[[_Array], _Array]:
     """Factor matrix = R'R a block row at a time, and solve by substitution in the same blocks.
 
-    NumPy has no triangular solve. In blocks, nearly all the work is matrix products.
+    NumPy has no triangular solve. In blocks, nearly all the work is matrix products. R is written
+    above the diagonal blocks, which saves allocating it; only they and what lies below are read.
     """
-    R, blocks = np.empty_like(matrix), []
+    R, blocks = matrix, []
     for start in range(0, len(R), _BLOCK):
         rows = slice(start, start + _BLOCK)
-        rest = matrix[rows, start:] - R[:start, rows].T @ R[:start, start:]
+        rest = matrix[start:, rows].T - R[:start, rows].T @ R[:start, start:]
         corner = rest[:, :_BLOCK] + np.diag(jitter * matrix.diagonal()[rows])
         inverse = np.linalg.inv(np.linalg.cholesky(corner).T)
-        R[rows, start:] = inverse.T @ rest
-        blocks.append((rows, inverse, R[rows, rows.stop :]))
+        right = np.matmul(inverse.T, rest[:, _BLOCK:], out=R[rows, rows.stop :])
+        blocks.append((rows, inverse, right))
 
     def solve(rhs: _Array) -> _Array:
         x = rhs.copy()
