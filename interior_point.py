@@ -766,9 +766,10 @@ class _QP:
         (loose if stiff.sum() > loose.sum() else stiff)[:] = False
         tight, slack = self.M_core[~loose], self.M_core[loose]
         side, held = tight[:, ~stiff], tight[:, stiff]
-        corner = self.H_core + np.diag(stiffness[core]) + (slack.T / give[loose]) @ slack
-        base = np.diag(give[~loose]) + (held / diagonal[stiff]) @ held.T
-        matrix = np.block([[corner[~stiff][:, ~stiff], side.T], [side, -base]])
+        corner = self.H_core[~stiff][:, ~stiff] + (slack.T / give[loose])[~stiff] @ slack[:, ~stiff]
+        root = held / np.sqrt(diagonal[stiff])
+        matrix = np.block([[corner, side.T], [side, -(root @ root.T)]])
+        matrix.flat[:: len(matrix) + 1] += np.append(stiffness[core][~stiff], -give[~loose])
 
         def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
             top = top + self.per_variable(self.sign * bottom[m:] / D[m:])
