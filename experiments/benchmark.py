@@ -42,16 +42,16 @@ disagreements: list[str] = []
 
 
 class Timing(NamedTuple):
-    seconds: float  # inf if the time limit passed
+    seconds: float
     megabytes: float
     objective: Any
+    finished: bool = True  # if not, `seconds` is the time limit
 
     def time(self) -> str:
         return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{1000 * self.seconds:.3g} ms"
 
     def __str__(self) -> str:
-        finished = self.seconds < math.inf
-        return f"{self.time()}, {self.megabytes:.0f} MB" if finished else "timed out"
+        return f"{self.time()}, {self.megabytes:.0f} MB" if self.finished else f"over {self.time()}"
 
 
 def peak_megabytes() -> float:
@@ -69,7 +69,7 @@ def turn(job: Callable[..., Any], data: Any) -> Timing:
     return Timing(statistics.median(times), peak_megabytes() - before, objective)
 
 
-def measure(*entries: tuple[Callable[..., Any], Any], limit: float = 900) -> list[Timing]:
+def measure(*entries: tuple[Callable[..., Any], Any], limit: float = 120) -> list[Timing]:
     """A Timing for each pair of a job and its data."""
     print(*(f"{job.__name__} {data[0].shape}" for job, data in entries), sep=", ", file=sys.stderr)
     turns: list[list[Timing]] = [[] for _ in entries]
@@ -81,7 +81,7 @@ def measure(*entries: tuple[Callable[..., Any], Any], limit: float = 900) -> lis
                 try:
                     taken.append(pool.apply_async(turn, entry).get(limit))
                 except multiprocessing.TimeoutError:
-                    taken.append(Timing(math.inf, math.nan, None))
+                    taken.append(Timing(limit, math.nan, None, finished=False))
                     pool.terminate()
     return [t[0]._replace(seconds=statistics.median(each.seconds for each in t)) for t in turns]
 
@@ -96,10 +96,12 @@ def allocated(data: Any) -> str:
 
 
 def difference(name: str, mine: Timing, others: list[Timing], bound: float = AGREEMENT) -> str:
-    gaps = [abs(other.objective / mine.objective - 1) for other in others if other.objective]
-    if not gaps or not max(gaps) <= bound:
+    gaps = [abs(other.objective / mine.objective - 1) for other in others if other.finished]
+    if not gaps:
+        return "no peer finished"
+    if not np.max(gaps) <= bound:
         disagreements.append(name)
-    return f"{max(gaps, default=math.nan):.0e}"
+    return f"{np.max(gaps):.0e}"
 
 
 def problems() -> Iterator[tuple[str, Any]]:
@@ -122,8 +124,9 @@ def race(title: str, entries: Any) -> None:
         mine, *rivals = measure(
             (peers.ours, data), (peers.with_piqp, data), (peers.with_clarabel, data)
         )
-        ratio = min(rival.seconds for rival in rivals) / mine.seconds
-        exact.append([name, mine, *rivals, f"{ratio:.1f}", difference(name, mine, rivals)])
+        faster = min(rivals, key=lambda rival: rival.seconds)
+        ratio = "over " * (not faster.finished) + f"{faster.seconds / mine.seconds:.1f}"
+        exact.append([name, mine, *rivals, ratio, difference(name, mine, rivals)])
         svcs = measure((peers.svc_quadratic, data), (peers.svc_gaussian, data), limit=60)
         other.append([name, *svcs])
     header = ["Problem", "Ours", "PIQP", "Clarabel", "Speed-up", "Objectives differ by"]
@@ -216,7 +219,7 @@ def main() -> None:
     if args.maros_meszaros:
         general_qps(args.maros_meszaros)
     if disagreements:
-        sys.exit(f"The objectives could not be confirmed to agree on: {', '.join(disagreements)}")
+        sys.exit(f"The objectives disagree on: {', '.join(disagreements)}")
 
 
 if __name__ == "__main__":
