@@ -758,9 +758,9 @@ class _QP:
         D = np.concatenate([np.zeros(self.equalities), D])
         D[:m] += _PROXIMAL / z_size
         stiffness = self.per_variable(1 / D[m:]) + _PROXIMAL / x_size
-        pivots = (stiffness + self.H.diagonal())[lone]
+        curvature = stiffness + self.H.diagonal()
+        pivots, diagonal = curvature[lone], curvature[core]
         give = D[:m] + self.M_lone_squared @ (1 / pivots)
-        diagonal = (stiffness + self.H.diagonal())[core]
         stiff, loose = self.separable & (diagonal > _SAFE_PIVOT), give > _SAFE_PIVOT
         # Eliminating a row couples its variables, and the reverse, so take the larger set.
         (loose if stiff.sum() > loose.sum() else stiff)[:] = False

@@ -367,6 +367,7 @@ class _Problem:
     def __init__(self, columns: _Columns, weights: _Array, scale: _Array, centred: bool) -> None:
         self.columns, self.weights, self.scale, self.total = columns, weights, scale, weights.sum()
         self.centred, self.origin = centred, columns.mean * centred
+        self.cross_terms = centred  # uncentred, G is diagonal only without them: that is QSVM2
         x = columns.offsets * ((columns.spread > 0) / scale)[:, None]
         if not centred:
             x += ((columns.mean + columns.remainder) / scale)[:, None]
@@ -396,7 +397,7 @@ class _Problem:
 
     def literal_G(self) -> _Array:
         G, m = g_matrix(self.u, sample_weight=self.weights), self.u.shape[1]
-        if not self.centred:  # QSVM2 omits the terms that couple W and b
+        if not self.cross_terms:  # QSVM2 omits the terms that couple W and b
             G[:-m, -m:], G[-m:, :-m] = 0, 0
         return G
 
@@ -441,7 +442,7 @@ class _Problem:
         values, energy, b = np.empty(len(X)), 0.0, surface.centred_b
         for rows, block, gradient in surface._blocks(X):
             values[rows] = block
-            if not self.centred:  # QSVM2 counts |W x|^2 + |b|^2
+            if not self.cross_terms:  # QSVM2 counts |W x|^2 + |b|^2
                 gradient = np.hypot(gradient - b[:, None], b[:, None])
             energy += self.scale**2 @ gradient**2 @ self.weights[rows]
         return values, float(energy)
@@ -453,6 +454,7 @@ class _PerturbedProblem(_Problem):
     def __init__(self, epsilon: float, *arguments: Any) -> None:
         self.epsilon = epsilon
         super().__init__(*arguments)
+        self.cross_terms = True
 
     def set_coordinates(self, x: _Array) -> None:
         m, d = len(x), len(x) * (len(x) + 3) // 2
@@ -476,7 +478,7 @@ class _PerturbedProblem(_Problem):
         return self.root @ z
 
     def literal_G(self) -> _Array:
-        G = g_matrix(self.u, sample_weight=self.weights)
+        G = super().literal_G()
         return G + self.epsilon * np.eye(len(G))
 
     def needs_kernel(self) -> bool:
@@ -485,8 +487,8 @@ class _PerturbedProblem(_Problem):
     def evaluate(self, surface: QuadraticSurface, X: _Array) -> tuple[_Array, float]:
         W, b = surface.W * np.outer(self.scale, self.scale), surface.centred_b * self.scale
         z = np.append(vectorize(W), b)
-        energy = self.weights @ surface.gradient(X) ** 2 @ self.scale**2
-        return surface.value(X), float(energy + self.epsilon * z @ z)
+        values, energy = super().evaluate(surface, X)
+        return values, energy + float(self.epsilon * z @ z)
 
 
 def _whitened(columns: _Columns, weights: _Array) -> _Problem:
@@ -695,8 +697,9 @@ class _Classifier:
         return self
 
     def __repr__(self) -> str:
-        pairs = ((name, repr(value)) for name, value in self.get_params().items())
-        changed = (f"{k}={text}" for k, text in pairs if text != repr(_defaults(type(self))[k]))
+        defaults = _defaults(type(self))
+        pairs = ((name, repr(getattr(self, name))) for name in defaults)
+        changed = (f"{name}={text}" for name, text in pairs if text != repr(defaults[name]))
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:

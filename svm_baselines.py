@@ -157,7 +157,7 @@ class _KernelModel(sqssvm._Classifier):
         if self.kernel == "gaussian":
             self.sigma_ = shared.sigma
         if self._path == "eta":
-            sqssvm._warn_if_one_class(data, parts, self.get_params()["eta"])
+            sqssvm._warn_if_one_class(data, parts, getattr(self, self._path))
 
     def _values(self, X: _Array) -> _Array:
         return self._space.apply(X, self._coefficients) + self._intercepts
@@ -223,8 +223,8 @@ class KernelSVM(_KernelModel):
             sqssvm._warn_short(self.solver, result.status, result.history[-1].gap)
         shared.starts[k] = self.eta, result.alpha
         w = result.weights if shared.explicit else result.alpha * y
-        scores = shared.matrix @ w + result.intercept
-        w_squared = w @ w if shared.explicit else w @ shared.matrix @ w
+        values = shared.matrix @ w
+        scores, w_squared = values + result.intercept, w @ (w if shared.explicit else values)
         loss = penalty @ np.maximum(1 - y * scores, 0) if self.eta < math.inf else 0
         return self._function(shared, w, result.intercept) | {
             "alpha_": data.spread_out(result.alpha),

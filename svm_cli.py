@@ -22,7 +22,7 @@ import numpy as np
 
 import svm_files
 import svm_sheet
-from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError
+from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError, _winners
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_tuning import grid_search, paired_t_test, stratified_folds, stratified_split
 
@@ -192,10 +192,10 @@ def _predict(args: argparse.Namespace) -> None:
     headings = ["score"] if len(classes) == 2 else [f"score {label}" for label in classes]
     rows = [[""] * (1 + len(headings))] * len(X)
     if whole.any():
-        scores = model.decision_function(X[whole]).reshape(-1, len(headings)).tolist()
-        labels = model.predict(X[whole]).tolist()
-        for i, label, row in zip(np.flatnonzero(whole), labels, scores, strict=True):
-            rows[i] = [_inert(label), *row]
+        scores = model.decision_function(X[whole])
+        table = scores.reshape(-1, len(headings)).tolist()
+        for i, k, row in zip(np.flatnonzero(whole), _winners(scores), table, strict=True):
+            rows[i] = [_inert(classes[k]), *row]
     # Some spreadsheets also split at semicolons and tabs, which could start a formula mid-label.
     splits = any(mark in str(label) for label in classes for mark in ";\t\r")
     quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
