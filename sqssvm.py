@@ -136,7 +136,7 @@ def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
     X = _check_X(X)
     n, m = X.shape
     d = m * (m + 3) // 2
-    _check_size("G", d, d, "SQSSVM's default solver never builds G.")
+    check_size("G", d, d, "SQSSVM's default solver never builds G.")
     extended = np.column_stack([X, np.ones(n)])
     moments = (extended.T * _check_weights(sample_weight, n)) @ extended
     G = np.zeros((d, d))
@@ -241,6 +241,16 @@ class QuadraticSurface:
         with np.errstate(divide="ignore", invalid="ignore"):
             bend = np.asarray(y) * (gradient @ self.W * gradient).sum(axis=-1) / slope**2
             return 2 * height / (slope + np.sqrt(slope**2 - 2 * bend * height))
+
+    def terms(self, names: Sequence[str] | None = None) -> list[tuple[str, float]]:
+        """The terms of g - g(centre) in v = (x - centre) / spread, the largest first."""
+        m = len(self.W)
+        names = [f"x{j + 1}" for j in range(m)] if names is None else list(names)
+        pairs = [(j, k) for j in range(m) for k in range(j, m)]
+        words = [f"{names[j]}^2" if j == k else f"{names[j]}*{names[k]}" for j, k in pairs] + names
+        spread = np.ones(m) if self.spread is None else self.spread
+        values = np.append(vectorize(self.W), self.centred_b) * s_vector(spread)
+        return sorted(zip(words, values.tolist(), strict=True), key=lambda term: -abs(term[1]))
 
     def equation(self, names: Sequence[str] | None = None, *, max_terms: int | None = None) -> str:
         """The plain form as text. With `max_terms`, only the terms that move g the most."""
@@ -528,7 +538,7 @@ def _solve_svm(solver: str, y: _Array, penalty: _Array, **options: Any) -> Any:
     return _sibling("svm_large").solve_screened(solve, y, penalty, features, tol)
 
 
-def _check_size(what: str, rows: int, columns: int, advice: str) -> None:
+def check_size(what: str, rows: int, columns: int, advice: str) -> None:
     if (size := 8 * rows * columns) > MEMORY_LIMIT:
         raise TooLargeError(
             f"{what} would be {rows:,} x {columns:,}, or {size / 1e9:,.1f} GB, past the limit of "
@@ -590,11 +600,11 @@ class _Training(NamedTuple):
 class _Classifier:
     """What all the models share: options, labels, one against the rest, and predictions.
 
-    A model supplies `_prepare`, for the work that does not depend on the labels or on its `_path`
-    option, then `_fit_binary` and `_scores`.
+    A model supplies `_prepare`, for the work that does not depend on the labels or on its
+    `path_option`, then `_fit_binary` and `_scores`.
     """
 
-    _path = "eta"
+    path_option = "eta"
     classes_: _Array
     n_features_in_: int
 
@@ -634,7 +644,7 @@ class _Classifier:
         sample_weight: ArrayLike | None = None,
     ) -> Iterator[_Self]:
         """Yield a fitted copy for each value of eta (GEPSVM's delta), sharing the common work."""
-        models = [copy.copy(self).set_params(**{self._path: value}) for value in values]
+        models = [copy.copy(self).set_params(**{self.path_option: value}) for value in values]
         for model in models:
             model._check_options()
         data = _check_training(X, y, sample_weight, getattr(self, "class_weight", None))
@@ -648,7 +658,7 @@ class _Classifier:
             delattr(self, name)
         for name in (name for name in parts[0] if name.endswith("_")):
             values = [part[name] for part in parts]
-            lists = name in ("support_", "history_", "surface_", "kkt_")
+            lists = name in ("support_", "outliers_", "history_", "surface_", "kkt_")
             by_class = values if lists else np.array(values)
             setattr(self, name, values[0] if len(parts) == 1 else by_class)
         self.classes_, self.n_features_in_ = data.classes, data.X.shape[1]
@@ -677,7 +687,7 @@ class _Classifier:
     def predict(self, X: ArrayLike) -> _Array:
         """The label of each row."""
         scores = self.decision_function(X)
-        return self.classes_[_winners(scores)]
+        return self.classes_[winners(scores)]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the rows that are classified correctly."""
@@ -763,7 +773,7 @@ class _SurfaceModel(_Classifier):
     def _check_shape(self, X: _Array) -> None:
         """Refuse at once what is surely too large: a few rows' rank bounds that of them all."""
         n, m = X.shape
-        _check_size("W", m, m, "Use fewer columns, such as the leading principal components.")
+        check_size("W", m, m, "Use fewer columns, such as the leading principal components.")
         try:
             self._check_route(n, m)
         except TooLargeError:
@@ -776,14 +786,14 @@ class _SurfaceModel(_Classifier):
     def _check_route(self, n: int, m: int) -> None:
         d = m * (m + 3) // 2
         if self.epsilon:
-            _check_size("the factor of G + epsilon I", 3 * d, d, "epsilon=0 never builds G.")
+            check_size("the factor of G + epsilon I", 3 * d, d, "epsilon=0 never builds G.")
         if self.solver == "quadprog":
             advice = 'solver="interior-point" finds the same surface without it.'
-            _check_size("the literal QP's matrix", 2 * n + d, 2 * n + d, advice)
+            check_size("the literal QP's matrix", 2 * n + d, 2 * n + d, advice)
         elif _needs_kernel(n, m) and not self.epsilon:
-            _check_size("the kernel matrix", n, n, "Use fewer rows.")
+            check_size("the kernel matrix", n, n, "Use fewer rows.")
         else:
-            _check_size("the features", n, d, "Use fewer rows or fewer columns.")
+            check_size("the features", n, d, "Use fewer rows or fewer columns.")
 
     def _eta(self, problem: _Problem) -> float:
         if not isinstance(self.eta, str):
@@ -831,6 +841,7 @@ class _SurfaceModel(_Classifier):
             "alpha_": data.spread_out(alpha),
             "xi_": full_xi,
             "support_": data.support(alpha, excess),
+            "outliers_": np.flatnonzero(data.spread_out(xi > 1e-6)),
             "objective_": objective,
             "kkt_": kkt,
             "n_iter_": iterations,
@@ -896,7 +907,7 @@ class QSVM2(_SurfaceModel):
 # ---- Warnings, and checks on the caller's input -------------------------------------------------
 
 
-def _winners(scores: _Array) -> _Array:
+def winners(scores: _Array) -> _Array:
     return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
 
 
@@ -929,9 +940,9 @@ def _warn_short(solver: str, status: str, error: float) -> None:
 
 def _warn_if_one_class(data: _Training, parts: list[dict[str, Any]], eta: float) -> None:
     scores = [part["scores"] for part in parts]
-    winners = _winners(scores[0] if len(scores) == 1 else np.column_stack(scores))
-    if winners.min() == winners.max():
-        label = data.label(winners[0])
+    chosen = winners(scores[0] if len(scores) == 1 else np.column_stack(scores))
+    if chosen.min() == chosen.max():
+        label = data.label(chosen[0])
         _warn(f"the fit predicts one class, {label!r}, for every row; try an eta above {eta:g}")
 
 

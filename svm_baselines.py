@@ -78,9 +78,9 @@ class _Space:
         self.kernel, self.a, self.explicit = model.kernel, model.a, explicit
         if not explicit:
             advice = "Use fewer rows, the linear kernel or SQSSVM."
-            sqssvm._check_size("the kernel matrix", n, n, advice)
+            sqssvm.check_size("the kernel matrix", n, n, advice)
         elif self.kernel == "quadratic":
-            sqssvm._check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
+            sqssvm.check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
         self.shift, self.scale = np.zeros(m), np.ones(m)
         if model.standardize:
             columns = sqssvm._Columns(data.X, data.weights)
@@ -143,7 +143,9 @@ class _KernelModel(sqssvm._Classifier):
         if self.kernel not in _KERNELS:
             raise ValueError(f"kernel must be one of {list(_KERNELS)}, not {self.kernel!r}")
         has_hard_margin = isinstance(self, KernelSVM)
-        sqssvm._check_number(self._path, getattr(self, self._path), infinite=has_hard_margin)
+        sqssvm._check_number(
+            self.path_option, getattr(self, self.path_option), infinite=has_hard_margin
+        )
         sqssvm._check_number("a", self.a, zero=True)
         sqssvm._check_number("sigma", self.sigma, word="median")
 
@@ -156,14 +158,14 @@ class _KernelModel(sqssvm._Classifier):
         self._intercepts = np.hstack([part["intercepts"] for part in parts])
         if self.kernel == "gaussian":
             self.sigma_ = shared.sigma
-        if self._path == "eta":
-            sqssvm._warn_if_one_class(data, parts, getattr(self, self._path))
+        if self.path_option == "eta":
+            sqssvm._warn_if_one_class(data, parts, getattr(self, self.path_option))
 
-    def _values(self, X: _Array) -> _Array:
+    def function_values(self, X: _Array) -> _Array:
         return self._space.apply(X, self._coefficients) + self._intercepts
 
     def _scores(self, X: _Array) -> _Array:
-        values = self._values(X)
+        values = self.function_values(X)
         return values[:, 0] if len(self.classes_) == 2 else values
 
     def _function(self, space: _Space, w: _Array, c: float) -> dict[str, Any]:
@@ -229,6 +231,7 @@ class KernelSVM(_KernelModel):
         return self._function(shared, w, result.intercept) | {
             "alpha_": data.spread_out(result.alpha),
             "support_": data.support(result.alpha, y * scores - 1),
+            "outliers_": np.flatnonzero(data.spread_out(y * scores < 1 - 1e-6)),
             "objective_": float(w_squared / 2 + loss),
             "n_iter_": result.iterations,
             "history_": result.history,
@@ -288,7 +291,7 @@ class GEPSVM(_KernelModel):
     With the linear kernel, those planes are w_[0]'x + c_[0] = 0 and w_[1]'x + c_[1] = 0.
     """
 
-    _path = "delta"
+    path_option = "delta"
     c_: _Array
     w_: _Array
 
@@ -326,7 +329,7 @@ class GEPSVM(_KernelModel):
         return found | {"eigenvalue_": plane.objective}
 
     def _scores(self, X: _Array) -> _Array:
-        distances = abs(self._values(X))
+        distances = abs(self.function_values(X))
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
 
@@ -336,7 +339,7 @@ def _design(space: _Space, data: sqssvm._Training) -> tuple[_Array, Any]:
     Repeating a row k times also repeats its column of K, which is as scaling that by sqrt(k).
     """
     columns = space.matrix.shape[1]
-    sqssvm._check_size("the planes' matrix", columns, columns, "Use fewer columns.")
+    sqssvm.check_size("the planes' matrix", columns, columns, "Use fewer columns.")
     if space.explicit:
         return space.matrix, 1.0
     return space.matrix * np.sqrt(data.weights), np.sqrt(data.weights)

@@ -22,7 +22,7 @@ import numpy as np
 
 import svm_files
 import svm_sheet
-from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError, _winners
+from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError, winners
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_tuning import grid_search, paired_t_test, stratified_folds, stratified_split
 
@@ -194,7 +194,7 @@ def _predict(args: argparse.Namespace) -> None:
     if whole.any():
         scores = model.decision_function(X[whole])
         table = scores.reshape(-1, len(headings)).tolist()
-        for i, k, row in zip(np.flatnonzero(whole), _winners(scores), table, strict=True):
+        for i, k, row in zip(np.flatnonzero(whole), winners(scores), table, strict=True):
             rows[i] = [_inert(classes[k]), *row]
     # Some spreadsheets also split at semicolons and tabs, which could start a formula mid-label.
     splits = any(mark in str(label) for label in classes for mark in ";\t\r")

@@ -96,7 +96,7 @@ def _features(sheet: Sheet, columns: dict[int, Column], decimal: str | None, fit
     if decimal not in (None, "point", "comma"):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
     width = sum(len(column.categories or [0]) for column in columns.values())
-    sqssvm._check_size("the table", len(sheet.rows), width, "Use --one-hot on fewer columns.")
+    sqssvm.check_size("the table", len(sheet.rows), width, "Use --one-hot on fewer columns.")
     values = {j: set(sheet.column(j)) for j, column in columns.items() if not column.categories}
     mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, values)
     if mark == ",":
@@ -377,7 +377,8 @@ def _rebuild(content: dict[str, Any]) -> Any:
         _require(all(np.isfinite(part).all() for part in parts), "coefficients")
         _require(np.array_equal(W, W.T) and spread.shape == b.shape, "coefficients")
         surfaces.append(sqssvm.QuadraticSurface(W, b, float(c), centre=centre, spread=spread))
-    _require(len(classes) > 1 and len(surfaces) == len(model._surfaces(len(classes))), "surfaces")
+    expected = 1 if len(classes) == 2 else len(classes)
+    _require(len(classes) > 1 and len(surfaces) == expected, "surfaces")
     model.surface_ = surfaces[0] if len(classes) == 2 else surfaces
     model.n_features_in_ = m = len(surfaces[0].W)
     for name in ("W", "b", "c"):

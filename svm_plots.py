@@ -135,7 +135,7 @@ def plot_boundary(
             ax.contourf(*grid, lead, [0, lead.max()], **shade)
         _level(ax, grid, lead, 0, "boundary", linewidth=1.6)
     if hasattr(model, "eigenvalue_"):  # GEPSVM has a plane for each class, and no margin
-        for k, values in enumerate(model._values(plane).T.reshape(-1, _GRID, _GRID)):
+        for k, values in enumerate(model.function_values(plane).T.reshape(-1, _GRID, _GRID)):
             label = f"plane of {_plain(classes[k])}"
             _level(ax, grid, values, 0, label, color=_style(k)["color"], linestyle="--")
     elif len(classes) == 2:

@@ -132,7 +132,7 @@ def grid_search(
     ]
     if not candidates:
         raise ValueError("every option in the grid needs at least one value")
-    path = getattr(model, "_path", "")
+    path = getattr(model, "path_option", "")
     groups: dict[str, list[int]] = {}  # the candidates that differ only in that option
     for i, params in enumerate(candidates):
         groups.setdefault(repr(params | {path: None}), []).append(i)
