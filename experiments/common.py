@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import multiprocessing
 import os
 import sys
@@ -11,7 +12,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 import datasets
+
+# The tables and help texts have Greek letters, which Windows' cp1252 lacks. Every command imports
+# this module before it prints anything.
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(encoding="utf-8")
 
 
 def run_all(work: Callable[[Any], Any], jobs: Sequence[Any], workers: int) -> list[Any]:
@@ -40,6 +48,11 @@ def available(names: Iterable[str]) -> list[str]:
         except datasets.UnavailableError as error:
             print(f"Left out: {error}\n")
     return found
+
+
+def majority_rate(y: Any) -> float:
+    """The accuracy in % of always answering with the commonest label."""
+    return float(100 * np.unique(y, return_counts=True)[1].max() / len(y))
 
 
 @contextmanager

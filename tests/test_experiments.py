@@ -1,9 +1,13 @@
 """The experiment commands, at their smallest."""
 
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from known import ROOT
 
 import datasets
 from experiments import figures, luo, mangasarian_wild, maros_meszaros
@@ -39,6 +43,24 @@ def test_the_slides_tables(capsys, monkeypatch):
     out = capsys.readouterr().out
     assert "Galaxy Bright is unavailable" in out
     assert float(re.search(r"cleveland 297 × 13 \| (\S+) \[81.8\]", out)[1]) > 75
+
+
+def test_a_command_prints_greek_letters_when_its_output_is_cp1252():
+    arguments = ["--data", "iris", "--splits", "1", "--kernel-splits", "1", "--workers", "1"]
+    done = subprocess.run(
+        [sys.executable, "-m", "experiments.luo", *arguments],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "η" in done.stdout.decode("utf-8")
+
+
+def test_every_command_imports_the_module_that_sets_the_encoding():
+    sources = [path.read_text(encoding="utf-8") for path in ROOT.glob("experiments/*.py")]
+    commands = [source for source in sources if '"__main__"' in source]
+    assert commands and all("from experiments.common import" in source for source in commands)
 
 
 def test_figures_are_written(tmp_path):
