@@ -7,11 +7,13 @@ and Ito's, which colour-blind readers can tell apart, and classes differ in shap
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 from numpy.typing import ArrayLike, NDArray
 
 __all__ = ["plot_boundary", "plot_convergence", "plot_errors", "plot_margin", "plot_surface"]
@@ -20,7 +22,23 @@ _Array = NDArray[Any]
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 _MARKERS = "o^sDvP<X"
 _MOST_POINTS = 3000  # more would hide the picture, so an even sample is drawn
-_GRID = 240
+_GRID = 240  # points along each axis, for a curve
+_GRID_3D = 32  # and for a surface, whose cost is the cube of this
+_MOST_MARKERS = 30  # on one line of a history, which may have thousands of steps
+_SERIES = ("gap", "violation", "dual_residual", "complementarity", "primal_residual")
+_ZERO = 1e-4  # a solver leaves a xi, or an alpha / max(alpha), that should be 0 well below this
+
+
+class _AsModel:
+    """A QuadraticSurface or a Fit, under the names that a fitted model has."""
+
+    classes_ = np.array([-1, 1])
+
+    def __init__(self, fit: Any) -> None:
+        self.decision_function = getattr(fit, "surface", fit).value
+        if hasattr(fit, "alpha"):
+            self.alpha_ = np.abs(fit.alpha)  # a least-squares variant has both signs
+            self.support_ = np.flatnonzero(self.alpha_ > _ZERO * self.alpha_.max())
 
 
 def _style(k: int) -> dict[str, Any]:
@@ -36,8 +54,9 @@ def _axes(ax: Any, **kind: Any) -> Any:
     return ax or plt.figure(figsize=(7.5, 4.8), layout="compressed").add_subplot(**kind)
 
 
-def _legend(ax: Any, gap: float = 1.02) -> Any:
-    ax.legend(loc="upper left", bbox_to_anchor=(gap, 1), frameon=False, fontsize="small")
+def _legend(ax: Any, gap: float = 1.02, title: str | None = None) -> Any:
+    text = {"title": title, "fontsize": "small", "title_fontsize": "small"}
+    ax.legend(loc="upper left", bbox_to_anchor=(gap, 1), frameon=False, **text)
     return ax
 
 
@@ -55,33 +74,58 @@ def _level(ax: Any, grid: Any, values: _Array, level: float, label: str, **style
             ax.plot([], [], label=label, **style)
 
 
-def _inputs(model: Any, X: ArrayLike, y: ArrayLike, names: Any) -> tuple[_Array, _Array, list[str]]:
+def _inputs(
+    model: Any, X: ArrayLike, y: ArrayLike, names: Any
+) -> tuple[Any, _Array, _Array, list[str]]:
+    if not hasattr(model, "decision_function"):
+        model = _AsModel(model)
+        if not np.isin(y, model.classes_).all():
+            raise ValueError("with a surface or a Fit, every label must be +1 or -1")
     model.decision_function(X)  # checks the model and X
     X, y = np.asarray(X, dtype=float), np.asarray(y)
+    if X.ndim != 2:
+        raise ValueError(f"X must have a row for each point, not the shape {X.shape}")
+    if y.shape == (len(X), 1):
+        y = y[:, 0]
     if names is None:
         names = getattr(model, "feature_names_in_", [f"x{j + 1}" for j in range(X.shape[1])])
     if y.shape != (len(X),) or len(names) != X.shape[1]:
         raise ValueError(
             f"X has shape {X.shape}: need a label for each row and a name for each column"
         )
-    return X, y, [_plain(name) for name in names]
+    return model, X, y, [_plain(name) for name in names]
+
+
+def _listed(rows: Any, count: int) -> _Array:
+    """A mask from row numbers, or from a list that has them for each of several classes."""
+    mask = np.zeros(count, dtype=bool)
+    for numbers in rows if isinstance(rows, list) else [rows]:
+        mask[numbers] = True
+    return mask
+
+
+def _outliers(model: Any, X: _Array, y: _Array) -> _Array:
+    """A mask of the rows with xi > 0. A Fit or an old pickle has no list of them, so ask g."""
+    if hasattr(model, "outliers_"):
+        return _listed(model.outliers_, len(y))
+    scores = model.decision_function(X).reshape(len(y), -1)
+    positives = model.classes_[1:] if len(model.classes_) == 2 else model.classes_
+    margins = np.where(y[:, None] == positives, scores, -scores)
+    return margins.min(axis=1) < 1 - _ZERO
 
 
 def _points(ax: Any, model: Any, X: _Array, y: _Array, places: _Array) -> None:
     """The rows at `places`, with the support vectors and outliers if the model has a margin."""
-    classes, shown = model.classes_, np.arange(len(y)) % -(-len(y) // _MOST_POINTS) == 0
+    shown = np.arange(len(y)) % math.ceil(len(y) / _MOST_POINTS) == 0
     size = 24 if len(y) < 500 else 8
-    for k, label in enumerate(classes):
+    for k, label in enumerate(model.classes_):
         rows = places[shown & (y == label)]
         ax.scatter(*rows.T, s=size, linewidths=0, label=f"class {_plain(label)}", **_style(k))
     if not shown.all():
         ax.plot([], [], " ", label=f"{shown.sum():,} of {len(y):,} rows")
     if np.shape(getattr(model, "alpha_", []))[-1] != len(y):
-        return
-    two = len(classes) == 2
-    signs = np.where(y[:, None] == (classes[1:] if two else classes), 1, -1)
-    outlier = (signs * model.decision_function(X).reshape(signs.shape) < 1 - 1e-4).any(axis=1)
-    support = np.isin(np.arange(len(y)), model.support_ if two else np.hstack(model.support_))
+        return  # the model has no support vectors, or these are not its training rows
+    support, outlier = _listed(model.support_, len(y)), _outliers(model, X, y)
     ring = {"s": 4 * size, "facecolors": "none", "edgecolors": "black", "linewidths": 0.8}
     box = ring | {"s": 2.5 * size, "marker": "s", "edgecolors": "grey", "linewidths": 0.5}
     for rows, label, style in (
@@ -113,12 +157,14 @@ def plot_boundary(
 ) -> Any:
     """A fitted model's boundary and its curves at +1 and -1, over its training rows X and y.
 
+    The model may also be a Fit, or a bare QuadraticSurface; y is then +1 or -1.
+
     One feature gives the graph of g. Three give `plot_surface`, unless `columns` or flat axes are
     passed. More give a slice through the mean along two `columns`, by default the strongest.
     """
     if np.shape(X)[1:] == (3,) and columns is None and (ax is None or ax.name == "3d"):
         return plot_surface(model, X, y, names=names, ax=ax)
-    X, y, names = _inputs(model, X, y, names)
+    model, X, y, names = _inputs(model, X, y, names)
     m, classes = X.shape[1], model.classes_
     if m == 1:
         return _plot_graph(model, X, y, names[0], _axes(ax))
@@ -171,24 +217,59 @@ def _plot_graph(model: Any, X: _Array, y: _Array, name: str, ax: Any) -> Any:
     return _legend(ax)
 
 
+def _facets(points: _Array, values: _Array) -> _Array:
+    """Flat four-cornered pieces of the surface values = 0, from a 3-D grid of points.
+
+    This is "marching tetrahedra". Each cube of the grid is cut into six tetrahedra, and the surface
+    crosses those edges of a tetrahedron whose ends differ in sign.
+    """
+    # A tetrahedron is a walk across a cube, with one step along each axis in some order.
+    index = np.arange(values.size).reshape(values.shape)
+    steps = index[1, 0, 0], index[0, 1, 0], index[0, 0, 1]
+    walks = np.array([np.cumsum([0, *order]) for order in itertools.permutations(steps)])
+    corners = (index[:-1, :-1, :-1].reshape(-1, 1, 1) + walks).reshape(-1, 4)
+
+    points, values = points.reshape(-1, 3), values.ravel()
+    corners = np.take_along_axis(corners, values[corners].argsort(axis=1), axis=1)  # lowest first
+    negatives = (values[corners] < 0).sum(axis=1)
+    facets = []
+    for count, starts, ends in (  # the crossed edges, if the first `count` corners are negative
+        (1, [0, 0, 0, 0], [1, 2, 3, 3]),
+        (2, [0, 0, 1, 1], [2, 3, 3, 2]),
+        (3, [0, 1, 2, 2], [3, 3, 3, 3]),
+    ):
+        crossed = corners[negatives == count]
+        low, high = crossed[:, starts], crossed[:, ends]
+        share = values[low] / (values[low] - values[high])
+        facets.append(points[low] + share[..., None] * (points[high] - points[low]))
+    return np.concatenate(facets)
+
+
+def _shades(facets: _Array) -> _Array:
+    """A grey for each facet: the lighter, the more squarely it faces a lamp above the picture."""
+    normals = np.cross(facets[:, 2] - facets[:, 0], facets[:, 3] - facets[:, 1])
+    tilt = np.arctan2(np.hypot(normals[:, 0], normals[:, 1]), abs(normals[:, 2]))
+    return plt.get_cmap("gray")(0.25 + 0.55 * np.cos(tilt))
+
+
 def plot_surface(
     model: Any, X: ArrayLike, y: ArrayLike, *, names: Sequence[str] | None = None, ax: Any = None
 ) -> Any:
-    """The boundary of a model of three features, as a wire frame among its rows, on 3-D axes."""
-    X, y, names = _inputs(model, X, y, names)
+    """The boundary of a model, Fit or surface of three features, among its rows, on 3-D axes."""
+    model, X, y, names = _inputs(model, X, y, names)
     if X.shape[1] != 3 or (ax is not None and ax.name != "3d"):
         raise ValueError("plot_surface needs three features, and axes with projection='3d'")
-    ax, spans = _axes(ax, projection="3d"), [_span(column, 60) for column in X.T]
-    for axis, k in itertools.product(range(3), range(0, 60, 4)):  # a contour in each of many planes
-        cut = np.meshgrid(*(span[[k]] if j == axis else span for j, span in enumerate(spans)))
-        grid = [np.squeeze(values) for values in cut]
-        for lead in _leads(model, np.reshape(grid, (3, -1)).T)[1:]:
-            if lead.min() < 0 < lead.max():
-                grid[axis], where = lead.reshape(60, 60), {"offset": spans[axis][k]}
-                wire = {"colors": "dimgrey", "linewidths": 0.4, "zdir": "xyz"[axis]}
-                ax.contour(*grid, levels=[0], **where, **wire)
+    ax, spans = _axes(ax, projection="3d"), [_span(column, _GRID_3D) for column in X.T]
+    grid = np.stack(np.meshgrid(*spans, indexing="ij"), axis=-1)
+    leads = _leads(model, grid.reshape(-1, 3))[1:]  # class 0 has no border that another lacks
+    facets = np.concatenate([_facets(grid, lead.reshape(grid.shape[:3])) for lead in leads])
+    ax.computed_zorder = False  # or the surface may veil even the rows in front of it
     _points(ax, model, X, y, X)
-    ax.plot([], [], color="dimgrey", linewidth=0.8, label="boundary")
+    if len(facets):
+        shades = _shades(facets / np.ptp(spans, axis=1))  # as the axes scale them
+        skin = Poly3DCollection(facets, facecolors=shades, alpha=0.35, linewidths=0, zorder=0)
+        ax.add_collection3d(skin)
+        ax.plot([], [], color="silver", linewidth=6, label="boundary")
     for letter, name, span in zip("xyz", names, spans, strict=True):
         ax.set(**{f"{letter}label": name, f"{letter}lim": span[[0, -1]]})
     return _legend(ax, 1.12)
@@ -222,9 +303,14 @@ def plot_margin(surface: Any, x: ArrayLike, y: int, *, ax: Any = None) -> Any:
     ):
         ax.plot(*np.transpose([start, x_B]), label=label, solid_capstyle="butt", **style)
     ax.plot([], [], " ", label=f"functional margin, {surface.functional_margin(x, y):.2f}")
-    for point, name in ((x, "$x^i$"), (x_I, "$x^I$"), (x_B, "$x^B$")):
+    # The curves run along `side` and the margins along `direction`, so labels go between the two.
+    for point, name, offset in (
+        (x, "$x^i$", -14 * direction),
+        (x_I, r"$x^\mathrm{I}$", 12 * (side - direction)),
+        (x_B, r"$x^\mathrm{B}$", 14 * direction),
+    ):
         ax.plot(*point, "o", color="black", markersize=4)
-        place = {"xytext": 16 * side - 7 * direction, "textcoords": "offset points"}
+        place = {"xytext": offset, "textcoords": "offset points"}
         ax.annotate(name, point, ha="center", va="center", size="large", **place)
     ax.set_aspect("equal")
     return _legend(ax)
@@ -237,10 +323,12 @@ def plot_convergence(history: Sequence[Any], *, ax: Any = None) -> Any:
     ax, series = _axes(ax), dict(zip(history[0]._fields, np.transpose(history), strict=True))
     steps = series.pop("steps", np.arange(len(history)))
     del series["objective"]
-    for k, (name, errors) in enumerate(series.items()):
+    names = list(dict.fromkeys([*_SERIES, *series]))  # a series has one colour for every solver
+    marks = {"markersize": 4, "markevery": math.ceil(len(history) / _MOST_MARKERS)}
+    for name, errors in series.items():
         if errors.any():
-            positive = np.where(errors > 0, errors, np.nan)
-            ax.semilogy(steps, positive, label=name.replace("_", " "), markersize=4, **_style(k))
+            positive, style = np.where(errors > 0, errors, np.nan), _style(names.index(name))
+            ax.semilogy(steps, positive, label=name.replace("_", " "), **marks, **style)
     ax.set(xlabel="step", ylabel="relative error")
     ax.xaxis.get_major_locator().set_params(integer=True, nbins=6)
     return _legend(ax)
@@ -258,12 +346,14 @@ def plot_errors(
 
     Given a row of errors for each of many repeats, draw their mean with its standard error.
     """
-    ax = _axes(ax)
+    ax, note = _axes(ax), None
     for k, (name, repeats) in enumerate(errors.items()):
-        rows = np.atleast_2d(repeats)
-        spread = rows.std(axis=0, ddof=1) / np.sqrt(len(rows)) if len(rows) > 1 else None
+        rows, spread = np.atleast_2d(repeats), None
+        if len(rows) > 1:
+            spread = rows.std(axis=0, ddof=1) / np.sqrt(len(rows))
+            note = "mean ± 1 standard error"
         ax.errorbar(values, rows.mean(axis=0), spread, label=_plain(name), ms=4, **_style(k))
     if log:
         ax.set_xscale("log", base=2)
     ax.set(xlabel=xlabel, ylabel="error, %", ylim=(0, None))
-    return _legend(ax)
+    return _legend(ax, title=note)

@@ -37,9 +37,9 @@ def boundary() -> Any:
     return ax
 
 
-def margins(model: Any, surface: QuadraticSurface, X: Any, y: Any, title: str) -> Any:
-    """The construction, at the point whose functional margin is nearest 2.5."""
-    i = abs(surface.functional_margin(X, y) - 2.5).argmin()
+def margins(model: Any, surface: QuadraticSurface, X: Any, y: Any, near: Any, title: str) -> Any:
+    """The construction at the row nearest `near`, a place that leaves room for the labels."""
+    i = np.linalg.norm(X - near, axis=1).argmin()
     ax = plot_margin(surface, X[i], y[i], ax=plot_boundary(model, X, y))
     ax.set_title(title)
     return ax
@@ -49,7 +49,7 @@ def luo_1() -> Any:
     X, y = clouds(2.6, 12)
     model = KernelSVM(kernel="linear", eta=np.inf).fit(X, y)
     plane = QuadraticSurface(np.zeros((2, 2)), model.w_, model.c_)
-    return margins(model, plane, X, y, "Luo et al., Figure 1: margins of a linear SVM")
+    return margins(model, plane, X, y, (0.8, 3), "Luo et al., Figure 1: margins of a linear SVM")
 
 
 def luo_2() -> Any:
@@ -57,16 +57,30 @@ def luo_2() -> Any:
     g = X[:, 1] + 1.2 - 0.3 * X[:, 0] ** 2
     X, y = X[abs(g) > 0.8], np.where(g[abs(g) > 0.8] > 0, 1, -1)
     model = QSSVM().fit(X, y)
-    return margins(model, model.surface_, X, y, "Luo et al., Figure 2: margins of QSSVM")
+    title = "Luo et al., Figure 2: margins of QSSVM"
+    return margins(model, model.surface_, X, y, (-0.3, 2.8), title)
 
 
 def luo_3() -> Any:
+    """A hyperboloid of one sheet, from the side and along its axis."""
     X, y = datasets.make_quadratic(2)
-    ax = plot_surface(QSSVM().fit(X, y), X, y)
-    x, y, z = np.linalg.eigh(datasets.random_surface(2)[0])[1][:, 0]  # the hyperboloid's axis
-    ax.view_init(np.degrees(np.arcsin(z)) + 12, np.degrees(np.arctan2(y, x)) + 12)
-    ax.set(title="Luo et al., Figure 3: a surface of the second type", xticks=(-4, 4))
-    return ax
+    model = QSSVM().fit(X, y)
+    x1, x2, x3 = np.linalg.eigh(model.surface_.W)[1][:, 0]  # its axis
+    elevation, azimuth = np.degrees([np.arcsin(x3), np.arctan2(x2, x1)])
+    kind = {"projection": "3d", "proj_type": "ortho"}
+    figure, (side, end) = plt.subplots(1, 2, figsize=(10, 4.6), layout="tight", subplot_kw=kind)
+    figure.suptitle("Luo et al., Figure 3: a surface of the second type")
+
+    plot_surface(model, X, y, ax=side).view_init(20, azimuth + 70)
+    side.set(title="from the side", xticks=(-4, 0, 4), yticks=(-4, 0, 4), zticks=(-4, 0, 4))
+    side.get_legend().remove()
+    side.grid(False)
+
+    plot_surface(model, X, y, ax=end).view_init(elevation, azimuth)
+    end.set_title("along its axis")
+    end.set_box_aspect((1, 1, 1), zoom=1.4)
+    end.set_axis_off()
+    return end
 
 
 def slides_1() -> Any:
