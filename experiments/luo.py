@@ -1,31 +1,32 @@
 """Tables 1-4 of Luo et al. (2016), with each published figure in brackets after ours.
 
-docs/reproduction.md gives the protocol. luo_published.csv holds the paper's figures.
+docs/reproduction.md gives the protocol, and luo_claims.py tests the paper's claims on the results.
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
 import functools
 import os
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import datasets
+from experiments import luo_claims
 from experiments.common import available, print_table, run_all, short_solves
+from experiments.luo_claims import NAMES, Cell, published
 from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError
 from svm_baselines import KernelSVM
 from svm_tuning import ETA_GRID, grid_search, stratified_split
 
 DATA = ("artificial", "iris", "car", "wisconsin", "seeds", "skin")
-MODELS = ("gaussian", "quadratic", "QSVM2", "QSSVM", "SQSSVM")
-HEADINGS = ("Gaussian SVM", "Quadratic SVM", "QSVM2", "QSSVM", "SQSSVM")
+MODELS, HEADINGS = tuple(NAMES), tuple(NAMES.values())
 A_GRID = (2.0**-4, 2.0**1, 2.0**6, 2.0**10)
+PAST_THE_GRID = (2.0**12, 2.0**14, 2.0**16)  # values of eta that the paper does not try
+MARKS = {"lower": " ▼", "higher": " ▲"}  # for a mean error that differs from SQSSVM's
 TABLE_1 = {
     "iris": ("Versicolour", 50, "Virginica", 50),
     "car": ("Unacc", 1210, "Acc", 384),
@@ -34,12 +35,6 @@ TABLE_1 = {
     "skin": ("Skin", 194198, "Non-skin", 50859),
 }
 load = functools.cache(datasets.load)
-
-
-class Cell(NamedTuple):
-    data: str
-    k: float  # the percentage of the rows used for training
-    p: int  # the percentage of those that are mislabelled
 
 
 class Job(NamedTuple):
@@ -72,44 +67,57 @@ def split(
     return X[train], datasets.mislabel(y[train], cell.p, seed=[*key, 2, cell.p]), X[test], y[test]
 
 
-def run(job: Job) -> dict[str, Any]:
-    """Every model's Outcome on one split, and SQSSVM's test error at each eta."""
-    X, y, X_test, y_test = split(job.cell, job.repeat, job.seed, job.drop_missing)
+def plan(name: str, rows: int) -> tuple[Any, dict[str, Any]]:
+    """The named model for that many training rows, and the grid that tunes it."""
+    etas = {"eta": ETA_GRID}
     # SMO's many small steps only beat the interior point's few large ones on the larger sets.
-    gaussian = KernelSVM(tol=1e-3) if len(y) > 300 else KernelSVM(solver="interior-point")
-    plans: dict[str, tuple[Any, Any]] = {
-        "QSVM2": (QSVM2(), None),
-        "QSSVM": (QSSVM(), None),
-        "SQSSVM": (SQSSVM(), {"eta": ETA_GRID}),
+    gaussian = KernelSVM(tol=1e-3) if rows > 300 else KernelSVM(solver="interior-point")
+    quadratic = KernelSVM(kernel="quadratic", solver="interior-point", tol=1e-6)
+    plans: dict[str, tuple[Any, dict[str, Any]]] = {
+        "linear": (KernelSVM(kernel="linear", solver="interior-point", tol=1e-6), etas),
+        "gaussian": (gaussian, etas),
+        "quadratic": (quadratic, etas | {"a": A_GRID}),
+        "QSVM2": (QSVM2(), {}),
+        "QSSVM": (QSSVM(), {}),
+        "SQSSVM": (SQSSVM(), etas),
     }
-    if job.kernels:
-        quadratic = KernelSVM(kernel="quadratic", solver="interior-point", tol=1e-6)
-        plans["gaussian"] = gaussian, {"eta": ETA_GRID}
-        plans["quadratic"] = quadratic, {"eta": ETA_GRID, "a": A_GRID}
-    results: dict[str, Any] = {}
-    for name, (model, grid) in plans.items():
-        with short_solves() as short:
-            if grid:
-                model = grid_search(model, X, y, grid, folds=3, seed=[job.seed, job.repeat]).model
-            began = time.process_time()
-            try:
-                model.fit(X, y)
-                seconds = time.process_time() - began
-                error = 100 - 100 * model.score(X_test, y_test)
-            except NotSeparableError:
-                seconds = error = np.nan
-        results[name] = Outcome(error, seconds, len(short))
+    return plans[name]
+
+
+def evaluate(name: str, job: Job) -> Outcome:
+    """Tune and fit one model on the job's training rows, and test it on the others."""
+    X, y, X_test, y_test = split(job.cell, job.repeat, job.seed, job.drop_missing)
+    model, grid = plan(name, len(y))
+    with short_solves() as short:
+        if grid:
+            model = grid_search(model, X, y, grid, folds=3, seed=[job.seed, job.repeat]).model
+        began = time.process_time()
+        try:
+            model.fit(X, y)
+            seconds = time.process_time() - began
+            error = 100 - 100 * model.score(X_test, y_test)
+        except NotSeparableError:
+            seconds = error = np.nan
+    return Outcome(error, seconds, len(short))
+
+
+def error_path(job: Job, etas: tuple[float, ...]) -> list[float]:
+    """SQSSVM's test error at each eta."""
+    X, y, X_test, y_test = split(job.cell, job.repeat, job.seed, job.drop_missing)
     with short_solves():
-        results["path"] = [
-            100 - 100 * fit.score(X_test, y_test) for fit in SQSSVM().fit_path(X, y, ETA_GRID)
-        ]
-    return results
+        return [100 - 100 * fit.score(X_test, y_test) for fit in SQSSVM().fit_path(X, y, etas)]
 
 
-def published() -> dict[tuple[Cell, str], dict[str, str]]:
-    with (Path(__file__).parent / "luo_published.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))
-    return {(Cell(row["data"], float(row["k"]), int(row["p"])), row["model"]): row for row in rows}
+def run(job: Job) -> dict[str, Any]:
+    """Every model's Outcome on one split, and SQSSVM's test errors along the grid and past it."""
+    names = [name for name in MODELS if job.kernels or name not in ("gaussian", "quadratic")]
+    paths = {"path": error_path(job, ETA_GRID), "past": error_path(job, PAST_THE_GRID)}
+    return {name: evaluate(name, job) for name in names} | paths
+
+
+def errors_of(runs: list[dict[str, Any]], name: str) -> Any:
+    """The model's error on each split: NaN where it has no solution, or was not run."""
+    return np.array([r[name].error if name in r else np.nan for r in runs])
 
 
 def error_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
@@ -121,13 +129,16 @@ def error_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
         parts.append(f"{solved.mean():.2f}{spread}")
     if len(solved) < len(errors):
         parts.append(f"none in {1 - len(solved) / len(errors):.0%}")
-    return f"{', '.join(parts)} [{paper['mean']}{'/' * bool(paper['std'])}{paper['std']}]"
+    if not paper:  # it has no linear SVM
+        return ", ".join(parts)
+    theirs = f"{paper['mean']}/{paper['std']}" if paper["std"] else paper["mean"]
+    return f"{', '.join(parts)} [{theirs}]"
 
 
 def time_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
     seconds = [outcome.seconds for outcome in outcomes if not np.isnan(outcome.seconds)]
     ours = f"{1000 * np.mean(seconds):.1f}" if seconds else "none"
-    return f"{ours} [{1000 * float(paper['seconds']):.0f}]"
+    return f"{ours} [{1000 * float(paper['seconds']):.0f}]" if paper else ours
 
 
 def print_sizes(names: list[str], drop_missing: bool) -> None:
@@ -138,41 +149,53 @@ def print_sizes(names: list[str], drop_missing: bool) -> None:
     print_table("Table 1: the real data sets", ["Data", "Class 1", "Rows", "Class 2", "Rows"], rows)
 
 
-def print_models(title: str, results: Results, text: Callable[..., str]) -> None:
+def print_models(
+    title: str, results: Results, text: Callable[..., str], marked: bool = False
+) -> None:
     rows, paper = [], published()
     for cell, runs in results.items():
-        texts = [text([r[name] for r in runs if name in r], paper[cell, name]) for name in MODELS]
-        rows.append([cell.data, f"{cell.k:g}", cell.p, *texts])
+        row = [cell.data, f"{cell.k:g}", str(cell.p)]
+        for name in MODELS:
+            row.append(text([r[name] for r in runs if name in r], paper.get((cell, name), {})))
+            if marked:
+                pair = errors_of(runs, name), errors_of(runs, "SQSSVM")
+                row[-1] += MARKS.get(luo_claims.compare_means(*pair).verdict, "")
+        rows.append(row)
     if rows:
         print_table(title, ["Data", "k %", "p %", *HEADINGS], rows)
 
 
 def print_details(results: Results) -> None:
+    """What SQSSVM's error would be if the test rows chose one eta for all the splits."""
     rows, paper = [], published()
-    header = ["Data", "k %", "p %", "Published", "Ours less theirs, in their std"]
-    header.append("Optimistic: best η on the test data")
-    if fewer := any("gaussian" not in r for runs in results.values() for r in runs):
-        header.append("On the kernel models' splits")
     for cell, runs in results.items():
-        mean, std = paper[cell, "SQSSVM"]["mean"], paper[cell, "SQSSVM"]["std"]
-        excess = np.mean([r["SQSSVM"].error for r in runs]) - float(mean)
-        path = np.mean([r["path"] for r in runs], axis=0)
-        row = [cell.data, f"{cell.k:g}", cell.p, mean, std and f"{excess / float(std):+.1f}"]
-        row.append(f"{path.min():.2f} at {ETA_GRID[path.argmin()]:g}")
-        if fewer:
-            row.append(f"{np.mean([r['SQSSVM'].error for r in runs if 'gaussian' in r]):.2f}")
+        tuned = f"{errors_of(runs, 'SQSSVM').mean():.2f} [{paper[cell, 'SQSSVM']['mean']}]"
+        row = [cell.data, f"{cell.k:g}", str(cell.p), tuned]
+        for key, etas in (("path", ETA_GRID), ("past", PAST_THE_GRID)):
+            means = np.mean([r[key] for r in runs], axis=0)
+            row.append(f"{means.min():.2f} at {etas[means.argmin()]:g}")
         rows.append(row)
-    print_table("SQSSVM's mean error in more detail", header, rows)
+    header = ["Data", "k %", "p %", "Cross-validated", "Best in the grid", "Best past the grid"]
+    print_table("Optimistic: SQSSVM's mean error with η chosen on the test data", header, rows)
 
 
 def report(results: Results) -> None:
     clean = {cell: runs for cell, runs in results.items() if not cell.p}
     noisy = {cell: runs for cell, runs in results.items() if cell.p}
-    print_models("Tables 2 and 3: test error in %, mean/std", clean, error_text)
-    print_models("Table 4: test error in % with mislabelled training rows", noisy, error_text)
-    print_models("Tables 2-4: CPU time of the final fit in ms", results, time_text)
+    print(f"▼ is below SQSSVM's error and ▲ above, by a paired t-test at {luo_claims.LEVEL}.\n")
+    print_models("Tables 2 and 3: test error in %, mean/std", clean, error_text, marked=True)
+    title = "Table 4: test error in % with mislabelled training rows"
+    print_models(title, noisy, error_text, marked=True)
+    errors = {
+        cell: {name: errors_of(runs, name) for name in MODELS} for cell, runs in results.items()
+    }
+    luo_claims.print_agreement(errors)
+    luo_claims.print_pairs(errors)
+    luo_claims.print_tallies(errors)
+    luo_claims.print_leads(errors)
     print_details(results)
-    for name, heading in zip(MODELS, HEADINGS, strict=True):
+    print_models("Tables 2-4: CPU time of the final fit in ms", results, time_text)
+    for name, heading in NAMES.items():
         if count := sum(r[name].short for runs in results.values() for r in runs if name in r):
             print(f"{heading}: {count} solves, tuning included, stopped short of their tolerance.")
 

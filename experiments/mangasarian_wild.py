@@ -14,15 +14,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import datasets
-from experiments.common import available, print_table, run_all, short_solves
+from experiments.common import available, majority_rate, print_table, run_all, short_solves
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_tuning import grid_search, paired_t_test, stratified_folds
 
 FOLDS = 10
+GENERATED = ("cross-planes", "ndc")
 DELTAS = tuple(10.0**power for power in range(-4, 5))
 ETAS = tuple(2.0**power for power in range(-7, 12, 2))
 WIDTHS = (2, 1, 1 / 2, 1 / 4)  # sigma, as multiples of the median distance between the classes
-HEADINGS = ("GEPSVM", "Proximal SVM", "p-value", "SVM, for SVM-Light", "p-value")
+MODELS = ("GEPSVM", "Proximal SVM", "SVM, for SVM-Light")
+HEADINGS = (MODELS[0], MODELS[1], "p-value", MODELS[2], "p-value")
 
 # From the slides: GEPSVM's accuracy, then accuracy and p-value for PSVM and for SVM-Light.
 PUBLISHED = {
@@ -46,12 +48,23 @@ PUBLISHED = {
 }
 PUBLISHED_SECONDS = (0.96, 0.08, 75.4)
 
+Row = tuple[str, str]  # the kernel and the data set of a row of the tables
+
 
 class Job(NamedTuple):
     kernel: str
     data: str
     fold: int
     seed: int
+
+
+class Outcomes(NamedTuple):
+    """One row of a table. Each array has an entry for every draw, fold and model."""
+
+    seeds: range  # one for each draw; a real set has a single draw
+    accuracy: Any
+    seconds: Any
+    short: Any
 
 
 @functools.cache
@@ -88,53 +101,87 @@ def run(job: Job) -> list[tuple[float, float, int]]:
     return results
 
 
+def run_rows(seeds: dict[Row, range], workers: int) -> dict[Row, Outcomes]:
+    jobs = [Job(*row, fold, seed) for row in seeds for seed in seeds[row] for fold in range(FOLDS)]
+    done = dict(zip(jobs, run_all(run, jobs, workers), strict=True))
+    results = {}
+    for row, draws in seeds.items():
+        runs = np.array([[done[Job(*row, fold, seed)] for fold in range(FOLDS)] for seed in draws])
+        results[row] = Outcomes(draws, *np.moveaxis(runs, -1, 0))
+    return results
+
+
+def table_row(kernel: str, name: str, outcomes: Outcomes) -> list[str]:
+    """The t-test pairs the draws if there are several, and otherwise the folds."""
+    paper, seeds = PUBLISHED[kernel][name], outcomes.seeds
+    scores = outcomes.accuracy.mean(axis=1) if len(seeds) > 1 else outcomes.accuracy[0]
+    gepsvm, *others = scores.T
+    rows, columns = load(name, seeds[0])[0].shape
+    row = [f"{name} {rows} × {columns}", f"{gepsvm.mean():.1f} [{paper[0]}]"]
+    for other, accuracy, p_value in zip(others, paper[1::2], paper[2::2], strict=True):
+        row.append(f"{other.mean():.1f} [{accuracy}]")
+        row.append(f"{paired_t_test(gepsvm, other).p_value:.2g} [{p_value:.2g}]")
+    majority = np.mean([majority_rate(load(name, seed)[1]) for seed in seeds])
+    return [*row, f"{majority:.1f}"]
+
+
+def print_draws(results: dict[Row, Outcomes]) -> None:
+    """How much a figure from a single draw, such as the slides', owes to chance."""
+    rows = []
+    for (kernel, name), outcomes in results.items():
+        if len(outcomes.seeds) > 1:
+            ranges = [
+                f"{draws.min():.1f} / {np.median(draws):.1f} / {draws.max():.1f}"
+                for draws in outcomes.accuracy.mean(axis=1).T
+            ]
+            rows.append([name, kernel, str(len(outcomes.seeds)), *ranges])
+    if rows:
+        title = "Accuracy in % on single draws: least / median / greatest"
+        print_table(title, ["Data", "Kernel", "Draws", *MODELS], rows)
+
+
+def report(results: dict[Row, Outcomes]) -> None:
+    for number, kernel in enumerate(PUBLISHED, 1):
+        rows = [
+            table_row(kernel, name, results[kernel, name])
+            for name in PUBLISHED[kernel]
+            if (kernel, name) in results
+        ]
+        title = f"Table {number}: 10-fold accuracy in %, {kernel} kernel"
+        print_table(title, ["Data", *HEADINGS, "Majority class"], rows)
+    print_draws(results)
+    if ("linear", "bands") in results:
+        seconds = results["linear", "bands"].seconds.mean(axis=(0, 1))
+        pairs = zip(seconds, PUBLISHED_SECONDS, strict=True)
+        times = [f"{ours:.4f} [{theirs}]" for ours, theirs in pairs]
+        print_table("Table 3: CPU seconds for one linear fit on Cylinder Bands", MODELS, [times])
+
+
 def main(arguments: list[str] | None = None) -> None:
     everything = list(PUBLISHED["linear"] | PUBLISHED["gaussian"])
     parser = argparse.ArgumentParser(
         prog="python -m experiments.mangasarian_wild", description=__doc__
     )
     parser.add_argument("--data", nargs="+", choices=everything, default=everything)
+    parser.add_argument("--draws", type=int, default=20, help="of each generated set")
+    parser.add_argument("--kernel-draws", type=int, default=5, help="of those, for Table 2")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=os.cpu_count())
     args = parser.parse_args(arguments)
-    if args.workers < 1 or args.seed < 0:
-        parser.error("--workers must be at least 1, and the seed at least 0")
+    if min(args.draws, args.kernel_draws, args.workers) < 1 or args.seed < 0:
+        parser.error("--workers must be at least 1, as must the draws, and the seed at least 0")
     names = available(args.data)
-    cells = [
-        (kernel, name) for kernel, table in PUBLISHED.items() for name in table if name in names
-    ]
-    jobs = [Job(*cell, fold, args.seed) for cell in cells for fold in range(FOLDS)]
-    outcomes = np.reshape(run_all(run, jobs, args.workers), (len(cells), FOLDS, 3, 3))
-    results = dict(zip(cells, outcomes, strict=True))
-    for number, (kernel, table) in enumerate(PUBLISHED.items(), 1):
-        rows = []
-        for name, paper in table.items():
-            if (kernel, name) in results:
-                gepsvm, *others = results[kernel, name][:, :, 0].T
-                size = "{} × {}".format(*load(name, args.seed)[0].shape)
-                rows.append([f"{name} {size}", f"{gepsvm.mean():.1f} [{paper[0]}]"])
-                for other, accuracy, p in zip(others, paper[1::2], paper[2::2], strict=True):
-                    rows[-1] += [
-                        f"{other.mean():.1f} [{accuracy}]",
-                        f"{paired_t_test(gepsvm, other).p_value:.2g} [{p:.2g}]",
-                    ]
-        print_table(
-            f"Table {number}: 10-fold accuracy in %, {kernel} kernel", ["Data", *HEADINGS], rows
-        )
-    if ("linear", "bands") in results:
-        seconds = results["linear", "bands"][:, :, 1].mean(axis=0)
-        times = [
-            f"{ours:.4f} [{theirs}]"
-            for ours, theirs in zip(seconds, PUBLISHED_SECONDS, strict=True)
-        ]
-        print_table(
-            "Table 3: CPU seconds for one linear fit on Cylinder Bands",
-            HEADINGS[:2] + HEADINGS[3:4],
-            [times],
-        )
-    print(
-        f"Seed {args.seed}. Solves that stopped short of tolerance: {outcomes[..., 2].sum():.0f}."
-    )
+    draws = {"linear": args.draws, "gaussian": min(args.draws, args.kernel_draws)}
+    seeds = {
+        (kernel, name): range(args.seed, args.seed + (draws[kernel] if name in GENERATED else 1))
+        for kernel, table in PUBLISHED.items()
+        for name in table
+        if name in names
+    }
+    results = run_rows(seeds, args.workers)
+    report(results)
+    short = sum(outcomes.short.sum() for outcomes in results.values())
+    print(f"Seed {args.seed}. Solves that stopped short of tolerance: {short:.0f}.")
 
 
 if __name__ == "__main__":

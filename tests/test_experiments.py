@@ -10,7 +10,17 @@ import pytest
 from known import ROOT
 
 import datasets
-from experiments import figures, luo, mangasarian_wild, maros_meszaros
+from experiments import figures, gepsvm_large, luo, luo_claims, mangasarian_wild, maros_meszaros
+
+
+def in_this_process(work, jobs, workers):
+    return list(map(work, jobs))
+
+
+def table_row(out, start):
+    """The cells of the first printed row that begins with those of `start`."""
+    rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in out.splitlines())
+    return next(row[len(start) :] for row in rows if row[: len(start)] == start)
 
 
 def test_only_training_labels_are_flipped():
@@ -35,14 +45,95 @@ def test_luos_tables_stand_beside_the_published_ones_and_repeat(capsys):
     ]
     assert f"{np.mean(errors):.2f}/{np.std(errors, ddof=1):.2f} [5.33/3.22]" in out
     assert "Optimistic" in out and "6 of 6 done" in err
+    assert table_row(out, ["Data", "k %", "p %"])[0] == "Linear SVM"
+
+
+def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid():
+    job = luo.Job(luo.Cell("artificial", 20, 0), 2, 0, False)
+    assert luo.evaluate("linear", job).error > 20 > luo.evaluate("SQSSVM", job).error
+
+
+def test_the_paired_test_agrees_with_scipy_on_the_splits_that_both_models_solved():
+    stats = pytest.importorskip("scipy.stats")
+    first, second = np.random.default_rng(0).normal([[5], [5.3]], 1, (2, 100))
+    expected = stats.ttest_rel(first[10:], second[10:]).pvalue
+    first[:10] = np.nan
+    assert luo_claims.compare_means(first, second).p_value == pytest.approx(expected)
+
+
+def test_only_a_difference_that_passes_the_paired_test_is_marked(capsys):
+    base = np.array([2.0, 9, 4, 12, 6, 15])  # the splits differ far more than the models
+    wobble = np.array([0.1, -0.1] * 3)
+    errors = {
+        "linear": base - 0.5 + wobble,
+        "gaussian": base - 0.5 + 30 * wobble,  # the same mean, but by chance
+        "quadratic": base + 0.5 + wobble,
+        "QSVM2": base * np.nan,
+        "QSSVM": base,
+        "SQSSVM": base,
+    }
+    runs = [{name: luo.Outcome(e[i], 0, 0) for name, e in errors.items()} for i in range(6)]
+    luo.print_models("", {luo.Cell("iris", 10, 0): runs}, luo.error_text, marked=True)
+    row = table_row(capsys.readouterr().out, ["iris", "10", "0"])
+    assert [cell[-1] for cell in row] == ["▼", "]", "▲", "]", "]", "]"]
+    assert (
+        luo_claims.tally([errors], "SQSSVM", "quadratic", luo_claims.compare_means) == "1 / 0 / 0"
+    )
+
+
+def test_the_test_of_spread_ignores_the_means_and_keeps_its_level():
+    rng = np.random.default_rng(0)
+
+    def rejections(scale):
+        shared, first, second = rng.normal(size=(3, 300, 100))
+        pairs = zip(shared + first, 5 + scale * (shared + second), strict=True)
+        return np.mean([luo_claims.compare_variances(*pair).verdict != "level" for pair in pairs])
+
+    assert rejections(1) < 0.08 and rejections(1.5) > 0.9
+
+
+def test_a_mean_within_one_published_std_may_be_many_standard_errors_away(capsys):
+    ours = 5.33 + 3.22 * np.tile([-0.5, 1.5], 50)  # the paper has 5.33/3.22
+    luo_claims.print_agreement({luo.Cell("iris", 40, 0): {"SQSSVM": ours}})
+    out = capsys.readouterr().out
+    assert table_row(out, ["iris", "40"]) == ["+1.61", "+0.5", "+3.5"]
+    assert "1 are within one published std, and 0 within two standard errors" in out
+
+
+def test_a_lead_that_grows_with_the_outliers_is_positive(capsys):
+    errors = {}
+    for cell, name in luo.published():
+        errors.setdefault(cell, {})[name] = np.full(3, 0 if name == "SQSSVM" else cell.p / 5)
+    luo_claims.print_leads(errors)
+    out = capsys.readouterr().out
+    assert table_row(out, ["p from 0 to 15, at k = 10"])[0] == "+3.00 (0) [-11.21]"
+    assert table_row(out, ["k from 10 to 40, at p = 0"])[0] == "+0.00 (1) [+4.74]"
 
 
 def test_the_slides_tables(capsys, monkeypatch):
-    monkeypatch.setattr(mangasarian_wild, "run_all", lambda work, jobs, _: list(map(work, jobs)))
+    monkeypatch.setattr(mangasarian_wild, "run_all", in_this_process)
     mangasarian_wild.main(["--data", "cleveland", "galaxy"])
     out = capsys.readouterr().out
     assert "Galaxy Bright is unavailable" in out
     assert float(re.search(r"cleveland 297 × 13 \| (\S+) \[81.8\]", out)[1]) > 75
+    assert table_row(out, ["cleveland 297 × 13"])[-1] == f"{100 * 160 / 297:.1f}"
+
+
+def test_a_generated_set_is_averaged_over_its_draws(capsys, monkeypatch):
+    monkeypatch.setattr(mangasarian_wild, "run_all", in_this_process)
+    monkeypatch.setattr(mangasarian_wild, "run", lambda job: [(job.seed**2, 0, 0)] * 3)
+    mangasarian_wild.main(["--data", "ndc", "haberman", "--draws", "3", "--seed", "1"])
+    out = capsys.readouterr().out
+    assert table_row(out, ["ndc 300 × 7"])[0] == "4.7 [86.7]"
+    assert table_row(out, ["ndc", "linear", "3"])[0] == "1.0 / 4.0 / 9.0"
+    assert table_row(out, ["haberman 306 × 3"])[0] == "1.0 [75.4]"
+
+
+def test_the_large_gepsvm_table(capsys, monkeypatch):
+    monkeypatch.setattr(gepsvm_large, "run_all", in_this_process)
+    gepsvm_large.main(["--rows", "2000", "--draws", "2"])
+    _, gepsvm, _, proximal, majority = map(float, table_row(capsys.readouterr().out, ["2,000"]))
+    assert 50 <= majority < min(gepsvm, proximal)
 
 
 def test_a_command_prints_greek_letters_when_its_output_is_cp1252():
