@@ -1,0 +1,306 @@
+"""The programs in examples/ run, and do what they say."""
+
+import ast
+import os
+import subprocess
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from known import CROSS, RING, ROOT, THREE, near
+from matplotlib.backend_bases import FigureManagerBase, MouseButton, MouseEvent
+
+import datasets
+from examples import drawing, one_page, playground, quadratic_gepsvm
+from sqssvm import QSSVM, SQSSVM, NotSeparableError, QuadraticSurface
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+def run(name):
+    """What `python -m examples.NAME` prints, where output is in Windows' usual encoding."""
+    settings = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "cp1252"}
+    command = [sys.executable, "-m", f"examples.{name}"]
+    return subprocess.check_output(command, env=settings, encoding="cp1252", timeout=120)
+
+
+def imports(path):
+    """(module, name) for each thing that a file imports. The name of a whole module is None."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, None) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((node.module, alias.name) for alias in node.names)
+
+
+@pytest.mark.parametrize(
+    "name, words", [("quadratic_gepsvm", "Right on new points"), ("playground", "no display")]
+)
+def test_with_no_display_an_example_saves_one_picture_and_says_so(name, words, tmp_path):
+    printed = run(name)
+    assert words in printed and f"saved as {name}.png" in printed
+    assert [path.name for path in tmp_path.iterdir()] == [f"{name}.png"]
+    assert plt.imread(f"{name}.png").std() > 0.05
+
+
+def test_with_a_display_an_example_opens_a_window_and_saves_nothing(tmp_path, monkeypatch):
+    class Window(FigureManagerBase):
+        pass
+
+    figure, shown = plt.figure(), []
+    monkeypatch.setattr(figure.canvas.manager, "__class__", Window)
+    monkeypatch.setattr(plt, "show", lambda: shown.append(True))
+    drawing.show(figure, "picture.png")
+    assert shown and not list(tmp_path.iterdir())
+
+
+def test_the_examples_import_only_public_names():
+    for path in (ROOT / "examples").glob("*.py"):
+        for module, name in imports(path):
+            if name and (ROOT / f"{module}.py").exists():
+                assert name in __import__(module).__all__, f"{path.name} imports {name}"
+
+
+# ---- one_page.py ---------------------------------------------------------------------------------
+
+
+def test_one_page_is_one_page_of_numpy():
+    path = ROOT / "examples" / "one_page.py"
+    assert len(path.read_text(encoding="utf-8").splitlines()) <= 100
+    assert list(imports(path)) == [("numpy", None)]
+
+
+def test_one_page_prints_the_rings_answer():
+    printed = run("one_page")
+    assert printed.count("1.3333") == 2 and "c = -1.6667" in printed
+
+
+def assert_one_page_agrees(X, y, eta):
+    """W and b are unique. c may not be, so it is judged by the objective."""
+    surface, expected = QuadraticSurface(*one_page.fit(X, y, eta)), SQSSVM(eta=eta).fit(X, y)
+    slack = np.maximum(1 - surface.functional_margin(X, y), 0)
+    near((surface.gradient(X) ** 2).sum() + eta * slack.sum(), expected.objective_, 1e-7)
+    near(np.append(surface.W, surface.b), np.append(expected.W_, expected.b_), 1e-4)
+
+
+@pytest.mark.parametrize(
+    "name, eta", [("iris", 2**-4), ("iris", 16), ("iris", 1024), ("seeds", 64)]
+)
+def test_one_page_agrees_with_fit_primal_on_raw_real_data(name, eta):
+    assert_one_page_agrees(*datasets.load(name), eta)
+
+
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+@pytest.mark.parametrize("columns", [1, 2, 5])
+@pytest.mark.parametrize("eta", [1e-3, 1, 100, 1e5])
+def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
+    assert_one_page_agrees(*datasets.make_noisy_quadratic(30, columns, percent=10), eta)
+
+
+def test_one_page_keeps_w_accurate_when_the_slacks_dwarf_it():
+    near(one_page.fit(*THREE, 1e-6)[0], [[1e-6 / 8]])
+
+
+def test_one_page_finds_an_optimum_at_which_w_and_b_are_zero():
+    W, b, c = one_page.fit([[0], [0], [1], [1]], [1, -1, 1, -1], 1)
+    near([W[0, 0], b[0]], [0, 0])
+    assert -1 <= c <= 1
+
+
+@pytest.mark.parametrize(
+    "X, y, eta, words",
+    [
+        (RING[0] + 1e5, RING[1], 100, "G is singular"),
+        (np.c_[RING[0], np.full(8, 0.1)], RING[1], 100, "G is singular"),
+        ([[0, 0, 0], [2, 0, 0]], [-1, 1], 100, "G is singular"),
+        (THREE[0], [1, 0, 1], 1, "both"),
+        (THREE[0], [1, 1, 1], 1, "both"),
+        (THREE[0], [1, -1], 1, "labels"),
+        ([[0], [np.nan], [2]], THREE[1], 1, "finite"),
+        ([-2, 0, 2], THREE[1], 1, "rows"),
+        *[(*THREE, eta, "eta") for eta in (0, -1, np.inf, np.nan)],
+    ],
+)
+def test_one_page_refuses_what_it_would_get_wrong(X, y, eta, words):
+    with pytest.raises(ValueError, match=words):
+        one_page.fit(X, y, eta)
+
+
+def test_one_page_raises_if_its_loop_stops_short(monkeypatch):
+    monkeypatch.setattr(one_page, "CENTRING", 0.99)
+    with pytest.raises(RuntimeError, match="no optimum"):
+        one_page.fit(*THREE, 100)
+
+
+# ---- quadratic_gepsvm.py -------------------------------------------------------------------------
+
+
+@pytest.mark.parametrize("noise, error", [(0, 1e-3), (0.03, 0.05)])
+def test_gepsvm_on_s_recovers_both_circles(noise, error):
+    quadrics = quadratic_gepsvm.fit_quadrics(*quadratic_gepsvm.crossing_circles(60, noise, seed=2))
+    for label, (centre, radius) in quadratic_gepsvm.CIRCLES.items():
+        found = np.concatenate(quadratic_gepsvm.centre_and_radii(quadrics[label]))
+        assert found == pytest.approx([*centre, radius, radius], abs=error)
+
+
+def test_two_quadrics_classify_the_circles_that_no_one_surface_separates():
+    X, y = quadratic_gepsvm.crossing_circles(60, noise=0, seed=2)
+    assert (y * quadratic_gepsvm.score(quadratic_gepsvm.fit_quadrics(X, y), X) > 0).all()
+    with pytest.raises(NotSeparableError):
+        QSSVM().fit(X, y)
+
+
+# ---- playground.py -------------------------------------------------------------------------------
+
+
+class User:
+    """Works a playground by mouse events alone, and reads what it shows."""
+
+    def __init__(self, X, y):
+        self.toy = playground.Playground(np.reshape(X, (-1, 2)), np.array(y, dtype=int))
+        self.canvas = self.toy.figure.canvas
+        self.canvas.draw = lambda: None  # painting pixels is slow, and no test here reads them
+
+    def send(self, event, pixel, button=MouseButton.LEFT):
+        self.canvas.callbacks.process(event, MouseEvent(event, self.canvas, *pixel, button))
+
+    def press(self, pixel, button=MouseButton.LEFT):
+        self.send("button_press_event", pixel, button)
+        self.send("button_release_event", pixel, button)
+
+    def click(self, point, button=MouseButton.LEFT):
+        self.press(self.toy.ax.transData.transform(point), button)
+
+    def choose(self, text):
+        labels = self.toy.models.labels + self.toy.clicks.labels
+        (label,) = [label for label in labels if label.get_text() == text]
+        self.press(label.get_window_extent().get_points().mean(axis=0))
+
+    def drag_eta(self, *powers):
+        pixels = [self.toy.log_eta.ax.transData.transform((power, 0.5)) for power in powers]
+        self.send("button_press_event", pixels[0])
+        for pixel in pixels[1:]:
+            self.send("motion_notify_event", pixel)
+        self.send("button_release_event", pixels[-1])
+
+    def marked(self, label):
+        (dots,) = [dots for dots in self.toy.ax.collections if dots.get_label() == label]
+        return np.asarray(dots.get_offsets())
+
+    def legend(self):
+        return {text.get_text() for text in self.toy.ax.get_legend().get_texts()}
+
+    def title(self):
+        return self.toy.ax.get_title()
+
+    def caption(self):
+        return self.toy.caption.get_text()
+
+
+def evaluate(equation, X):
+    formula = equation.partition("g(x) = ")[2].replace("^", "**")
+    return eval(formula, {"x1": X[:, 0], "x2": X[:, 1]})
+
+
+def test_clicks_add_points_of_either_class_and_a_fit_waits_for_both():
+    user = User([], [])
+    assert user.title() == "Click to add points of class +1 and of class -1"
+    user.click((1, 2))
+    assert user.title() == "Click to add points of class -1" and not user.caption()
+    user.choose("adds class -1")
+    user.click((-1, 0))
+    assert user.title() == "SQSSVM: 2 of 2 points right"
+    near(user.marked("class +1"), [[1, 2]], 0.01)
+    near(user.marked("class -1"), [[-1, 0]], 0.02)
+    near(evaluate(user.caption(), user.toy.X), [1, -1])
+
+
+def test_a_click_removes_the_nearest_point_only_if_it_is_near():
+    user = User([[0, 0], [0.15, 0], [2, 2]], [1, 1, -1])
+    user.click((0.12, 0), MouseButton.RIGHT)
+    user.choose("removes a point")
+    user.click((1, 1))
+    assert user.toy.X.tolist() == [[0, 0], [2, 2]]
+    user.click((2, 2.1))
+    assert user.toy.y.tolist() == [1] and "class -1" in user.title()
+    assert "boundary" not in user.legend() and not user.caption()
+
+
+def test_clearing_leaves_a_message_and_controls_that_still_work():
+    user = User(*RING)
+    user.press(user.toy.clear_button.ax.transAxes.transform((0.5, 0.5)))
+    user.click((0, 0), MouseButton.RIGHT)
+    user.drag_eta(0)
+    user.choose("GEPSVM")
+    assert user.toy.X.shape == (0, 2) and user.title().startswith("Click to add")
+
+
+def test_clicks_outside_the_axes_or_while_zooming_change_nothing():
+    user = User(*RING)
+    user.press((2, 2))
+    user.press((-50, 10_000))
+    user.click((3.2, 0))
+    user.canvas.widgetlock(user)  # as the toolbar's zoom and pan do
+    user.click((0, 0))
+    assert np.array_equal(user.toy.X, RING[0])
+
+
+def test_dragging_eta_down_turns_support_vectors_into_outliers():
+    user = User(*RING)
+    assert (len(user.marked("support vector")), len(user.marked("outlier, ξ > 0"))) == (8, 0)
+    user.drag_eta(3, 0)
+    assert user.toy.log_eta.valtext.get_text() == "1"
+    assert (len(user.marked("support vector")), len(user.marked("outlier, ξ > 0"))) == (0, 8)
+    assert user.caption() == "g(x) = 0.075*x1^2 + 0.075*x2^2 - 0.1875"
+
+
+def test_each_model_shows_its_own_equation_and_margins():
+    X = np.random.default_rng(0).uniform(-2, 2, (12, 2))
+    user, captions = User(X, np.sign(X[:, 1] + X[:, 0] ** 2 / 2)), set()
+    for name in ("linear SVM", "quadratic kernel", "Gaussian kernel", "SQSSVM"):
+        user.choose(name)
+        model = user.toy.model
+        assert user.title().startswith(name) and {"boundary", "g = +1", "g = -1"} <= user.legend()
+        near(abs(model.decision_function(user.marked("support vector"))), 1)
+        if name == "Gaussian kernel":
+            assert f"{len(model.support_)} terms" in user.caption()
+        else:
+            near(evaluate(user.caption(), X), model.decision_function(X), 1e-4)
+        captions.add(user.caption())
+    assert len(captions) == 4
+
+
+def test_gepsvm_shows_each_class_its_own_plane():
+    X, y = CROSS[0], np.where(CROSS[1] == "A", 1, -1)
+    user = User(X, y)
+    user.choose("GEPSVM")
+    assert user.title() == "GEPSVM: 8 of 8 points right"
+    assert user.legend() == {"class +1", "class -1", "boundary", "plane of +1", "plane of -1"}
+    for label, line in zip((1, -1), user.caption().splitlines(), strict=False):
+        assert line.startswith(f"plane of {label:+}")
+        near(evaluate(line, X[y == label]), 0)
+        assert abs(evaluate(line, X[y != label])).min() > 1
+
+
+def test_every_model_survives_both_classes_on_one_spot():
+    user = User([], [])
+    user.click((1, 1))
+    user.click((1, 1))
+    user.choose("adds class -1")
+    user.click((1, 1))
+    for name in reversed(playground.MODELS):
+        user.choose(name)
+        assert user.title().startswith(name) and "nan" not in user.caption()
+
+
+def test_a_models_warning_appears_in_the_window():
+    user = User([[-2, 0], [0, 0], [2, 0]], [1, -1, 1])
+    assert "Note" not in user.caption()
+    user.drag_eta(0)
+    assert user.title() == "SQSSVM: 2 of 3 points right" and "Note: " in user.caption()
