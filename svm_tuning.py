@@ -1,7 +1,7 @@
-"""Choosing and comparing models: stratified splits, grid search and the paired t-test.
+"""Choosing and comparing models: stratified splits, scores, grid search and the paired t-test.
 
-A model is anything with `fit`, `predict`, `get_params` and `set_params`. Every random choice
-comes from `seed`.
+A model is anything with `fit`, `predict`, `get_params` and `set_params`; "roc_auc" also needs
+`decision_function`. Every random choice comes from `seed`.
 
 >>> [test.tolist() for train, test in stratified_folds(list("aabbbb"), 2, seed=0)]
 [[0, 3, 4], [1, 2, 5]]
@@ -12,10 +12,13 @@ comes from `seed`.
 from __future__ import annotations
 
 import copy
+import functools
 import itertools
 import math
+import statistics
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,13 +39,14 @@ _Array = NDArray[Any]
 _Seed = int | Sequence[int] | np.random.Generator
 
 ETA_GRID = tuple(2.0**power for power in range(-4, 11))  # the 15 values of Luo et al., section 5
+SCORINGS = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
 
 
 class GridResult(NamedTuple):
     model: Any  # refitted on all the rows
     params: dict[str, Any]
-    accuracy: float  # cross-validated, but optimistic, since it chose the parameters
-    table: list[tuple[dict[str, Any], float]]  # every candidate and its accuracy
+    accuracy: float  # or the score that `scoring` named: optimistic, since it chose the parameters
+    table: list[tuple[dict[str, Any], float]]  # every candidate and its score
 
 
 class TTest(NamedTuple):
@@ -50,16 +54,24 @@ class TTest(NamedTuple):
     p_value: float
 
 
-def _shuffled_classes(y: ArrayLike, least: int, purpose: str, seed: _Seed) -> list[_Array]:
-    y, rng = np.asarray(y), np.random.default_rng(seed)
-    if y.ndim != 1 or not len(y):
+# ---- Splits --------------------------------------------------------------------------------------
+
+
+def _labels(y: ArrayLike) -> _Array:
+    y = np.asarray(y)
+    if y.shape not in ((y.size,), (y.size, 1)) or not y.size:
         raise ValueError(f"y must be a non-empty vector of labels, not of shape {y.shape}")
-    labels, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    return y.ravel()
+
+
+def _shuffled_classes(y: ArrayLike, least: int, purpose: str, seed: _Seed) -> list[_Array]:
+    rng = np.random.default_rng(seed)
+    labels, codes, counts = np.unique(_labels(y), return_inverse=True, return_counts=True)
     if (count := counts.min()) < least:
         rare = labels.tolist()[counts.argmin()]
+        size = "1 row" if count == 1 else f"{count} rows"
         raise ValueError(
-            f"class {rare!r} has only {count} row{'s' * int(count > 1)}, "
-            f"but {purpose} needs {least} in every class"
+            f"class {rare!r} has only {size}, but {purpose} needs {least} in every class"
         )
     return [rng.permutation(np.flatnonzero(codes == k)) for k in range(len(labels))]
 
@@ -85,27 +97,91 @@ def stratified_folds(y: ArrayLike, folds: int, *, seed: _Seed = 0) -> list[tuple
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
 
 
+# ---- Scores, as exact fractions, so that rounding cannot break a tie between two models ----------
+
+
+def _share(flags: _Array) -> Fraction:
+    return Fraction(int(flags.sum()), len(flags))
+
+
+def _f1(positive: _Array, predicted: _Array) -> Fraction:
+    """The harmonic mean of one class's recall and precision."""
+    return Fraction(2 * int(np.sum(positive & predicted)), int(positive.sum() + predicted.sum()))
+
+
+def _auc(positive: _Array, scores: _Array) -> Fraction:
+    """The share of the pairs (positive, other) that the scores put in order. A tie counts half."""
+    others = np.sort(scores[~positive])
+    below = np.searchsorted(others, scores[positive], side="left")
+    below_or_tied = np.searchsorted(others, scores[positive], side="right")
+    return Fraction(int(below.sum() + below_or_tied.sum()), 2 * len(below) * len(others))
+
+
+def evaluate(model: Any, X: _Array, y: _Array, scoring: str) -> Fraction:
+    """A fitted model's score, on rows that include each of its classes.
+
+    F1 and the AUC are those of the second of two classes, and otherwise the mean over the classes.
+    """
+    classes = np.unique(y)
+    positives = classes[1:] if len(classes) == 2 else classes
+    if scoring == "roc_auc":
+        columns = np.reshape(model.decision_function(X), (len(y), len(positives))).T
+        return statistics.mean(_auc(y == k, g) for k, g in zip(positives, columns, strict=True))
+    predicted = model.predict(X)
+    if scoring == "f1":
+        return statistics.mean(_f1(y == k, predicted == k) for k in positives)
+    if scoring == "balanced_accuracy":
+        return statistics.mean(_share(predicted[y == k] == k) for k in classes)
+    return _share(predicted == y)
+
+
+# ---- Cross-validation ----------------------------------------------------------------------------
+
+
 def _configured(model: Any, params: Mapping[str, Any]) -> Any:
     return copy.deepcopy(model).set_params(**params)
 
 
-def _arrays(X: ArrayLike, y: ArrayLike) -> tuple[_Array, _Array]:
+def _checked(X: ArrayLike, y: ArrayLike, scoring: str) -> tuple[_Array, _Array]:
     X, y = np.asarray(X), np.asarray(y)
     if X.shape[:1] != y.shape[:1]:
         raise ValueError(f"lengths differ: X has shape {X.shape}, but y has shape {y.shape}")
-    return X, y
+    if scoring not in SCORINGS:
+        raise ValueError(f"scoring must be one of {list(SCORINGS)}, not {scoring!r}")
+    return X, _labels(y)
 
 
 def cross_validate(
-    model: Any, X: ArrayLike, y: ArrayLike, *, folds: int = 10, seed: _Seed = 0
+    model: Any,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    folds: int = 10,
+    seed: _Seed = 0,
+    scoring: str = "accuracy",
 ) -> _Array:
-    """The accuracy on each fold of a copy of the model that was fitted on the other folds."""
-    X, y = _arrays(X, y)
-    fits = (
-        (_configured(model, {}).fit(X[train], y[train]), test)
+    """The score on each fold of a copy of the model that was fitted on the other folds."""
+    X, y = _checked(X, y, scoring)
+    scores = [
+        evaluate(_configured(model, {}).fit(X[train], y[train]), X[test], y[test], scoring)
         for train, test in stratified_folds(y, folds, seed=seed)
-    )
-    return np.array([np.mean(fit.predict(X[test]) == y[test]) for fit, test in fits])
+    ]
+    return np.array(scores, dtype=float)
+
+
+def _paths(candidates: list[dict[str, Any]], option: str) -> list[list[int]]:
+    """The candidates' numbers, in groups that differ only in one option."""
+    paths: dict[str, list[int]] = {}
+    for i, params in enumerate(candidates):
+        paths.setdefault(repr(params | {option: None}), []).append(i)
+    return list(paths.values())
+
+
+def _fits(model: Any, X: _Array, y: _Array, path: list[dict[str, Any]], option: str) -> Any:
+    """A fit for each candidate on a path, made only when it is asked for."""
+    if option in path[0]:
+        return _configured(model, path[0]).fit_path(X, y, [params[option] for params in path])
+    return (_configured(model, params).fit(X, y) for params in path)
 
 
 def grid_search(
@@ -117,41 +193,42 @@ def grid_search(
     folds: int = 5,
     seed: _Seed = 0,
     progress: Callable[[int, int], None] | None = None,
+    scoring: str = "accuracy",
 ) -> GridResult:
-    """Cross-validate every combination in `grid`, and refit the one that gets most rows right.
+    """Cross-validate every combination in `grid`, and refit the one with the best score.
 
+    Accuracy is the share of all the rows that are right; another score is the mean over the folds.
     A tie goes to the combination listed first, with the grid's first option changing slowest: for
     `ETA_GRID` that is the smallest eta, and so the smoothest surface. `progress(done, total)` is
     called after each fit. This project's models share a fold's features or kernel matrix between
     the values of eta or delta.
     """
-    rows, labels = _arrays(X, y)
+    rows, labels = _checked(X, y, scoring)
     splits = stratified_folds(labels, folds, seed=seed)
     candidates = [
         dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())
     ]
     if not candidates:
         raise ValueError("every option in the grid needs at least one value")
-    path = getattr(model, "path_option", "")
-    groups: dict[str, list[int]] = {}  # the candidates that differ only in that option
-    for i, params in enumerate(candidates):
-        groups.setdefault(repr(params | {path: None}), []).append(i)
-    right, done = np.zeros(len(candidates), dtype=int), itertools.count(1)
+    option = getattr(model, "path_option", "")
+    totals, done = [Fraction(0)] * len(candidates), itertools.count(1)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the fit predicts one class")  # usual at a grid's low end
-        for (train, test), group in itertools.product(splits, groups.values()):
-            first, data = _configured(model, candidates[group[0]]), (rows[train], labels[train])
-            if path in grid:
-                fits = first.fit_path(*data, [candidates[i][path] for i in group])
-            else:
-                fits = [first.fit(*data)] * len(group)
-            for i, fit in zip(group, fits, strict=True):
-                right[i] += np.sum(fit.predict(rows[test]) == labels[test])
+        for (train, test), path in itertools.product(splits, _paths(candidates, option)):
+            weight = Fraction(len(test), len(rows)) if scoring == "accuracy" else Fraction(1, folds)
+            score = functools.partial(evaluate, X=rows[test], y=labels[test], scoring=scoring)
+            fits = _fits(model, rows[train], labels[train], [candidates[i] for i in path], option)
+            # map lets go of each fit before the next is made, where a loop variable would hold it.
+            for i, value in zip(path, map(score, fits), strict=True):
+                totals[i] += weight * value
                 if progress:
                     progress(next(done), folds * len(candidates))
-    table = list(zip(candidates, (right / len(labels)).tolist(), strict=True))
-    params, accuracy = table[right.argmax()]
-    return GridResult(_configured(model, params).fit(X, y), params, accuracy, table)
+    table = list(zip(candidates, map(float, totals), strict=True))
+    params, best = table[totals.index(max(totals))]
+    return GridResult(_configured(model, params).fit(X, labels), params, best, table)
+
+
+# ---- The paired t-test ---------------------------------------------------------------------------
 
 
 def paired_t_test(first: ArrayLike, second: ArrayLike) -> TTest:
