@@ -1,35 +1,44 @@
-"""Mehrotra's primal-dual interior-point method, for two convex quadratic programs.
+"""Mehrotra's primal-dual interior-point method, for convex quadratic programs (QPs).
 
-    quadprog    minimise x'Hx/2 + f'x
-                subject to A x <= b,  Aeq x = beq,  lb <= x <= ub
+Take any QP in this form, where a bound on a variable is one more row of A:
 
-    solve_svm   minimise |w|^2/2 + sum_i penalty_i xi_i
-                subject to y_i (w'phi_i + c) >= 1 - xi_i,  xi_i >= 0
+    minimise x'Hx/2 + f'x   subject to   Aeq x = beq,   A x <= b.
 
-Give each inequality a slack s >= 0 and a multiplier z >= 0. The optimality (KKT) conditions are
-then linear equations, together with s_i z_i = 0. The method keeps s and z positive, and takes
-Newton steps towards s_i z_i = mu while mu falls to zero. Part 1 is that loop. Parts 2 and 3 give
-it what differs between the problems: a start, the residuals, and a way to solve Newton's system.
+Give the equalities multipliers v. Give each inequality a slack s and a multiplier z. (These s and
+z are the usual letters of the method. They are not the s and z of the SQSSVM paper.) Then x is
+optimal exactly when the KKT conditions hold, where * multiplies entry by entry:
+
+    H x + f + Aeq'v + A'z = 0      Aeq x = beq      A x + s = b      s * z = 0      s, z >= 0.
+
+Only s * z = 0 is not linear. The method keeps s and z positive, and asks for s * z = target
+instead, with a target that falls to zero. Newton's step for those four equations is
+
+    [ H     Aeq'  A'       0       ] [ dx ]     [ H x + f + Aeq'v + A'z ]    the dual residual
+    [ Aeq   0     0        0       ] [ dv ] = - [ Aeq x - beq           ]    the primal residual,
+    [ A     0     0        I       ] [ dz ]     [ A x + s - b           ]      in two parts
+    [ 0     0     diag(s)  diag(z) ] [ ds ]     [ s * z - target        ]
+
+Part 1 is the loop that takes such steps, part 2 is `quadprog`, and part 3 solves that system. Part
+4 holds the safeguards. Below a line across the file, `solve_svm` runs the same loop on the SVM.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
 (array([0.25, 0.75]), 1, array([2.5]))
->>> result = solve_svm([-1, -1, 1, 1], 10, features=[[0], [1], [3], [4]])
->>> result.status, result.weights.round(6), round(result.intercept, 6)
-('optimal', array([1.]), -2.0)
 """
 
 from __future__ import annotations
 
 import contextlib
+import math
+import numbers
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Iteration", "Multipliers", "QPOutput", "QPResult", "SVMResult", "quadprog", "solve_svm"]
+__all__ = ["Iteration", "Multipliers", "QPOutput", "QPResult", "quadprog"]
 
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
@@ -38,8 +47,16 @@ _EPS = float(np.finfo(float).eps)
 
 _STEP_FRACTION = 0.995  # of the way to the boundary, so that s and z stay positive
 _PLAIN_CENTRING = 0.2  # without a predictor to judge by, aim at this share of the present mu
-_DIVERGED = 1e100  # multipliers past this are on their way to overflow
-_PATIENCE = 4  # steps without gain, once s'z has vanished, before rounding is blamed
+_DIVERGED = 1e100  # an iterate past this is on its way to overflow
+_PATIENCE = 10  # steps without gain, near the end, before rounding is blamed
+
+
+class _Point(NamedTuple):
+    """An iterate, or a step from one."""
+
+    free: _Array  # the unknowns that may take either sign: x and v
+    s: _Array
+    z: _Array
 
 
 class Iteration(NamedTuple):
@@ -48,98 +65,673 @@ class Iteration(NamedTuple):
     objective: float
     primal_residual: float
     dual_residual: float
-    gap: float
-    complementarity: float  # s'z, on a stricter scale than the gap: it settles the last digits
+    gap: float  # between the primal and dual objectives
+    complementarity: float  # how far s * z is from zero, on a far stricter scale than the gap
+
+    def worst_error(self) -> float:
+        return max(self.primal_residual, self.dual_residual, self.gap, self.complementarity)
 
 
-class _Point(NamedTuple):
-    """An iterate, or a step from one."""
+class _Settings(NamedTuple):
+    tol: float
+    constraint_tol: float
+    max_iter: float
+    verbose: bool
 
-    free: _Array  # the unknowns that may take either sign
-    s: _Array
-    z: _Array
+    def is_feasible(self, now: Iteration) -> bool:
+        return now.primal_residual <= self.constraint_tol and now.dual_residual <= self.tol
+
+    def is_accurate(self, now: Iteration) -> bool:
+        """Whether the objective is right. Complementarity then settles the last digits of x."""
+        return self.is_feasible(now) and now.gap <= self.tol
 
 
-_Newton = Callable[[_Array], _Point]  # the change wanted in s * z -> the step that makes it
+_Newton = Callable[[_Array], _Point]  # given a target for s * z, return the step
 
 
 class _Problem(Protocol):
+    """What the loop needs: `_StandardQP` supplies it for quadprog, and `_SVM` for solve_svm."""
+
     def start(self) -> _Point: ...
     def residuals(self, point: _Point) -> Any: ...
     def measure(self, point: _Point, residuals: Any) -> Iteration: ...
     def proves_infeasible(self, point: _Point) -> bool: ...
-    def factor(self, point: _Point, residuals: Any) -> _Newton: ...
+    def newton(self, point: _Point, residuals: Any) -> _Newton: ...
 
 
 class _Run(NamedTuple):
     status: str  # "optimal", "infeasible", "iteration limit" or "stalled"
     best: _Point
+    errors: Iteration  # of the best point
     last: _Point
     history: list[Iteration]
 
 
-def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _Point:
-    """Take the whole step, or else that fraction of the way to where an s or z would reach zero."""
-    steepest = -min((step.s / point.s).min(initial=-_EPS), (step.z / point.z).min(initial=-_EPS))
-    t = min(1.0, fraction / steepest)
-    return _Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
+@np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
+def _iterate(problem: _Problem, settings: _Settings) -> _Run:
+    """Step until every error is small. Rounding can undo progress, so remember the best point."""
+    point = best = problem.start()
+    history: list[Iteration] = []
+    best_step = 0
+    while True:
+        residuals = problem.residuals(point)
+        now = problem.measure(point, residuals)
+        history.append(now)
+        if settings.verbose:
+            _print_last_row(history)
+        if problem.proves_infeasible(point):
+            return _Run("infeasible", point, now, point, history)
+        if _is_better(now, history[best_step], settings):
+            best, best_step = point, len(history) - 1
+        if status := _reason_to_stop(history, best_step, settings):
+            return _Run(status, best, history[best_step], point, history)
+        try:
+            newton = problem.newton(point, residuals)
+            point = _mehrotra_step(point, newton, settings.is_feasible(now))
+        except (np.linalg.LinAlgError, OverflowError):
+            status = _after_stalling(history[best_step], settings)
+            return _Run(status, best, history[best_step], point, history)
 
 
 def _mehrotra_step(point: _Point, newton: _Newton, feasible: bool) -> _Point:
     """Aim at s * z = 0, see how far that gets, and aim again in the light of it."""
-    products, total = point.s * point.z, point.s @ point.z
-    predictor = newton(-products)
-    trial = _advance(point, predictor, 1.0)
-    if not len(products):
+    predictor = newton(np.zeros(len(point.s)))
+    trial = _advance(point, predictor, fraction=1.0)
+    if not len(point.s):  # with no inequalities the conditions are linear, and one step is exact
         return trial
-    mu, centring = total / len(products), (trial.s @ trial.z / total) ** 3
-    corrected = _advance(point, newton(centring * mu - products - predictor.s * predictor.z))
+    total = point.s @ point.z
+    mu = total / len(point.s)
+    centring = (trial.s @ trial.z / total) ** 3  # Mehrotra's rule: aim low if the trial went well
+    # Newton's system leaves out the product ds * dz. The predictor estimates it.
+    corrected = _advance(point, newton(centring * mu - predictor.s * predictor.z))
     if corrected.s @ corrected.z <= total or not feasible:  # to reach feasibility, s'z may grow
         return corrected
     # A corrector that raises s'z can cycle for ever, so take a plain Newton step instead.
-    return _advance(point, newton(_PLAIN_CENTRING * mu - products))
+    return _advance(point, newton(np.full(len(point.s), _PLAIN_CENTRING * mu)))
 
 
-@np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
-def _iterate(problem: _Problem, tol: float, max_iter: int, verbose: bool = False) -> _Run:
-    """Step until all four errors are within tol. If rounding prevents it, the first three do."""
-    history: list[Iteration] = []
-    point = best = last = problem.start()
-    best_rank, idle = (True, np.inf), 0
-    if verbose:
+def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _Point:
+    """Take the whole step, or else that fraction of the way to where an s or z would reach zero."""
+    steepest = -min((step.s / point.s).min(initial=0), (step.z / point.z).min(initial=0))
+    t = 1.0 if steepest <= fraction else fraction / steepest
+    moved = _Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
+    if not math.sqrt(moved.free @ moved.free + moved.z @ moved.z) < _DIVERGED:  # NaN fails too
+        raise OverflowError("the iterates diverge")
+    return moved
+
+
+def _is_better(now: Iteration, best: Iteration, settings: _Settings) -> bool:
+    """An accurate point beats one that is not. Otherwise the smaller error wins."""
+    if settings.is_accurate(now) != settings.is_accurate(best):
+        return settings.is_accurate(now)
+    return now.worst_error() < best.worst_error()
+
+
+def _reason_to_stop(history: list[Iteration], best_step: int, settings: _Settings) -> str | None:
+    best, steps = history[best_step], len(history) - 1
+    if settings.is_accurate(best) and best.complementarity <= settings.tol:
+        return "optimal"
+    if steps >= settings.max_iter:
+        return "iteration limit"
+    if steps - best_step >= _PATIENCE:  # early on, errors may rise for a while and then recover
+        spent = all(row.complementarity <= settings.tol for row in history[-_PATIENCE:])
+        if spent or settings.is_accurate(best):
+            return _after_stalling(best, settings)
+    return None
+
+
+def _after_stalling(best: Iteration, settings: _Settings) -> str:
+    return "optimal" if settings.is_accurate(best) else "stalled"
+
+
+def _print_last_row(history: list[Iteration]) -> None:
+    if len(history) == 1:
         print("step" + "".join(f"{name:>17}" for name in Iteration._fields))
-    while idle < _PATIENCE:
-        residuals = problem.residuals(point)
-        now = problem.measure(point, residuals)
-        if history and not (np.isfinite(sum(now)) and point.z.sum() < _DIVERGED):
-            break
-        if verbose:
-            print(f"{len(history):4}{now.objective:17.8e}" + "".join(f"{e:17.1e}" for e in now[1:]))
-        history.append(now)
-        last = point
-        if all(error <= tol for error in now[1:]):
-            return _Run("optimal", point, point, history)
-        if problem.proves_infeasible(point):
-            return _Run("infeasible", point, point, history)
-        rank = (not max(now[1:4]) <= tol, max(now[1:]))
-        if rank < best_rank:
-            best, best_rank, idle = point, rank, 0
-        elif now.complementarity <= tol or not best_rank[0]:
-            idle += 1
-        if len(history) > max_iter:
-            return _Run("iteration limit", best, last, history)
-        try:
-            feasible = max(now.primal_residual, now.dual_residual) <= tol
-            point = _mehrotra_step(point, problem.factor(point, residuals), feasible)
-        except np.linalg.LinAlgError:
-            break
-    return _Run("stalled" if best_rank[0] else "optimal", best, last, history)
+    objective, *errors = history[-1]
+    print(f"{len(history) - 1:4}{objective:17.8e}" + "".join(f"{e:17.1e}" for e in errors))
 
 
-def _array(name: str, value: ArrayLike | None, *, infinite: bool = False) -> _Array:
-    """Real numbers as floats, with None as an empty array."""
+# ---- 2. quadprog ---------------------------------------------------------------------------------
+
+_OUTCOMES = {  # MATLAB's exit flag and our message, for each status
+    "optimal": (1, "Found a minimum that meets the constraints, to within the tolerance."),
+    "nearly optimal": (2, "Met the constraints, and stopped just short of the tolerance."),
+    "iteration limit": (0, "Stopped at the iteration limit, short of the optimum. Raise max_iter."),
+    "infeasible": (-2, "The problem is infeasible: no point meets all the constraints."),
+    "unbounded": (-3, "The problem is unbounded: the objective falls for ever along a ray."),
+    "nonconvex": (-6, "The problem is nonconvex: H has a negative eigenvalue."),
+    "stalled": (-8, "Rounding errors stalled the solver short of the optimum. Check the scaling."),
+}
+_NEARLY = 1e-6  # a feasible point whose gap is within this is nearly optimal
+_SETTLED = 1e-4  # with complementarity above this, a small variable may still be wrong
+_RUNAWAY = 1e8  # past this, in scaled units, rounding in H x could hide the slope f
+
+
+class Multipliers(NamedTuple):
+    """Hx + f + A'ineqlin + Aeq'eqlin - lower + upper = 0, with all but eqlin non-negative."""
+
+    ineqlin: _Array
+    eqlin: _Array
+    lower: _Array
+    upper: _Array
+
+
+class QPOutput(NamedTuple):
+    iterations: int
+    constrviolation: float  # the largest violation of a constraint, in the caller's units
+    firstorderopt: float  # the largest entry of the sum in `Multipliers`
+    message: str
+    history: list[Iteration]
+
+
+class QPResult(NamedTuple):
+    x: _Array
+    fval: float
+    exitflag: int
+    output: QPOutput
+    lambda_: Multipliers
+
+    @property
+    def status(self) -> str:
+        """The exit flag in words."""
+        return next(status for status, (flag, _) in _OUTCOMES.items() if flag == self.exitflag)
+
+
+class _QP(NamedTuple):
+    """quadprog's arguments, as full arrays of floats."""
+
+    H: _Array
+    f: _Array
+    A: _Array
+    b: _Array
+    Aeq: _Array
+    beq: _Array
+    lb: _Array
+    ub: _Array
+
+
+def quadprog(
+    H: ArrayLike | None,
+    f: ArrayLike | None,
+    A: ArrayLike | None = None,
+    b: ArrayLike | None = None,
+    Aeq: ArrayLike | None = None,
+    beq: ArrayLike | None = None,
+    lb: ArrayLike | None = None,
+    ub: ArrayLike | None = None,
+    x0: ArrayLike | None = None,
+    options: Mapping[str, Any] | None = None,
+    *,
+    tol: float = 1e-8,
+    max_iter: int = 200,
+    verbose: bool = False,
+) -> QPResult:
+    """Minimise x'Hx/2 + f'x subject to A x <= b, Aeq x = beq and lb <= x <= ub, as MATLAB does.
+
+    None or [] leaves a part out, and an infinite limit switches its constraint off. `x0` is
+    ignored. `options` is a dict with MATLAB's names. A positive `exitflag` means that x is the
+    answer; `_OUTCOMES` lists the flags. With any other, x is the last iterate.
+    """
+    settings, announce = _read_options(options, _Settings(tol, tol, max_iter, verbose))
+    qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
+    convex_H = _as_convex(qp.H, _precision(H))
+    if _has_impossible_limits(qp):
+        result = _without_iterate(qp, "infeasible")
+    elif convex_H is None:
+        result = _without_iterate(qp, "nonconvex")
+    else:
+        scaled, units = _scale(qp._replace(H=convex_H))
+        run = _iterate(_StandardQP(scaled, units.cost), settings)
+        status = _diagnose(scaled, run, settings)
+        point = run.best if status in ("optimal", "nearly optimal") else run.last
+        result = _report(qp, *_unscale(scaled, point, units), status, run.history)
+    if announce:
+        print(result.output.message)
+    return result
+
+
+def _report(
+    qp: _QP, x: _Array, multipliers: Multipliers, status: str, history: list[Iteration]
+) -> QPResult:
+    H, f, A, b, Aeq, beq, lb, ub = qp
+    ineqlin, eqlin, lower, upper = multipliers
+    flag, message = _OUTCOMES[status]
+    violation = np.concatenate([A @ x - b, abs(Aeq @ x - beq), lb - x, x - ub]).max(initial=0)
+    slope = _largest(H @ x + f + ineqlin @ A + eqlin @ Aeq - lower + upper)
+    output = QPOutput(max(len(history) - 1, 0), float(violation), slope, message, history)
+    return QPResult(x, float(x @ H @ x / 2 + f @ x), flag, output, multipliers)
+
+
+def _without_iterate(qp: _QP, status: str) -> QPResult:
+    zeros = Multipliers(*(np.zeros(len(limits)) for limits in (qp.b, qp.beq, qp.lb, qp.ub)))
+    return _report(qp, np.zeros(len(qp.f)), zeros, status, history=[])._replace(fval=math.nan)
+
+
+def _largest(values: _Array) -> float:
+    return float(abs(values).max(initial=0))
+
+
+# ---- 3. Newton's system for a general QP ---------------------------------------------------------
+
+_DAMPING = 1e-10  # added to the diagonal, so that it is never singular; the optimum is unmoved
+_SAFE_PIVOT = 1e-3  # a row whose s / z exceeds this can be eliminated without losing digits
+_FAR = 3e3  # a limit this many times beyond the others, such as 1e20, would ruin the start
+_START_MARGIN = 1e-3  # the start keeps every s and z above this share of the largest
+_FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical one
+_SPILL = 1e-7  # and an equation beside this share of the largest, whose rounding spills into it
+_NOISE = 1e-13  # a datum this small, in scaled units, is the rounding error of a zero
+_ROUNDING = 8 * _EPS  # the error of a computed sum, as a share of the size of its terms
+
+_Solver = Callable[[_Array, _Array], tuple[_Array, _Array]]  # (top, bottom) -> (dx, dz)
+
+
+class _Rows(NamedTuple):
+    """Which of a QP's constraints become rows of the standard form, in their order there."""
+
+    Aeq: _Array
+    fixed: _Array  # lb = ub leaves no interior, so it counts as an equality
+    A: _Array
+    lower: _Array
+    upper: _Array
+
+
+def _rows_of(qp: _QP) -> _Rows:
+    fixed = qp.lb == qp.ub
+    lower, upper = np.isfinite(qp.lb) & ~fixed, np.isfinite(qp.ub) & ~fixed
+    return _Rows(np.full(len(qp.beq), True), fixed, np.isfinite(qp.b), lower, upper)
+
+
+class _StandardQP:
+    """A QP with its constraints stacked as C x + (0, s) = limits: equalities, rows of A, bounds."""
+
+    def __init__(self, qp: _QP, cost: float) -> None:
+        rows, identity = _rows_of(qp), np.eye(len(qp.f))
+        bounds = [-identity[rows.lower], identity[rows.upper]]
+        self.H, self.f, self.cost = qp.H, qp.f, cost
+        self.C = np.vstack([qp.Aeq, identity[rows.fixed], qp.A[rows.A], *bounds])
+        self.limits = np.concatenate([qp.beq, qp.lb, qp.b, -qp.lb, qp.ub])[np.concatenate(rows)]
+        self.equalities = len(qp.beq) + int(rows.fixed.sum())
+        self.abs_H, self.abs_C = abs(self.H), abs(self.C)
+        self.sizes = _natural_sizes(qp, self.limits, self.abs_C[self.equalities :])
+        self.blocks = _find_blocks(self.H, self.C, bounds=sum(map(len, bounds)))
+
+    def split(self, point: _Point) -> tuple[_Array, _Array]:
+        """Return x, and the multipliers (v, z) of all the rows of C."""
+        n = len(self.f)
+        return point.free[:n], np.append(point.free[n:], point.z)
+
+    def padded(self, values: _Array) -> _Array:
+        """A value for each row of C: zero for the equalities, then these for the inequalities."""
+        return np.append(np.zeros(self.equalities), values)
+
+    def residuals(self, point: _Point) -> tuple[_Array, _Array]:
+        x, multipliers = self.split(point)
+        dual = self.H @ x + self.f + multipliers @ self.C
+        primal = self.C @ x + self.padded(point.s) - self.limits
+        return dual, primal
+
+    def newton(self, point: _Point, residuals: tuple[_Array, _Array]) -> _Newton:
+        """The last row of Newton's system gives ds = shift - D dz, with D = s / z. That leaves
+
+        [ H    C' ] [    dx    ]     [ dual           ]
+        [ C   -D  ] [ (dv, dz) ] = - [ primal + shift ]      where shift = target / z - s.
+        """
+        (dual, primal), (x, multipliers) = residuals, self.split(point)
+        D = point.s / point.z
+        balance = (_largest(x) + self.sizes.typical) / (_largest(multipliers) + self.sizes.typical)
+        solve = _augmented_solver(self.blocks, self.padded(D), balance)
+
+        def step(target: _Array) -> _Point:
+            shift = target / point.z - point.s
+            dx, d_multipliers = solve(-dual, -(primal + self.padded(shift)))
+            dv, dz = d_multipliers[: self.equalities], d_multipliers[self.equalities :]
+            return _Point(np.append(dx, dv), shift - D * dz, dz)
+
+        return step
+
+    def start(self) -> _Point:
+        """Mehrotra's start: a least-squares point (D = 1), with s and z then made positive."""
+        e = self.equalities
+        far = _far_limits(self.limits, e)
+        D = np.where(far, self.limits[e:] / _EPS, 1.0)  # so large a D switches its row off
+        x, multipliers = _augmented_solver(self.blocks, self.padded(D), 1.0)(-self.f, self.limits)
+        s, z = (self.limits - self.C @ x)[e:], multipliers[e:]
+        mu = 1.0
+        if not far.all():
+            s[~far], z[~far] = _made_positive(s[~far], z[~far], self.sizes.typical)
+            mu = np.mean(s[~far] * z[~far])
+        s[far] = np.maximum(s[far], self.limits[e:][far])
+        z[far] = mu / s[far]
+        return _Point(np.append(x, multipliers[:e]), s, z)
+
+    def measure(self, point: _Point, residuals: tuple[_Array, _Array]) -> Iteration:
+        """Judge each equation and each pair (s, z) alone, so that no huge one hides a small one."""
+        (dual, primal), (x, multipliers) = residuals, self.split(point)
+        sizes, curvature = self.sizes, self.abs_H @ abs(x)
+        primal_terms = self.abs_C @ abs(x) + abs(self.limits)
+        primal_terms += _FLOOR * (_largest(x) + sizes.typical)
+        dual_terms = curvature + sizes.force + abs(multipliers) @ self.abs_C
+        dual_terms += _SPILL * dual_terms.max()
+        objective = x @ self.H @ x / 2 + self.f @ x
+        objective_terms = abs(objective) + _FLOOR * (abs(self.f) @ abs(x) + sizes.typical**2)
+        gap = point.s @ point.z + abs(x @ dual) + abs(multipliers @ primal)
+        gap += _EPS * self.H.diagonal() @ x**2  # the likely rounding error of x'Hx
+        if gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
+            gap = 0.0  # the optimum is zero, as nearly as x'Hx can be computed
+        return Iteration(
+            objective=float(objective / self.cost),
+            primal_residual=_largest(primal / primal_terms),
+            dual_residual=_largest(dual / dual_terms),
+            gap=float(gap / objective_terms),
+            complementarity=_largest(np.minimum(point.s / sizes.s, point.z / sizes.z)),
+        )
+
+    def proves_infeasible(self, point: _Point) -> bool:
+        return False  # large iterates prove nothing; `_diagnose` looks for evidence afterwards
+
+
+class _Sizes(NamedTuple):
+    """The sizes that the data suggest, beside which a value that tends to zero is judged."""
+
+    typical: float
+    force: _Array  # of each variable's row of the dual residual
+    s: _Array
+    z: _Array
+
+
+def _natural_sizes(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
+    """Variable j feels a force |f_j|, which alone would move it |f_j| / H_jj. Through the
+    inequalities' rows, such lengths give each s a size, and such forces give each z one.
+    """
+    typical = _typical_size(qp.f, limits)
+    floor, has_force = _FLOOR * typical, abs(qp.f) > _NOISE * typical
+    force = np.where(has_force, abs(qp.f), floor)
+    with np.errstate(divide="ignore"):
+        length = np.where(has_force, np.minimum(force / abs(qp.H.diagonal()), floor), floor)
+        s, z = abs_A @ length, 1 / (abs_A @ (1 / force))
+    return _Sizes(typical, force, np.where(s > 0, s, floor), z)
+
+
+def _typical_size(f: _Array, limits: _Array) -> float:
+    """The median size of the entries of f, or of the limits if that is less, and at most 1."""
+    noise = _NOISE * min(1.0, max(_largest(f), _largest(limits)))
+    data = [abs(part[abs(part) > noise]) for part in (f, limits)]
+    return min([1.0, *(float(np.median(part)) for part in data if len(part))])
+
+
+def _far_limits(limits: _Array, equalities: int) -> _Array:
+    """The inequalities that lie beyond a wide gap in the sizes of the limits."""
+    reach = max(1.0, _largest(limits[:equalities]), -limits.min(initial=0))  # x must go this far
+    for limit in np.sort(limits[limits > reach]):
+        if limit <= _FAR * reach:
+            reach = limit
+    return limits[equalities:] > reach
+
+
+def _made_positive(s: _Array, z: _Array, typical: float) -> tuple[_Array, _Array]:
+    """Mehrotra's two shifts: one makes s and z positive, and one evens out their products."""
+    s = s - 1.5 * min(s.min(), 0) + _START_MARGIN * max(_largest(s), typical)
+    z = z - 1.5 * min(z.min(), 0) + _START_MARGIN * max(_largest(z), typical)
+    return s + s @ z / (2 * z.sum()), z + s @ z / (2 * s.sum())
+
+
+# One call of np.linalg.solve would solve that system, but a QP with a slack for each of a thousand
+# points would take thirty times as long. So three kinds of unknown are eliminated first. Each has a
+# diagonal block, and the same rule serves for all three: if
+#
+#     [ P   B' ] [ u ]   [ p ]
+#     [ B  -D  ] [ w ] = [ q ]    then    (P + B'D^-1 B) u = p + B'D^-1 q,    w = D^-1 (B u - q).
+
+
+class _Blocks(NamedTuple):
+    """H and C, cut up once. A lone variable is like a slack: bounded, and in one other row."""
+
+    bounds: _Array  # the last rows of C, each with one entry of +1 or -1
+    lone: _Array  # true for each lone variable; the others are the core
+    H_lone: _Array  # a diagonal
+    H_core: _Array
+    C_lone: _Array
+    C_core: _Array
+
+
+def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
+    general, B = np.split(C, [len(C) - bounds])
+    uncoupled = np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
+    lone = uncoupled & B.any(axis=0) & (np.count_nonzero(general, axis=0) <= 1)
+    H_core = H[np.ix_(~lone, ~lone)]
+    return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
+
+
+def _augmented_solver(blocks: _Blocks, D: _Array, balance: float) -> _Solver:
+    """Eliminate the bounds' multipliers, which only adds to H's diagonal.
+
+    `balance` is the size of x over that of the multipliers. The larger side is damped less, or it
+    could never travel the distance.
+    """
+    B, m = blocks.bounds, len(blocks.C_core)
+    added = np.einsum("ij,ij,i->j", B, B, 1 / D[m:]) + _DAMPING / max(balance, 1)
+    inner = _eliminate_lone_variables(blocks, added, D[:m] + _DAMPING * min(balance, 1) ** 0.5)
+
+    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
+        dx, dz = inner(top + (bottom[m:] / D[m:]) @ B, bottom[:m])
+        return dx, np.append(dz, (B @ dx - bottom[m:]) / D[m:])
+
+    return solve
+
+
+def _eliminate_lone_variables(blocks: _Blocks, added: _Array, D: _Array) -> _Solver:
+    """Each is in one row, so this only adds to D. `added` belongs on H's diagonal."""
+    lone, C = blocks.lone, blocks.C_lone
+    pivots = blocks.H_lone + added[lone]
+    H = blocks.H_core + np.diag(added[~lone])
+    inner = _eliminate_loose_rows(H, blocks.C_core, D + np.einsum("ij,ij,j->i", C, C, 1 / pivots))
+
+    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
+        dx = np.empty(len(top))
+        dx[~lone], dz = inner(top[~lone], bottom - C @ (top[lone] / pivots))
+        dx[lone] = (top[lone] - dz @ C) / pivots
+        return dx, dz
+
+    return solve
+
+
+def _eliminate_loose_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
+    """A loose row is far from its limit, so that its D is large. LU takes all that remains."""
+    loose = D > _SAFE_PIVOT
+    B, tight = C[loose], C[~loose]
+    matrix = np.block([[H + (B.T / D[loose]) @ B, tight.T], [tight, -np.diag(D[~loose])]])
+
+    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
+        rhs = np.append(top + (bottom / D)[loose] @ B, bottom[~loose])
+        dz = np.empty(len(D))
+        dx, dz[~loose] = np.split(np.linalg.solve(matrix, rhs), [len(H)])
+        dz[loose] = (B @ dx - bottom[loose]) / D[loose]
+        return dx, dz
+
+    return solve
+
+
+# ---- 4. quadprog's other steps: scale, unscale, diagnose and check -------------------------------
+
+_SCALING_ROUNDS = 6  # each takes the square root of what imbalance is left
+_CONVEXITY = 1e-9  # negative curvature below this share of H's diagonal is always rounding
+_SUM_ERROR = 30  # the rounding errors that an entry of H may have gathered as a long sum
+
+
+class _Units(NamedTuple):
+    """The scaled QP has x / column for x. Its rows and objective are multiplied by the rest."""
+
+    column: _Array
+    A: _Array
+    Aeq: _Array
+    cost: float
+
+
+def _scale(qp: _QP) -> tuple[_QP, _Units]:
+    """Choose units that bring the largest entry of each row and column near 1 (Ruiz, 2001)."""
+    M = np.vstack([qp.A * np.isfinite(qp.b)[:, None], qp.Aeq])
+    i, j = np.nonzero(M)
+    entries, diagonal = abs(M[i, j]), abs(qp.H.diagonal())
+    coupling = np.bincount(i)[i] > 1  # a row with one entry is a bound, and says nothing of units
+    row, column = np.ones(len(M)), np.ones(len(qp.f))
+    for _ in range(_SCALING_ROUNDS):
+        sizes = np.maximum(abs(qp.f) * column, diagonal * column**2)
+        cost = 1 / float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+        in_row, in_column = np.zeros(len(M)), cost * diagonal * column**2
+        scaled = entries * row[i] * column[j]
+        np.maximum.at(in_row, i, scaled)
+        np.maximum.at(in_column, j, scaled * coupling)
+        row /= np.sqrt(np.where(in_row > 0, in_row, 1))
+        column /= np.sqrt(np.where(in_column > 0, in_column, 1))
+    units = _Units(column, row[: len(qp.b)], row[len(qp.b) :], cost)
+    return _QP(
+        H=qp.H * np.outer(cost * column, column),
+        f=qp.f * cost * column,
+        A=qp.A * np.outer(units.A, column),
+        b=qp.b * units.A,
+        Aeq=qp.Aeq * np.outer(units.Aeq, column),
+        beq=qp.beq * units.Aeq,
+        lb=qp.lb / column,
+        ub=qp.ub / column,
+    ), units
+
+
+def _unscale(scaled: _QP, point: _Point, units: _Units) -> tuple[_Array, Multipliers]:
+    """x and its multipliers, in the caller's units and order."""
+    rows, n = _rows_of(scaled), len(scaled.f)
+    stacked = np.zeros(sum(map(len, rows)))
+    stacked[np.concatenate(rows)] = np.append(point.free[n:], point.z) / units.cost
+    eqlin, fixed, ineqlin, lower, upper = np.split(stacked, np.cumsum(list(map(len, rows)))[:-1])
+    return point.free[:n] * units.column, Multipliers(
+        ineqlin=ineqlin * units.A,
+        eqlin=eqlin * units.Aeq,
+        lower=(lower + np.maximum(-fixed, 0)) / units.column,
+        upper=(upper + np.maximum(fixed, 0)) / units.column,
+    )
+
+
+def _diagnose(qp: _QP, run: _Run, settings: _Settings) -> str:
+    """The final status. If the loop fell short, look for proof that there is no optimum."""
+    errors, x = run.errors, run.best.free[: len(qp.f)]
+    optimal = settings.is_accurate(errors) and errors.complementarity <= max(_SETTLED, settings.tol)
+    if optimal and _largest(x) < _RUNAWAY:
+        return "optimal"
+    feasible = _is_feasible(qp)
+    if feasible is False:
+        return "infeasible"
+    if feasible and _has_falling_ray(qp):
+        return "unbounded"
+    if optimal:
+        return "optimal"
+    if run.status == "iteration limit":
+        return run.status
+    close = max(errors.dual_residual, errors.gap) <= max(_NEARLY, settings.tol)
+    if close and errors.primal_residual <= max(settings.constraint_tol, _PROOF.tol):
+        return "nearly optimal"
+    return "stalled"
+
+
+_PROOF = _Settings(tol=1e-8, constraint_tol=1e-8, max_iter=200, verbose=False)
+
+
+def _linear_program(lp: _QP) -> tuple[_Run, _Array, Multipliers]:
+    scaled, units = _scale(lp)
+    run = _iterate(_StandardQP(scaled, units.cost), _PROOF)
+    return run, *_unscale(scaled, run.best, units)
+
+
+def _is_feasible(qp: _QP) -> bool | None:
+    """Find the least t >= 0 by which every row must be relaxed. None means that this failed."""
+    finite = np.isfinite(qp.b)
+    A, b = np.vstack([qp.A[finite], qp.Aeq, -qp.Aeq]), np.hstack([qp.b[finite], qp.beq, -qp.beq])
+    A, only_t = np.column_stack([A, -np.ones(len(A))]), np.append(np.zeros(len(qp.f)), 1)
+    lb, ub = np.append(qp.lb, 0), np.append(qp.ub, np.inf)
+    run, _, multipliers = _linear_program(_check_qp(None, only_t, A, b, None, None, lb, ub))
+    small = _PROOF.tol * (multipliers.ineqlin @ abs(b) + _typical_size(qp.f, b))
+    if any(row.objective <= small and row.primal_residual <= _PROOF.tol for row in run.history):
+        return True
+    return False if _PROOF.is_accurate(run.errors) else None
+
+
+def _has_falling_ray(qp: _QP) -> bool:
+    """Find the steepest direction in a unit box that has no curvature and meets no constraint."""
+    values, vectors = np.linalg.eigh(qp.H)
+    curved = vectors.T[values > _ROUNDING * len(values) * values.max()]
+    A, Aeq = qp.A[np.isfinite(qp.b)], np.vstack([qp.Aeq, curved])
+    lb, ub = np.where(np.isinf(qp.lb), -1, 0), np.where(np.isinf(qp.ub), 1, 0)
+    lp = _check_qp(None, qp.f, A, np.zeros(len(A)), Aeq, np.zeros(len(Aeq)), lb, ub)
+    run, ray, _ = _linear_program(lp)
+    reaches_box = _largest(ray) > 0.5  # a true ray can be stretched, so the steepest one does
+    falls = qp.f @ ray < -_NEARLY * abs(qp.f) @ abs(ray)
+    # Any feasible ray is proof. With no interior, this program often never closes its gap.
+    return run.errors.primal_residual <= _PROOF.tol and reaches_box and falls
+
+
+def _has_impossible_limits(qp: _QP) -> bool:
+    out_of_reach = np.isposinf(np.concatenate([qp.lb, -qp.ub, -qp.b, abs(qp.beq)]))
+    return bool(out_of_reach.any() or (qp.lb > qp.ub).any())
+
+
+def _as_convex(H: _Array, precision: float) -> _Array | None:
+    """H, less any negative curvature that rounding at this precision explains; or else None."""
+    used = np.flatnonzero(H.any(axis=0))
+    block = H.copy() if len(used) == len(H) else H[np.ix_(used, used)]
+    diagonal = abs(block.diagonal())
+    lift = _CONVEXITY * diagonal + _ROUNDING * len(used) * _largest(diagonal)
+    block.flat[:: len(used) + 1] += lift
+    with contextlib.suppress(np.linalg.LinAlgError):
+        np.linalg.cholesky(block)
+        return H
+    if not lift.all():  # the whole diagonal is zero, but not the matrix
+        return None
+    root = np.sqrt(diagonal + lift)
+    lowest = np.linalg.eigvalsh(block / np.outer(root, root))[0]
+    if lowest < -(len(used) + _SUM_ERROR) * precision:
+        return None
+    return H - lowest * np.diag(H.diagonal())
+
+
+def _precision(matrix: Any) -> float:
+    """The relative rounding error in a matrix's entries, such as 1e-7 for float32."""
+    kind = matrix.dtype if hasattr(matrix, "dtype") else np.asarray(matrix).dtype
+    return max(float(np.finfo(kind).eps), _EPS) if np.issubdtype(kind, np.floating) else _EPS
+
+
+def _check_qp(H: Any, f: Any, A: Any, b: Any, Aeq: Any, beq: Any, lb: Any, ub: Any) -> _QP:
+    precision, H, f = _precision(H), _array("H", H), _array("f", f).ravel()
+    n = len(np.atleast_2d(H)) if H.size else f.size
+    if not n:
+        raise ValueError("H and f are both empty, so there are no variables")
+
+    def matrix(name: str, value: _Array, rows: int, partner: str) -> _Array:
+        if np.atleast_2d(value).shape != (rows, n) and (rows or value.size):
+            raise ValueError(f"{name} must be {rows} x {n} to match {partner}, not {value.shape}")
+        return value.reshape(rows, n)
+
+    def vector(name: str, value: _Array, default: float) -> _Array:
+        if value.ndim and value.size not in (0, n):
+            raise ValueError(f"{name} must have {n} entries to match H and f, not {value.size}")
+        return np.zeros(n) + (value.ravel() if value.size else default)
+
+    H = matrix("H", H, n, "its own rows") if H.size else np.zeros((n, n))
+    if not np.array_equal(H, H.T):
+        if _largest(H - H.T) > max(_CONVEXITY, _SUM_ERROR * precision) * _largest(H):
+            warnings.warn("H is not symmetric, so (H + H')/2 is used", stacklevel=3)
+        H = (H + H.T) / 2
+    b, beq = _array("b", b, infinite=True).ravel(), _array("beq", beq, infinite=True).ravel()
+    A = matrix("A", _array("A", A), len(b), "b and f")
+    Aeq = matrix("Aeq", _array("Aeq", Aeq), len(beq), "beq and f")
+    lb = vector("lb", _array("lb", lb, infinite=True), -np.inf)
+    ub = vector("ub", _array("ub", ub, infinite=True), np.inf)
+    return _QP(H, vector("f", f, 0), A, b, Aeq, beq, lb, ub)
+
+
+def _array(name: str, value: Any, *, infinite: bool = False) -> _Array:
+    """Real numbers as dense floats, with None as an empty array."""
+    if hasattr(value, "toarray"):
+        value = value.toarray()
     try:
-        if np.iscomplexobj(value):  # type: ignore[arg-type]
+        if np.iscomplexobj(value):
             raise TypeError("it is complex")
         array = np.asarray([] if value is None else value, dtype=float)
     except (TypeError, ValueError) as error:
@@ -149,18 +741,54 @@ def _array(name: str, value: ArrayLike | None, *, infinite: bool = False) -> _Ar
     return array
 
 
-def _check_limits(tol: float, max_iter: int) -> None:
-    if not (0 < tol < 1 and max_iter >= 0):
-        raise ValueError(f"need 0 < tol < 1 and max_iter >= 0, not {tol} and {max_iter}")
+_OPTIONS = {  # MATLAB's new and old names, and the setting for each
+    "OptimalityTolerance": "tol",
+    "TolFun": "tol",
+    "ConstraintTolerance": "constraint_tol",
+    "TolCon": "constraint_tol",
+    "MaxIterations": "max_iter",
+    "MaxIter": "max_iter",
+}
+_IGNORED_OPTIONS = ("Algorithm", "LargeScale")  # there is one algorithm
+_DISPLAYS = ("off", "none", "final", "final-detailed", "iter", "iter-detailed")
 
 
-# ---- 2. The support vector machine ---------------------------------------------------------------
+def _read_options(options: Any, settings: _Settings) -> tuple[_Settings, bool]:
+    """The settings as MATLAB's options change them, and whether to print the final message."""
+    if not isinstance(options, Mapping):
+        if options is not None and np.size(options):
+            raise ValueError(f"options must be a dict, such as {{'MaxIter': 50}}, not {options!r}")
+        options = {}
+    known = [*_OPTIONS, "Display", *_IGNORED_OPTIONS]
+    if unknown := [name for name in options if name not in known]:
+        raise ValueError(f"quadprog has no option {unknown}; it has {known}")
+    display = options.get("Display", "off")
+    if display not in _DISPLAYS:
+        raise ValueError(f"Display must be one of {list(_DISPLAYS)}, not {display!r}")
+    changes = {_OPTIONS[name]: value for name, value in options.items() if name in _OPTIONS}
+    settings = settings._replace(verbose=settings.verbose or "iter" in display, **changes)
+    return _check_settings(settings), display not in ("off", "none")
 
-_BLOCK = 32  # rows in a block of the Cholesky factor; up to three blocks, plain LU is quicker
-_JITTER = (4 * _EPS, 1e-14, 1e-11)  # relative lifts of a diagonal, against rounding
-_CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
-_KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
-_FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
+
+def _check_settings(settings: _Settings) -> _Settings:
+    for tol in (settings.tol, settings.constraint_tol):
+        if not (isinstance(tol, numbers.Real) and 0 < float(tol) < 1):
+            raise ValueError(f"a tolerance needs 0 < tol < 1, not {tol!r}")
+    if not (isinstance(settings.max_iter, numbers.Real) and settings.max_iter >= 0):
+        raise ValueError(f"an iteration limit needs max_iter >= 0, not {settings.max_iter!r}")
+    return settings
+
+
+# ==================================================================================================
+# Everything above works on its own: cut the file here, and what is left still runs.
+# Below, the same loop solves the support vector machine, whose structure makes each step cheap:
+#
+#     minimise |w|^2/2 + sum_i penalty_i xi_i   subject to   y_i (w'phi_i + c) >= 1 - xi_i, xi >= 0.
+# ==================================================================================================
+
+__all__ += ["SVMResult", "solve_svm"]
+
+# ---- 5. solve_svm --------------------------------------------------------------------------------
 
 
 class SVMResult(NamedTuple):
@@ -175,6 +803,13 @@ class SVMResult(NamedTuple):
     weights: _Array | None  # None when a kernel was given
     status: str
     iterations: int
+    history: list[Iteration]
+
+
+class _Answer(NamedTuple):
+    free: _Array  # (w, c) in the feature form, and c alone in the kernel form
+    alpha: _Array
+    status: str
     history: list[Iteration]
 
 
@@ -193,75 +828,308 @@ def solve_svm(
 
     `penalty` is one number or one per row: inf is a hard margin and 0 leaves the row out.
     "optimal" means a relative duality gap within `tol`. Any other status warns, if `warn`.
+
+    >>> result = solve_svm([-1, -1, 1, 1], 10, features=[[0], [1], [3], [4]])
+    >>> result.status, result.alpha, result.weights, round(result.intercept, 9)
+    ('optimal', array([0. , 0.5, 0.5, 0. ]), array([1.]), -2.0)
     """
-    _check_limits(tol, max_iter)
+    settings = _check_settings(_Settings(tol, tol, max_iter, verbose))
     y, penalty, matrix = _check_svm(y, penalty, features, kernel)
     alpha, used = np.zeros(len(y)), penalty > 0
     if not used.all():
         y, penalty = y[used], penalty[used]
         matrix = matrix[used] if kernel is None else matrix[np.ix_(used, used)]
-
-    def solve(form: type[_SVM], data: _Array) -> _Run:
-        return _iterate(form(y, penalty, data), tol, max_iter, verbose)
-
     if kernel is None:
-        mean = matrix.mean(axis=0)  # a shift of the features only moves c
-        centred = matrix - mean
-    tall = kernel is None and matrix.shape[1] <= len(y)
-    weights: _Array | None
-    if tall:
-        run = solve(_FeatureForm, centred)
-        weights = run.best.free[:-1]
+        answer, weights = _solve_features(y, penalty, matrix, settings)
+        scores = matrix @ weights
     else:
-        run = solve(_KernelForm, centred @ centred.T if kernel is None else matrix)
-        weights = (run.best.z[: len(y)] * y) @ centred if kernel is None else None
-    if kernel is None and (run.status == "stalled" or (run.status == "infeasible" and not tall)):
-        # Forming a kernel squares the spread of scales. Orthogonal coordinates do not.
-        left, sizes, right = np.linalg.svd(centred, full_matrices=False)
-        real = sizes > _EPS * len(y) * sizes.max(initial=0)
-        run = solve(_FeatureForm, left[:, real] * sizes[real])
-        weights = run.best.free[:-1] @ right[real]
-
-    alpha[used] = _balanced(np.minimum(run.best.z[: len(y)], penalty), y)
-    scores = matrix @ (alpha[used] * y if weights is None else weights)
-    intercept = sum(_intercept_interval(scores, y, penalty)) / 2
-    if warn and run.status != "optimal":
-        warnings.warn(f"solve_svm: {_MESSAGES[run.status]}", stacklevel=2)
-    return SVMResult(alpha, intercept, weights, run.status, len(run.history) - 1, run.history)
+        answer, weights = _solve(_SVM(_KernelForm(y, matrix), penalty), settings), None
+        scores = matrix @ (answer.alpha * y)
+    alpha[used], intercept = answer.alpha, sum(intercept_interval(scores, y, penalty)) / 2
+    if warn and answer.status != "optimal":
+        warnings.warn(f"solve_svm: {_OUTCOMES[answer.status][1]}", stacklevel=2)
+    steps = len(answer.history) - 1
+    return SVMResult(alpha, intercept, weights, answer.status, steps, answer.history)
 
 
-def _check_svm(
-    y: ArrayLike, penalty: ArrayLike, features: ArrayLike | None, kernel: ArrayLike | None
-) -> tuple[_Array, _Array, _Array]:
-    if (features is None) == (kernel is None):
-        raise ValueError("give exactly one of features and kernel")
-    name = "features" if kernel is None else "kernel"
-    y, penalty = _array("y", y), _array("penalty", penalty, infinite=True)
-    matrix = _array(name, features if kernel is None else kernel)
-    if y.ndim != 1 or (abs(y) != 1).any():
-        raise ValueError("y must be a vector of +1 and -1")
-    if matrix.ndim != 2 or len(matrix) != len(y):
-        raise ValueError(f"{name} must have a row for each of {len(y)} labels, not {matrix.shape}")
-    if penalty.shape not in ((), y.shape) or (penalty < 0).any():
-        raise ValueError("penalty must be one non-negative number, or one for each row")
-    penalty = penalty + np.zeros(len(y))
-    if not (penalty[y > 0].any() and penalty[y < 0].any()):
-        raise ValueError("both classes need a row with a positive penalty")
-    if kernel is not None:
-        if matrix.shape[1] != len(y) or abs(matrix - matrix.T).max() > 1e-6 * abs(matrix).max():
-            raise ValueError("kernel must be a square, symmetric matrix")
-        if not _is_semidefinite(matrix):
-            raise ValueError("kernel must be positive semidefinite")
-    return y, penalty, matrix
+def _solve_features(
+    y: _Array, penalty: _Array, features: _Array, settings: _Settings
+) -> tuple[_Answer, _Array]:
+    """The answer and w, by whichever form has the smaller matrix."""
+    centred = features - features.mean(axis=0)  # a shift of the features only moves c
+    if features.shape[1] <= len(y):
+        answer = _solve(_SVM(_FeatureForm(y, centred), penalty), settings)
+        if answer.status != "stalled":
+            return answer, answer.free[:-1]
+    else:
+        answer = _solve(_SVM(_KernelForm(y, centred @ centred.T), penalty), settings)
+        if answer.status not in ("stalled", "infeasible"):
+            return answer, (answer.alpha * y) @ centred
+    # Both forms square the spread of the features' scales. Orthogonal coordinates do not.
+    left, sizes, right = np.linalg.svd(centred, full_matrices=False)
+    real = sizes > _EPS * len(y) * sizes.max(initial=0)
+    answer = _solve(_SVM(_FeatureForm(y, left[:, real] * sizes[real]), penalty), settings)
+    return answer, answer.free[:-1] @ right[real]
 
 
-def _balanced(alpha: _Array, y: _Array) -> _Array:
-    """Shrink the heavier class's alpha, so that sum_i alpha_i y_i = 0 to the last digit."""
-    totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
-    return alpha * (totals.min() / totals)
+def _solve(svm: _SVM, settings: _Settings) -> _Answer:
+    run = _iterate(svm, settings)
+    alpha = _balanced(np.minimum(run.best.z[: svm.n], svm.penalty), svm.y)
+    return _finish(svm, _Answer(run.best.free, alpha, run.status, run.history), settings.tol)
 
 
-def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
+def solve_svm_by_quadprog(
+    y: _Array, penalty: _Array, features: _Array, *, tol: float, **options: Any
+) -> SVMResult:
+    """The same SVM as a general QP in (w, c, xi). The penalties are all finite or all infinite."""
+    (n, d), slacks = features.shape, len(y) if np.isfinite(penalty).all() else 0
+    H = np.diag(np.append(np.ones(d), np.zeros(1 + slacks)))
+    f = np.append(np.zeros(d + 1), penalty[:slacks])
+    A = -np.column_stack([y[:, None] * features, y, np.eye(n, slacks)])
+    lb = np.append(np.full(d + 1, -np.inf), np.zeros(slacks))
+    result = quadprog(H, f, A, -np.ones(n), lb=lb, tol=tol, **options)
+    status = result.status if result.status in ("optimal", "iteration limit") else "stalled"
+    alpha = np.minimum(result.lambda_.ineqlin, penalty)
+    answer = _Answer(result.x[: d + 1], alpha, status, result.output.history)
+    free, alpha, status, history = _finish(_SVM(_FeatureForm(y, features), penalty), answer, tol)
+    return SVMResult(alpha, float(free[-1]), free[:-1], status, len(history) - 1, history)
+
+
+# ---- 6. Newton's system for the SVM --------------------------------------------------------------
+
+_W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
+_W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
+_CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
+_KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
+_ALL = slice(None)
+
+
+class _SVMResiduals(NamedTuple):
+    margins: _Array  # y_i (w'phi_i + c)
+    imbalance: _Array  # what the free unknowns' equations lack; the last entry is sum alpha_i y_i
+    w_squared: float
+    expansion_squared: float  # |sum_i alpha_i y_i phi_i|^2
+
+
+class _SVM:
+    """The SVM's KKT conditions, with s = (surplus, xi) and z = (alpha, nu):
+
+        w = sum_i alpha_i y_i phi_i      sum_i alpha_i y_i = 0      alpha + nu = penalty
+        margin + xi - surplus = 1        surplus * alpha = 0        xi * nu = 0
+
+    A row with a hard margin has no xi or nu. The `form` says how w is held.
+    """
+
+    def __init__(self, form: _FeatureForm | _KernelForm, penalty: _Array) -> None:
+        self.form, self.y, self.n, self.penalty = form, form.y, len(penalty), penalty
+        self.hard = np.flatnonzero(np.isinf(penalty))
+        self.soft = np.isfinite(penalty) if len(self.hard) else _ALL  # a slice makes no copies
+
+    def start(self) -> _Point:
+        """Any positive point would do. This one already meets the equations in alpha and nu."""
+        alpha = np.full(self.n, self.n / (self.form.mean_square or 1.0))
+        alpha[self.soft] = self.penalty[self.soft] / 4
+        alpha = _balanced(alpha, self.y)
+        nu = (self.penalty - alpha)[self.soft]
+        s = np.append(np.ones(self.n), np.full(len(nu), 2.0))
+        return _Point(np.zeros(self.form.unknowns), s, np.append(alpha, nu))
+
+    def residuals(self, point: _Point) -> _SVMResiduals:
+        return self.form.residuals(point.free, point.z[: self.n])
+
+    def newton(self, point: _Point, residuals: _SVMResiduals) -> _Newton:
+        """Eliminate surplus, xi and nu, whose equations each involve one row. That leaves the
+        form's own equations, and d_margin + D d_alpha = h with D = surplus / alpha + xi / nu.
+        """
+        n, soft, ratio = self.n, self.soft, point.s / point.z
+        D, shortfall = ratio[:n].copy(), 1 - residuals.margins
+        D[soft] += ratio[n:]
+        solve = self.form.solver(D, _ALL)
+
+        def step(target: _Array) -> _Point:
+            wanted_s = target / point.z
+            h = shortfall + wanted_s[:n]
+            h[soft] -= wanted_s[n:]
+            d_free, d_alpha = solve(residuals.imbalance, h)
+            dz = np.concatenate([d_alpha, -d_alpha[soft]])
+            return _Point(d_free, wanted_s - point.s - ratio * dz, dz)
+
+        return step
+
+    def measure(self, point: _Point, residuals: _SVMResiduals) -> Iteration:
+        return self.errors(point.z[: self.n], residuals, float(point.s @ point.z))
+
+    def errors(self, alpha: _Array, residuals: _SVMResiduals, products: float = 0) -> Iteration:
+        """Compare the two objectives, with xi recomputed from the margins."""
+        margins, imbalance, w_squared, expansion_squared = residuals
+        total, xi = float(alpha.sum()), np.maximum(1 - margins, 0)
+        primal = w_squared / 2 + float(self.penalty[self.soft] @ xi[self.soft])
+        dual = total - expansion_squared / 2
+        return Iteration(
+            objective=primal,
+            primal_residual=float(xi[self.hard].max()) if len(self.hard) else 0.0,
+            dual_residual=abs(float(imbalance[-1])) / total,
+            gap=abs(primal - dual) / (max(primal, abs(dual)) or total),
+            complementarity=products / max(_W_SHARE * w_squared, _W_FLOOR * total),
+        )
+
+    def proves_infeasible(self, point: _Point) -> bool:
+        """Farkas: if sum_i alpha_i y_i (phi_i, 1) = 0 over the hard rows, no plane splits them."""
+        if not len(self.hard):
+            return False
+        return self.form.cancels(np.where(np.isinf(self.penalty), point.z[: self.n], 0))
+
+
+class _FeatureForm:
+    """For n >= d. The free unknowns are (w, c), and a step costs O(n d^2)."""
+
+    def __init__(self, y: _Array, features: _Array) -> None:
+        self.y, self.unknowns = y, features.shape[1] + 1
+        self.B = np.empty((self.unknowns, len(y)))  # column i is y_i (phi_i, 1)
+        np.multiply(features.T, y, out=self.B[:-1])
+        self.B[-1] = y
+        self.workspace = np.empty_like(self.B)
+        self.spread = np.sqrt(np.einsum("ji,ji->j", self.B, self.B) / len(y))
+        self.mean_square = float(self.spread[:-1] @ self.spread[:-1])  # of |phi_i|
+
+    def residuals(self, free: _Array, alpha: _Array) -> _SVMResiduals:
+        w, imbalance = free[:-1], self.B @ alpha
+        expansion_squared = float(imbalance[:-1] @ imbalance[:-1])
+        imbalance[:-1] -= w
+        return _SVMResiduals(free @ self.B, imbalance, float(w @ w), expansion_squared)
+
+    def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
+        """For these rows, (diag(1, ..., 1, 0) + B D^-1 B') d_free = imbalance + B D^-1 h."""
+        B = self.B[:, rows]
+        scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
+        matrix = scaled @ scaled.T
+        matrix.flat[: -1 : len(B) + 1] += 1
+        inner = _positive_definite_solver(matrix)
+
+        def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
+            d_free = inner(imbalance + B @ (h / D))
+            return d_free, (h - d_free @ B) / D
+
+        return solve
+
+    def cancels(self, alpha: _Array) -> bool:
+        """Judged feature by feature, so that units do not matter."""
+        return bool((abs(self.B @ alpha) <= _CERTIFICATE * alpha.sum() * self.spread).all())
+
+
+class _KernelForm:
+    """For d > n. The only free unknown is c, as w = sum alpha_i y_i phi_i. A step costs O(n^3)."""
+
+    def __init__(self, y: _Array, kernel: _Array) -> None:
+        self.y, self.unknowns, means = y, 1, kernel.mean(axis=0)
+        self.Q = kernel - means  # centred, as the features are, then Q_ij = y_i y_j K_ij
+        self.Q -= (means - means.mean())[:, None]
+        self.Q *= y
+        self.Q *= y[:, None]
+        self.noise = _EPS * float(kernel.diagonal().max())  # in each entry of Q
+        self.mean_square = max(float(self.Q.trace()) / len(y), 0.0)
+
+    def residuals(self, free: _Array, alpha: _Array) -> _SVMResiduals:
+        pull = self.Q @ alpha
+        squared = float(alpha @ pull)
+        return _SVMResiduals(pull + free * self.y, alpha @ self.y[:, None], squared, squared)
+
+    def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
+        """For these rows, (Q + D) d_alpha + y d_c = h and y'd_alpha = -imbalance."""
+        y, matrix = self.y[rows], self.Q[rows][:, rows].copy()
+        matrix.flat[:: len(y) + 1] += D + 4 * self.noise
+        inner = _positive_definite_solver(matrix)
+        response = inner(y)
+
+        def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
+            d_alpha = inner(h)
+            d_c = (y @ d_alpha + imbalance) / (y @ response)
+            return d_c, d_alpha - d_c * response
+
+        return solve
+
+    def cancels(self, alpha: _Array) -> bool:
+        """Judged to fewer digits: a kernel holds only the square of that sum's length."""
+        squared = abs(alpha @ self.Q @ alpha) + self.noise * alpha @ alpha
+        reach = _KERNEL_CERTIFICATE * alpha.sum()
+        return bool(abs(alpha @ self.y) <= reach and squared <= reach**2 * self.mean_square)
+
+
+# ---- 7. The exact finish -------------------------------------------------------------------------
+#
+# An interior point never reaches alpha = 0 or alpha = penalty. But once it is close, it shows which
+# of three cases each row is in, and then the KKT conditions are linear equations:
+#
+#     outside the margin: alpha = 0      on it: margin = 1      inside it: alpha = penalty
+
+_ROUGH = 1e-6  # a caller whose tol is looser than this wants speed, and the cases are unclear
+_TRIES = 6  # at moving the rows that break their case
+_EXACT = 1e-12  # relative errors within this are rounding
+_STIFFNESS = 1e-8  # D times the largest alpha. Near zero, but duplicate rows make zero singular
+_REFINEMENTS = 2  # each solve leaves about _STIFFNESS of the error before it
+
+
+@np.errstate(all="ignore")  # a failed try is simply not accepted
+def _finish(svm: _SVM, answer: _Answer, tol: float) -> _Answer:
+    """The exact answer near this one, or this one if that cannot be found or is any worse."""
+    if tol > _ROUGH or answer.status not in ("optimal", "stalled"):
+        return answer
+    free, alpha, penalty = answer.free, answer.alpha, svm.penalty
+    residuals = svm.form.residuals(free, alpha)
+    allowed, margins = max(svm.errors(alpha, residuals).worst_error(), _EXACT), residuals.margins
+    # Of alpha and margin - 1, and of 1 - alpha / penalty and xi, the smaller is the zero.
+    outside, inside = alpha / alpha.max() < margins - 1, alpha / penalty > margins
+    alpha, on = np.where(inside, penalty, np.where(outside, 0, alpha)), ~(outside | inside)
+    for _ in range(_TRIES):
+        if not on.any():  # some row must fix c
+            on[abs(margins - 1).argmin()] = True
+        try:
+            free, wanted = _hold_on_margin(svm, free, alpha, np.flatnonzero(on))
+        except np.linalg.LinAlgError:
+            break
+        clipped = np.clip(wanted, 0, penalty)
+        if (clipped != wanted).any():  # go only until an alpha meets its bound, and fix it there
+            reach = np.where(clipped != wanted, (clipped - alpha) / (wanted - alpha), 1)
+            first = reach.argmin()
+            alpha += reach[first] * (wanted - alpha)
+            alpha[first], on[first] = clipped[first], False
+            continue
+        alpha, residuals = wanted, svm.form.residuals(free, wanted)
+        margins = residuals.margins
+        strayed = ~on & np.where(alpha > 0, margins > 1 + _EXACT, margins < 1 - _EXACT)
+        error = svm.errors(alpha, residuals).worst_error()
+        if not strayed.any() and error <= allowed:
+            return _Answer(
+                free, alpha, "optimal" if error <= tol else answer.status, answer.history
+            )
+        if not strayed.any():
+            break
+        on |= strayed
+    return answer
+
+
+def _hold_on_margin(svm: _SVM, free: _Array, alpha: _Array, rows: _Array) -> tuple[_Array, _Array]:
+    """Newton steps that change only these rows' alpha, by the least that gives them margin 1."""
+    alpha, largest = alpha.copy(), alpha.max()
+    solve = svm.form.solver(np.full(len(rows), _STIFFNESS / largest), rows)
+    for _ in range(_REFINEMENTS):
+        residuals = svm.form.residuals(free, alpha)
+        d_free, d_alpha = solve(residuals.imbalance, 1 - residuals.margins[rows])
+        free = free + d_free
+        alpha[rows] += d_alpha
+    alpha[abs(alpha) <= _EXACT * largest] = 0
+    return free, np.where(abs(alpha / svm.penalty - 1) <= _EXACT, svm.penalty, alpha)
+
+
+# ---- 8. The intercept, a Cholesky solver and the checks ------------------------------------------
+
+_FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
+_BLOCK = 32  # rows in a block of the Cholesky factor; up to three blocks, plain LU is quicker
+_JITTER = (4 * _EPS, 1e-14, 1e-11)  # relative lifts of a diagonal, against rounding
+_ASYMMETRY = 1e-6  # a kernel may differ this much from its transpose, as one from float32 does
+
+
+def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
     """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
 
     The sum is piecewise linear in c. Its slope starts at minus the positive class's total
@@ -328,514 +1196,37 @@ def _positive_definite_solver(matrix: _Array) -> Callable[[_Array], _Array]:
     return _cholesky_solver(matrix, _JITTER[-1])
 
 
-class _SVMResiduals(NamedTuple):
-    margins: _Array  # y_i (w'phi_i + c)
-    imbalance: _Array  # what the free unknowns' equations lack; the last entry is sum alpha_i y_i
-    w_squared: float
-    expansion_squared: float  # |sum_i alpha_i y_i phi_i|^2
-
-
-class _SVM:
-    """The SVM's KKT conditions, with s = (surplus, xi) and z = (alpha, nu):
-
-        w = sum_i alpha_i y_i phi_i      sum_i alpha_i y_i = 0      alpha + nu = penalty
-        margin + xi - surplus = 1        surplus * alpha = 0        xi * nu = 0
-
-    A row with a hard margin has no xi or nu. A subclass says how w is held.
-    """
-
-    def __init__(self, y: _Array, penalty: _Array, data: _Array) -> None:
-        self.y, self.n, self.hard = y, len(y), np.flatnonzero(np.isinf(penalty))
-        self.soft = np.isfinite(penalty) if len(self.hard) else slice(None)
-        self.penalty = penalty[self.soft]
-        self.unknowns, self.mean_square = self.hold(data)
-
-    def hold(self, data: _Array) -> tuple[int, float]:
-        """Keep the data. Return the number of free unknowns, and the mean of |phi_i|^2."""
-        raise NotImplementedError
-
-    def residuals(self, point: _Point) -> _SVMResiduals:
-        raise NotImplementedError
-
-    def reduced_solver(self, D: _Array, imbalance: _Array) -> Callable[[_Array], tuple[Any, Any]]:
-        """Return h -> (d_free, d_alpha), which solves d_margin + D d_alpha = h."""
-        raise NotImplementedError
-
-    def cancels(self, alpha: _Array) -> bool:
-        """Whether sum_i alpha_i y_i (phi_i, 1) = 0."""
-        raise NotImplementedError
-
-    def proves_infeasible(self, point: _Point) -> bool:
-        """Farkas: if the hard rows' alpha cancels, then no plane separates those rows."""
-        if not len(self.hard):
-            return False
-        alpha = np.zeros(self.n)
-        alpha[self.hard] = point.z[self.hard]
-        return self.cancels(alpha)
-
-    def start(self) -> _Point:
-        alpha = np.full(self.n, self.n / (self.mean_square or 1.0))
-        alpha[self.soft] = self.penalty / 4
-        alpha = _balanced(alpha, self.y)
-        s = np.concatenate([np.ones(self.n), np.full(len(self.penalty), 2.0)])
-        z = np.concatenate([alpha, self.penalty - alpha[self.soft]])
-        return _Point(np.zeros(self.unknowns), s, z)
-
-    def measure(self, point: _Point, residuals: _SVMResiduals) -> Iteration:
-        """Compare the two objectives, with xi recomputed from the margins."""
-        margins, imbalance, w_squared, expansion_squared = residuals
-        total = float(point.z[: self.n].sum())
-        shortfall = np.maximum(1 - margins, 0)
-        primal = w_squared / 2 + float(self.penalty @ shortfall[self.soft])
-        dual = total - expansion_squared / 2
-        violation = float(shortfall[self.hard].max()) if len(self.hard) else 0.0
-        gap = abs(primal - dual) / (max(primal, abs(dual)) or total)
-        # At a tiny penalty w hardly affects the objective, so s'z must be small beside |w|^2 too.
-        complementarity = float(point.s @ point.z) / max(100 * w_squared, 1e-7 * total)
-        return Iteration(primal, violation, abs(float(imbalance[-1])) / total, gap, complementarity)
-
-    def factor(self, point: _Point, residuals: _SVMResiduals) -> _Newton:
-        """Eliminate surplus, xi and nu, whose equations each involve a single row."""
-        n, soft, z = self.n, self.soft, point.z
-        ratio = point.s / z
-        D, lack = ratio[:n].copy(), 1 + point.s[:n] - residuals.margins
-        D[soft] += ratio[n:]
-        lack[soft] -= point.s[n:]
-        solve = self.reduced_solver(D, residuals.imbalance)
-
-        def newton(change: _Array) -> _Point:
-            change = change / z
-            h = lack + change[:n]
-            h[soft] -= change[n:]
-            d_free, d_alpha = solve(h)
-            dz = np.concatenate([d_alpha, -d_alpha[soft]])
-            return _Point(d_free, change - ratio * dz, dz)
-
-        return newton
-
-
-class _FeatureForm(_SVM):
-    """For n >= d. The free unknowns are (w, c), and a step costs O(n d^2)."""
-
-    def hold(self, data: _Array) -> tuple[int, float]:
-        self.B = np.empty((data.shape[1] + 1, self.n))  # column i is y_i (phi_i, 1)
-        np.multiply(data.T, self.y, out=self.B[:-1])
-        self.B[-1] = self.y
-        self.scaled = np.empty_like(self.B)
-        self.spread = np.sqrt(np.einsum("ji,ji->j", self.B, self.B) / self.n)
-        return len(self.B), float(self.spread[:-1] @ self.spread[:-1])
-
-    def residuals(self, point: _Point) -> _SVMResiduals:
-        w, imbalance = point.free[:-1], self.B @ point.z[: self.n]
-        expansion_squared = float(imbalance[:-1] @ imbalance[:-1])
-        imbalance[:-1] -= w
-        return _SVMResiduals(point.free @ self.B, imbalance, float(w @ w), expansion_squared)
-
-    def reduced_solver(self, D: _Array, imbalance: _Array) -> Callable[[_Array], tuple[Any, Any]]:
-        # (diag(1, ..., 1, 0) + B D^-1 B') d_free = imbalance + B D^-1 h
-        B = self.B
-        np.multiply(B, 1 / np.sqrt(D), out=self.scaled)
-        matrix = self.scaled @ self.scaled.T
-        matrix.flat[: -1 : len(B) + 1] += 1
-        solve = _positive_definite_solver(matrix)
-
-        def reduced(h: _Array) -> tuple[_Array, _Array]:
-            d_free = solve(imbalance + B @ (h / D))
-            return d_free, (h - d_free @ B) / D
-
-        return reduced
-
-    def cancels(self, alpha: _Array) -> bool:
-        """Judged feature by feature, so that units do not matter."""
-        return bool((abs(self.B @ alpha) <= _CERTIFICATE * alpha.sum() * self.spread).all())
-
-
-class _KernelForm(_SVM):
-    """For d > n. The only free unknown is c, as w = sum alpha_i y_i phi_i. A step costs O(n^3)."""
-
-    def hold(self, data: _Array) -> tuple[int, float]:
-        means = data.mean(axis=0)
-        self.Q = data - means  # centred, as the features are, then Q_ij = y_i y_j K_ij
-        self.Q -= (means - means.mean())[:, None]
-        self.Q *= self.y
-        self.Q *= self.y[:, None]
-        self.largest = float(data.diagonal().max())
-        return 1, max(float(self.Q.trace()) / self.n, 0.0)
-
-    def residuals(self, point: _Point) -> _SVMResiduals:
-        alpha = point.z[: self.n]
-        pull = self.Q @ alpha
-        squared = float(alpha @ pull)
-        return _SVMResiduals(pull + point.free * self.y, alpha @ self.y[:, None], squared, squared)
-
-    def reduced_solver(self, D: _Array, imbalance: _Array) -> Callable[[_Array], tuple[Any, Any]]:
-        # [ Q + D   y ] [ d_alpha ]   [      h     ]
-        # [   y'    0 ] [   d_c   ] = [ -imbalance ]
-        matrix = self.Q.copy()
-        matrix.flat[:: self.n + 1] += D + 4 * _EPS * self.largest
-        solve = _positive_definite_solver(matrix)
-        response = solve(self.y)
-
-        def reduced(h: _Array) -> tuple[_Array, _Array]:
-            d_alpha = solve(h)
-            d_c = (self.y @ d_alpha + imbalance) / (self.y @ response)
-            return d_c, d_alpha - d_c * response
-
-        return reduced
-
-    def cancels(self, alpha: _Array) -> bool:
-        """Judged to fewer digits: a kernel holds only the square of that sum's length."""
-        squared = abs(alpha @ self.Q @ alpha) + _EPS * self.largest * alpha @ alpha
-        reach = _KERNEL_CERTIFICATE * alpha.sum()
-        return bool(abs(alpha @ self.y) <= reach and squared <= reach**2 * self.mean_square)
-
-
-# ---- 3. The general quadratic program ------------------------------------------------------------
-
-_PROXIMAL = 1e-10  # damps each step, so Newton's matrix is never singular; the optimum is unmoved
-_CONVEXITY = 1e-9  # negative curvature below this share of H's diagonal is taken for rounding
-_FAR = 3e3  # a limit this many times beyond the others is left out of the starting point
-_SAFE_PIVOT = 1e-3  # a row whose s / z exceeds this can be eliminated without losing digits
-
-_EXIT_FLAGS = {
-    "optimal": 1,
-    "iteration limit": 0,
-    "infeasible": -2,
-    "unbounded": -3,
-    "nonconvex": -6,
-    "stalled": -8,
-}
-_MESSAGES = {
-    "optimal": "Found a minimum that meets the constraints, to within the tolerance.",
-    "iteration limit": "Stopped at the iteration limit, short of the optimum. Raise max_iter.",
-    "infeasible": "The problem is infeasible: no point meets all the constraints.",
-    "unbounded": "The problem is unbounded: the objective falls for ever along a feasible ray.",
-    "nonconvex": "The problem is nonconvex: H has a negative eigenvalue.",
-    "stalled": "Rounding errors stalled the solver short of the optimum. Check the data's scaling.",
-}
-
-
-class Multipliers(NamedTuple):
-    """Hx + f + A'ineqlin + Aeq'eqlin - lower + upper = 0, with all but eqlin non-negative."""
-
-    ineqlin: _Array
-    eqlin: _Array
-    lower: _Array
-    upper: _Array
-
-
-class QPOutput(NamedTuple):
-    iterations: int
-    constrviolation: float  # the largest violation of a constraint, in the caller's units
-    firstorderopt: float  # the largest entry of the sum in `Multipliers`
-    message: str
-    history: list[Iteration]
-
-
-class QPResult(NamedTuple):
-    x: _Array
-    fval: float
-    exitflag: int
-    output: QPOutput
-    lambda_: Multipliers
-
-
-def quadprog(
-    H: ArrayLike | None,
-    f: ArrayLike | None,
-    A: ArrayLike | None = None,
-    b: ArrayLike | None = None,
-    Aeq: ArrayLike | None = None,
-    beq: ArrayLike | None = None,
-    lb: ArrayLike | None = None,
-    ub: ArrayLike | None = None,
-    *,
-    tol: float = 1e-8,
-    max_iter: int = 200,
-    verbose: bool = False,
-) -> QPResult:
-    """Solve a dense convex QP, with the arguments and five results of MATLAB's quadprog.
-
-    None or [] leaves a part out, and an infinite limit switches its constraint off. `exitflag` is
-    1 optimal, 0 iteration limit, -2 infeasible, -3 unbounded, -6 nonconvex, or -8 no useful step.
-    Unless it is 1, x is the last iterate.
-    """
-    _check_limits(tol, max_iter)
-    H, f, A, b, Aeq, beq, lb, ub = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
-    x = np.zeros(len(f))
-    history: list[Iteration] = []
-    multipliers = Multipliers(*(np.zeros(len(limit)) for limit in (b, beq, lb, ub)))
-    if (lb > ub).any() or np.isposinf(np.concatenate([lb, -ub, -b, abs(beq)])).any():
-        status = "infeasible"
-    elif not _is_semidefinite(H):
-        status = "nonconvex"
-    else:
-        problem = _QP(H, f, A, b, Aeq, beq, lb, ub)
-        status, best, last, history = _iterate(problem, tol, max_iter, verbose)
-        x, multipliers = problem.unscale(best if status == "optimal" else last)
-        if status != "optimal":
-            status = problem.diagnose(tol, max_iter) or status
-    ineqlin, eqlin, lower, upper = multipliers
-    violation = np.concatenate([A @ x - b, abs(Aeq @ x - beq), lb - x, x - ub]).max(initial=0)
-    slope = abs(H @ x + f + ineqlin @ A + eqlin @ Aeq - lower + upper).max()
-    steps = max(len(history) - 1, 0)
-    output = QPOutput(steps, float(violation), float(slope), _MESSAGES[status], history)
-    return QPResult(x, float(x @ H @ x / 2 + f @ x), _EXIT_FLAGS[status], output, multipliers)
-
-
-def _check_qp(*parts: ArrayLike | None) -> tuple[_Array, ...]:
-    """Return H, f, A, b, Aeq, beq, lb and ub at full size, with H symmetric."""
-    H, f, A, b, Aeq, beq, lb, ub = (
-        _array(name, part, infinite=name in ("b", "beq", "lb", "ub"))
-        for name, part in zip(("H", "f", "A", "b", "Aeq", "beq", "lb", "ub"), parts, strict=True)
-    )
-    n = len(np.atleast_2d(H)) if H.size else f.size
-    if not n:
-        raise ValueError("H and f are both empty, so there are no variables")
-
-    def matrix(name: str, value: _Array, rows: int, partner: str) -> _Array:
-        if np.atleast_2d(value).shape != (rows, n) and (rows or value.size):
-            raise ValueError(f"{name} must be {rows} x {n} to match {partner}, not {value.shape}")
-        return value.reshape(rows, n)
-
-    def vector(name: str, value: _Array, default: float) -> _Array:
-        if value.ndim and value.size not in (0, n):
-            raise ValueError(f"{name} must have {n} entries to match H and f, not {value.size}")
-        return np.zeros(n) + (value.ravel() if value.size else default)
-
-    H = matrix("H", H, n, "its own rows") if H.size else np.zeros((n, n))
-    if not np.array_equal(H, H.T):
-        if abs(H - H.T).max() > _CONVEXITY * abs(H).max():
-            warnings.warn("H is not symmetric, so (H + H')/2 is used", stacklevel=3)
-        H = (H + H.T) / 2
-    A, Aeq = matrix("A", A, b.size, "b and f"), matrix("Aeq", Aeq, beq.size, "beq and f")
-    lb, ub = vector("lb", lb, -np.inf), vector("ub", ub, np.inf)
-    return H, vector("f", np.atleast_1d(f), 0), A, b.ravel(), Aeq, beq.ravel(), lb, ub
-
-
-def _is_semidefinite(H: _Array) -> bool:
-    """Whether H has a Cholesky factor, once its diagonal is allowed for rounding."""
-    used = H.any(axis=0)
-    H = H.copy() if used.all() else H[np.ix_(used, used)]
-    H.flat[:: len(H) + 1] += 4 * len(H) * _EPS * H.diagonal().max(initial=0)
-    try:
-        _cholesky_solver(H, _CONVEXITY)
-    except np.linalg.LinAlgError:
-        return False
-    return True
-
-
-def _largest(values: _Array, axis: int | None = None) -> Any:
-    return abs(values).max(axis=axis, initial=0)
-
-
-def _equilibrate(H: _Array, f: _Array, M: _Array) -> tuple[_Array, _Array, float]:
-    """Units for the rows, the variables and the objective that bring the data near 1 (Ruiz)."""
-    row, column, cost = np.ones(len(M)), np.ones(len(f)), 1.0
-    (i, j), root = np.nonzero(M), np.sqrt(abs(H.diagonal()))
-    entries = abs(M[i, j])
-    for _ in range(6):
-        sizes = np.maximum(abs(f) * column, (root * column) ** 2)
-        cost = 1 / float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
-        across, down = np.zeros(len(M)), cost * (root * column) ** 2
-        scaled = entries * row[i] * column[j]
-        np.maximum.at(across, i, scaled)
-        np.maximum.at(down, j, scaled)
-        row /= np.sqrt(np.where(across > 0, across, 1))
-        column /= np.sqrt(np.where(down > 0, down, 1))
-    return row, column, cost
-
-
-class _QP:
-    """The QP in equilibrated units, as  C x + (0, s) = limits:  equalities, rows of A, bounds.
-
-    The dense rows of C are M. A bound's row holds one entry, so only its place and sign are kept.
-    The free unknowns are x and the equalities' multipliers.
-    """
-
-    def __init__(self, *parts: _Array) -> None:
-        H, f, A, b, Aeq, beq, lb, ub = parts
-        self.n, self.finite, self.fixed = len(f), np.isfinite(b), np.flatnonzero(lb == ub)
-        pins = np.zeros((len(self.fixed), self.n))  # lb = ub has no interior: use an equality
-        pins[np.arange(len(pins)), self.fixed] = 1
-        M, self.equalities = np.vstack([Aeq, pins, A[self.finite]]), len(beq) + len(pins)
-        lower, upper = (np.flatnonzero(np.isfinite(limit) & (lb < ub)) for limit in (lb, ub))
-        self.place = np.concatenate([lower, upper])
-        self.sign = np.repeat([-1.0, 1.0], [len(lower), len(upper)])
-        row, self.column, self.cost = _equilibrate(H, f, M)
-        self.row = np.concatenate([row, 1 / self.column[self.place]])
-        limits = np.hstack([beq, lb[self.fixed], b[self.finite], -lb[lower], ub[upper]])
-        self.limits, self.f = self.row * limits, self.cost * self.column * f
-        self.H = H * np.outer(self.cost * self.column, self.column)
-        M *= row[:, None]
-        M *= self.column
-        self.M, self.abs_M, self.abs_H = M, abs(M), abs(self.H)
-        # What counts as small when the answer itself is zero.
-        typical = [np.median(abs(v[v != 0])) for v in (self.f, self.limits) if v.any()]
-        self.unit = float(min([1.0, *typical]))
-        # A bounded variable that meets one row and no other variable, as a slack like xi does.
-        separable = np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
-        bounded = self.per_variable(np.ones(len(self.place))) > 0
-        lone = separable & bounded & (np.count_nonzero(M, axis=0) <= 1)
-        self.lone, self.core = np.flatnonzero(lone), np.flatnonzero(~lone)
-        self.separable = separable[self.core]
-        self.H_core, self.M_core = self.H[np.ix_(self.core, self.core)], M[:, self.core]
-        self.M_lone = M[:, self.lone]
-        self.M_lone_squared = self.M_lone**2
-
-    def per_variable(self, values: _Array) -> _Array:
-        return np.bincount(self.place, values, self.n).astype(float)
-
-    def C(self, x: _Array) -> _Array:
-        return np.concatenate([self.M @ x, self.sign * x[self.place]])
-
-    def split(self, point: _Point) -> tuple[_Array, _Array]:
-        """Return x, and the multipliers of all the rows of C."""
-        return point.free[: self.n], np.concatenate([point.free[self.n :], point.z])
-
-    def start(self) -> _Point:
-        """Mehrotra's start: a least-squares point, with s and z then shifted to be positive."""
-        e, limits = self.equalities, self.limits
-        reach = max(1.0, _largest(limits[:e]), -limits.min(initial=0))
-        for limit in np.sort(limits[limits > reach]):
-            reach = limit if limit <= _FAR * reach else reach
-        far = limits[e:] > reach
-        solve = self.kkt_solver(np.where(far, limits[e:] * 1e16, 1.0), 1.0, 1.0)
-        x, multipliers = solve(-self.f, limits)
-        slack = (limits - self.C(x))[e:]
-        s, z = slack[~far], multipliers[e:][~far]
-        s, z = (v - 1.5 * v.min(initial=0) + 1e-3 * max(self.unit, _largest(v)) for v in (s, z))
-        if len(s):
-            s, z = s + s @ z / (2 * z.sum()), z + s @ z / (2 * s.sum())
-        slack[far], slack[~far] = np.maximum(slack[far], limits[e:][far]), s
-        dual = (s @ z / len(s) if len(s) else 1.0) / slack
-        dual[~far] = z
-        return _Point(np.concatenate([x, multipliers[:e]]), slack, dual)
-
-    def residuals(self, point: _Point) -> tuple[_Array, _Array]:
-        (x, multipliers), m = self.split(point), len(self.M)
-        dual = self.H @ x + self.f + multipliers[:m] @ self.M
-        dual += self.per_variable(self.sign * multipliers[m:])
-        primal = self.C(x) - self.limits
-        primal[self.equalities :] += point.s
-        return dual, primal
-
-    def measure(self, point: _Point, residuals: tuple[_Array, _Array]) -> Iteration:
-        """Judge each residual beside the terms that it sums, so that no huge row can hide it."""
-        (x, multipliers), (dual, primal), m = self.split(point), residuals, len(self.M)
-        size, force = abs(x), abs(multipliers)
-        primal_terms = np.concatenate([self.abs_M @ size, size[self.place]]) + abs(self.limits)
-        curvature = self.abs_H @ size
-        dual_terms = curvature + abs(self.f) + force[:m] @ self.abs_M
-        dual_terms += self.per_variable(force[m:])
-        objective, products = float(x @ self.H @ x / 2 + self.f @ x), float(point.s @ point.z)
-        gap = products + abs(x @ dual) + abs(multipliers @ primal) + _EPS * size @ curvature
-        scale = abs(objective) + 1e-4 * abs(self.f) @ size
-        floor = 1e-4 * self.unit
-        return Iteration(
-            objective / self.cost,
-            float(_largest(primal / (primal_terms + 1e-4 * size.max() + floor))),
-            float(_largest(dual / (dual_terms + 1e-4 * dual_terms.max() + floor))),
-            float(gap / (scale + floor * self.unit)),
-            float(100 * products / (scale + floor**2)),
-        )
-
-    def proves_infeasible(self, point: _Point) -> bool:
-        return False  # large iterates prove nothing; `diagnose` looks for evidence afterwards
-
-    def kkt_solver(
-        self, D: _Array, x_size: float, z_size: float
-    ) -> Callable[[_Array, _Array], tuple[_Array, _Array]]:
-        """Return a solver for the augmented system, where D is s / z and 0 for an equality:
-
-            [ H    C' ] [ dx ]   [ top    ]
-            [ C   -D  ] [ dz ] = [ bottom ]
-
-        Whatever has a large diagonal entry is safe to eliminate first: bounds, lone variables, and
-        then either loose rows, far from active, or stiff variables. LU takes the rest.
-        """
-        m, core, lone = len(self.M), self.core, self.lone
-        D = np.concatenate([np.zeros(self.equalities), D])
-        D[:m] += _PROXIMAL / z_size
-        stiffness = self.per_variable(1 / D[m:]) + _PROXIMAL / x_size
-        curvature = stiffness + self.H.diagonal()
-        pivots, diagonal = curvature[lone], curvature[core]
-        give = D[:m] + self.M_lone_squared @ (1 / pivots)
-        stiff, loose = self.separable & (diagonal > _SAFE_PIVOT), give > _SAFE_PIVOT
-        # Eliminating a row couples its variables, and the reverse, so take the larger set.
-        (loose if stiff.sum() > loose.sum() else stiff)[:] = False
-        tight, slack = self.M_core[~loose], self.M_core[loose]
-        side, held = tight[:, ~stiff], tight[:, stiff]
-        corner = self.H_core[~stiff][:, ~stiff] + (slack.T / give[loose])[~stiff] @ slack[:, ~stiff]
-        root = held / np.sqrt(diagonal[stiff])
-        matrix = np.block([[corner, side.T], [side, -(root @ root.T)]])
-        matrix.flat[:: len(matrix) + 1] += np.append(stiffness[core][~stiff], -give[~loose])
-
-        def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
-            top = top + self.per_variable(self.sign * bottom[m:] / D[m:])
-            rest = bottom[:m] - self.M_lone @ (top[lone] / pivots)
-            force = top[core] + (rest / give)[loose] @ slack
-            rhs = np.concatenate([force[~stiff], rest[~loose] - held @ (force / diagonal)[stiff]])
-            dx, dz = np.empty(self.n), np.empty(m)
-            answer, cut = np.linalg.solve(matrix, rhs), side.shape[1]
-            dx[core[~stiff]], dz[~loose] = answer[:cut], answer[cut:]
-            dx[core[stiff]] = (force[stiff] - dz[~loose] @ held) / diagonal[stiff]
-            dz[loose] = (slack @ dx[core] - rest[loose]) / give[loose]
-            dx[lone] = (top[lone] - dz @ self.M_lone) / pivots
-            return dx, np.concatenate([dz, (self.sign * dx[self.place] - bottom[m:]) / D[m:]])
-
-        return solve
-
-    def factor(self, point: _Point, residuals: tuple[_Array, _Array]) -> _Newton:
-        (dual, primal), e, ratio = residuals, self.equalities, point.s / point.z
-        x, multipliers = self.split(point)
-        balance = (_largest(x) + self.unit) / (_largest(multipliers) + self.unit)
-        solve = self.kkt_solver(ratio, max(balance, 1), max(balance**-0.5, 1))
-
-        def newton(change: _Array) -> _Point:
-            change = change / point.z
-            dx, dz = solve(-dual, -primal - np.concatenate([np.zeros(e), change]))
-            return _Point(np.concatenate([dx, dz[:e]]), change - ratio * dz[e:], dz[e:])
-
-        return newton
-
-    def unscale(self, point: _Point) -> tuple[_Array, Multipliers]:
-        """Return x and its multipliers in the caller's units and order."""
-        x, multipliers = self.split(point)
-        cuts = [self.equalities - len(self.fixed), self.equalities, len(self.M)]
-        eqlin, pins, rows, bounds = np.split(multipliers * self.row / self.cost, cuts)
-        ineqlin = np.zeros(len(self.finite))
-        ineqlin[self.finite] = rows
-        lower, upper = (self.per_variable(bounds * (self.sign == side)) for side in (-1, 1))
-        lower[self.fixed], upper[self.fixed] = np.maximum(-pins, 0), np.maximum(pins, 0)
-        return x * self.column, Multipliers(ineqlin, eqlin, lower, upper)
-
-    def diagnose(self, tol: float, max_iter: int) -> str | None:
-        """Look for proof that there is no optimum, with two linear programs that each have one."""
-        n, e, m = self.n, self.equalities, len(self.M)
-        lb, ub = np.full(n, -np.inf), np.full(n, np.inf)
-        for limit, side in ((lb, -1), (ub, 1)):
-            limit[self.place[self.sign == side]] = side * self.limits[m:][self.sign == side]
-
-        def linear_program(*parts: ArrayLike | None) -> tuple[_Run, _Array, Multipliers]:
-            problem = _QP(*_check_qp(None, *parts))
-            run = _iterate(problem, tol, max_iter)
-            return run, *problem.unscale(run.best)
-
-        # The least t >= 0 by which every row must be relaxed. If it is positive, no x is feasible.
-        A, b = np.vstack([self.M, -self.M[:e]]), np.hstack([self.limits[:m], -self.limits[:e]])
-        A, only_t = np.column_stack([A, -np.ones(len(A))]), np.append(np.zeros(n), 1)
-        run, x, dual = linear_program(only_t, A, b, None, None, [*lb, 0], [*ub, np.inf])
-        small = tol * (dual.ineqlin @ abs(b) + self.unit)
-        if not any(row.objective <= small and row.primal_residual <= tol for row in run.history):
-            return "infeasible" if run.status == "optimal" else None
-        # The steepest direction in a unit box that has no curvature and meets no constraint.
-        values, vectors = np.linalg.eigh(self.H)
-        level = np.vstack([self.M[:e], vectors.T[values > 4 * n * _EPS * values.max()]])
-        box = -1.0 * np.isinf(lb), 1.0 * np.isinf(ub)
-        run, x, _ = linear_program(self.f, self.M[e:], [0] * (m - e), level, [0] * len(level), *box)
-        falls = _largest(x) > 0.5 and self.f @ x < -100 * tol * abs(self.f) @ abs(x)
-        return "unbounded" if run.status == "optimal" and falls else None
+def _balanced(alpha: _Array, y: _Array) -> _Array:
+    """Shrink the heavier class's alpha, so that sum_i alpha_i y_i = 0 to the last digit."""
+    totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
+    return alpha * (totals.min() / totals)
+
+
+def _check_svm(
+    y: ArrayLike, penalty: ArrayLike, features: ArrayLike | None, kernel: ArrayLike | None
+) -> tuple[_Array, _Array, _Array]:
+    if (features is None) == (kernel is None):
+        raise ValueError("give exactly one of features and kernel")
+    name = "features" if kernel is None else "kernel"
+    y, penalty = _array("y", y), _array("penalty", penalty, infinite=True)
+    matrix = _array(name, features if kernel is None else kernel)
+    if y.ndim != 1 or (abs(y) != 1).any():
+        raise ValueError("y must be a vector of +1 and -1")
+    if matrix.ndim != 2 or len(matrix) != len(y):
+        raise ValueError(f"{name} must have a row for each of {len(y)} labels, not {matrix.shape}")
+    if penalty.shape not in ((), y.shape) or (penalty < 0).any():
+        raise ValueError("penalty must be one non-negative number, or one for each row")
+    penalty = penalty + np.zeros(len(y))
+    if not (penalty[y > 0].any() and penalty[y < 0].any()):
+        raise ValueError("both classes need a row with a positive penalty")
+    if kernel is None:
+        return y, penalty, matrix
+    if matrix.shape[1] != len(y) or _largest(matrix - matrix.T) > _ASYMMETRY * _largest(matrix):
+        raise ValueError("kernel must be a square, symmetric matrix")
+    convex = _as_convex(matrix, _precision(kernel))
+    if convex is None:
+        raise ValueError("kernel must be positive semidefinite")
+    return y, penalty, convex
 
 
 if __name__ == "__main__":

@@ -38,7 +38,13 @@ __all__ = ["Iteration", "SVMResult", "solve_svm"]
 
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
-_ROUND = 200  # steps between looks at the duality gap, each of which costs about ten steps
+_ROUND = 200  # steps between looks at the duality gap, each of which costs about five steps
+_HOMEWORK = 200  # up to this many rows, the first _ROUND steps are looked at one by one
+_IDLE_ROUNDS = 2  # without a step, before rounding is blamed
+_W_SHARE = 100  # at a tiny penalty, w is right only once the gap is within tol of this times |w|^2
+_W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
+_FEW = 500  # this many variables between their bounds are few enough for one linear solve
+_RIDGE = 1e-12  # added to K's diagonal in that solve, as duplicate rows make it singular
 _CERTIFICATE = 1e-7  # classes closer than this share of the spread are inseparable; K squares it
 _FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
 
@@ -51,7 +57,7 @@ _MESSAGES = {
 
 
 class Iteration(NamedTuple):
-    """One row of the history, taken after a round of steps."""
+    """One row of the history, taken after a step or a round of steps."""
 
     steps: int
     objective: float
@@ -99,28 +105,60 @@ def solve_svm(
     y, penalty, matrix, start = _check(y, penalty, features, kernel, start)
     K = _Kernel(matrix, kernel is None, cache_bytes)
     dual = _Dual(K, y, penalty, start)
+    status, history = _optimise(dual, tol, max_iter, verbose)
+    if status == "optimal":
+        dual = _settled(dual, tol)
+    weights = dual.beta @ K.matrix if kernel is None else None
+    scores = matrix @ (dual.beta if weights is None else weights)
+    intercept = sum(intercept_interval(scores, y, penalty)) / 2
+    if warn and status != "optimal":
+        warnings.warn(f"solve_svm: {_MESSAGES[status]}", stacklevel=2)
+    return SVMResult(abs(dual.beta), intercept, weights, status, history[-1].steps, history)
+
+
+def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[str, list[Iteration]]:
+    """Take rounds of steps, and assess the answer after each."""
     history: list[Iteration] = []
-    steps, status = 0, ""
+    steps, idle, target = 0, 0, tol
     if verbose:
         print("".join(f"{name:>17}" for name in Iteration._fields))
-    while not status:
-        target = tol if not history else min(tol, history[-1].violation / 4)
-        taken = dual.improve(min(_ROUND, max_iter - steps), target)
-        steps += taken
-        now, status = dual.assess(steps, tol)
+    while True:
+        length = 1 if len(dual.y) <= _HOMEWORK and steps < _ROUND else _ROUND
+        taken = dual.improve(min(length, max_iter - steps), target)
+        steps, idle = steps + taken, 0 if taken else idle + 1
+        infeasible = dual.proves_infeasible()
+        if not infeasible:
+            dual.stretch()
+        dual.refresh()
+        now, optimal = dual.assess(steps, tol)
         history.append(now)
         if verbose:
             print(f"{steps:17}{now.objective:17.8e}{now.violation:17.1e}{now.gap:17.1e}")
-        if not status and steps >= max_iter:
-            status = "iteration limit"
-        elif not status and not taken and len(history) > 2 and history[-3].steps == steps:
-            status = "stalled"
-    weights = dual.beta @ K.matrix if kernel is None else None
-    scores = matrix @ (dual.beta if weights is None else weights)
-    intercept = sum(_intercept_interval(scores, y, penalty)) / 2
-    if warn and status != "optimal":
-        warnings.warn(f"solve_svm: {_MESSAGES[status]}", stacklevel=2)
-    return SVMResult(abs(dual.beta), intercept, weights, status, steps, history)
+        if infeasible or optimal:
+            return "infeasible" if infeasible else "optimal", history
+        if steps >= max_iter:
+            return "iteration limit", history
+        if idle > _IDLE_ROUNDS:
+            return "stalled", history
+        target = min(tol, now.violation / 4)  # the gap may need a violation below tol
+
+
+def _settled(dual: _Dual, tol: float) -> _Dual:
+    """The steps only creep towards equal r on the margin, so end with one linear solve for that.
+
+    It moves the variables between their bounds, and counts only if it leaves the answer no worse.
+    """
+    free = np.flatnonzero((dual.low < dual.beta) & (dual.beta < dual.high))
+    if not 0 < len(free) <= _FEW:
+        return dual
+    K, ones = dual.K.block(free), np.ones((len(free), 1))
+    K += _RIDGE * (K.diagonal().max() or 1) * np.eye(len(K))
+    system = np.block([[K, ones], [ones.T, 0]])  # K change + c = r, and sum(change) = 0
+    beta = dual.beta.copy()
+    beta[free] += np.linalg.solve(system, np.append(dual.r[free], 0))[:-1]
+    settled = _Dual(dual.K, dual.y, dual.penalty, start=dual.y * beta)
+    (before, _), (after, optimal) = dual.assess(0, tol), settled.assess(0, tol)
+    return settled if optimal and after.violation <= before.violation else dual
 
 
 class _Kernel:
@@ -131,7 +169,7 @@ class _Kernel:
             matrix = matrix - matrix.mean(axis=0)  # a shift of the features only moves c
         self.matrix, self.factored = matrix, factored
         diagonal = np.einsum("ij,ij->i", matrix, matrix) if factored else matrix.diagonal().copy()
-        self.diagonal = diagonal
+        self.reach = np.sqrt(diagonal * diagonal.max())  # no entry of column i exceeds reach[i]
         self.spread = float(diagonal.mean() - (0 if factored else matrix.mean()))
         flat = _EPS * diagonal + (_EPS**2 * self.spread or 1e-100)  # stands in for a = 0
 
@@ -142,6 +180,11 @@ class _Kernel:
             return values, 1 / np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), flat))
 
         self.column = column
+
+    def block(self, rows: _Array) -> _Array:
+        if self.factored:
+            return self.matrix[rows] @ self.matrix[rows].T
+        return self.matrix[np.ix_(rows, rows)]
 
     def times(self, beta: _Array) -> _Array:
         if self.factored:
@@ -155,13 +198,14 @@ class _Dual:
 
     def __init__(self, K: _Kernel, y: _Array, penalty: _Array, start: _Array) -> None:
         self.K, self.y, self.penalty, self.hard = K, y, penalty, np.isinf(penalty)
+        self.any_hard, self.soft_penalty = self.hard.any(), np.where(self.hard, 0, penalty)
         self.low, self.high = np.where(y > 0, 0, -penalty), np.where(y > 0, penalty, 0)
         alpha = np.clip(start, 0, penalty)
         totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
         if totals.max() - totals.min() > _FLAT * totals.max():  # shrink the heavier class
             alpha *= np.divide(totals.min(), totals, out=np.zeros(len(y)), where=totals > 0)
         self.beta = y * alpha
-        self.r = y - K.times(self.beta)
+        self.refresh()
 
     def improve(self, limit: int, target: float) -> int:
         """Take up to `limit` steps, until the violation is within `target`. Return how many."""
@@ -185,33 +229,39 @@ class _Dual:
             r -= t * (column_i - column(j)[0])
         return limit
 
-    def assess(self, steps: int, tol: float) -> tuple[Iteration, str]:
-        """Recompute r, free of the steps' rounding. Return the errors, and a status if final."""
-        y, hard, beta = self.y, self.hard, self.beta
-        scores = self.K.times(beta)
+    def refresh(self) -> None:
+        """Recompute r, free of the steps' rounding."""
+        self.r = self.y - self.K.times(self.beta)
+
+    def stretch(self) -> None:
+        """With a hard margin, move beta to the best point on its ray, if that is twice as far.
+
+        On inseparable data the steps make beta grow only linearly. This makes the growth
+        geometric, so that the proof of infeasibility arrives in time.
+        """
+        if self.any_hard and not self.beta[~self.hard].any():
+            total, w_squared = self.y @ self.beta, self.beta @ self.K.times(self.beta)
+            if total > 2 * w_squared > 0:
+                self.beta *= total / w_squared
+
+    def assess(self, steps: int, tol: float) -> tuple[Iteration, bool]:
+        """The present errors, and whether they are small enough to stop."""
+        y, beta, r, scores = self.y, self.beta, self.r, self.y - self.r
         total, w_squared = float(y @ beta), float(beta @ scores)
-        infeasible = hard.any() and self.proves_infeasible()
-        if not infeasible and np.isinf(self.penalty[beta != 0]).all() and total > 2 * w_squared > 0:
-            # On inseparable data the steps make beta grow only linearly. Stretching it to the best
-            # point on its ray makes the growth geometric, so that the proof arrives in time.
-            beta *= total / w_squared
-            return self.assess(steps, tol)
-        r = self.r = y - scores
         violation = max(0.0, float(r[beta < self.high].max() - r[beta > self.low].min()))
-        c = _intercept_interval(scores, y, self.penalty)[0]
-        rounding = 8 * _EPS * (1 + abs(beta) @ np.sqrt(self.K.diagonal * self.K.diagonal.max()))
+        c = intercept_interval(scores, y, self.penalty)[0]
+        rounding = 8 * _EPS * (1 + abs(beta) @ self.K.reach)  # in each score
         xi = np.maximum(y * (r - c) - min(rounding, tol), 0)
-        primal = w_squared / 2 + float(self.penalty[~hard] @ xi[~hard])
+        primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
-        if infeasible:
-            return now, "infeasible"
-        # At a tiny penalty w hardly affects the objective, so the gap must be small beside it too.
-        settled = gap <= tol * max(100 * w_squared, 1e-7 * total) or violation <= rounding
-        return now, "optimal" if max(violation, now.gap) <= tol and settled else ""
+        settled = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
+        return now, max(violation, now.gap) <= tol and settled
 
     def proves_infeasible(self) -> bool:
         """Farkas: the hard rows' beta sums to zero and so does sum_i beta_i phi_i."""
+        if not self.any_hard:
+            return False
         beta, K = self.beta * self.hard, self.K
         reach = _CERTIFICATE * abs(beta).sum()
         if not reach or abs(beta.sum()) > reach:
@@ -221,7 +271,7 @@ class _Dual:
         return bool(beta @ K.times(beta) <= reach**2 * K.spread)
 
 
-def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
+def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
     """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
 
     The sum is piecewise linear in c. Its slope starts at minus the positive class's total
@@ -252,9 +302,10 @@ def _intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[flo
     return float(low), float(high)
 
 
-def _check(*arguments: ArrayLike | None) -> tuple[_Array, _Array, _Array, _Array]:
+def _check(
+    y: Any, penalty: Any, features: Any, kernel: Any, start: Any
+) -> tuple[_Array, _Array, _Array, _Array]:
     """Return y, a penalty for each row, the features or kernel, and the start, as floats."""
-    y, penalty, features, kernel, start = arguments
     if (features is None) == (kernel is None):
         raise ValueError("give exactly one of features and kernel")
     name = "features" if kernel is None else "kernel"

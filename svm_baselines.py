@@ -17,6 +17,7 @@ from __future__ import annotations
 import copy
 import functools
 import math
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import gepsvm
 import sqssvm
+from sqssvm import Classifier, Training, by_class, check_number, check_size
 
 __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_kernel"]
 
@@ -73,18 +75,18 @@ def _median_distance(X: _Array, codes: _Array, weights: _Array) -> float:
 class _Space:
     """A model's kernel, with the training rows and their scaling. One fit's surfaces share it."""
 
-    def __init__(self, model: _KernelModel, data: sqssvm._Training, explicit: bool) -> None:
+    def __init__(self, model: _KernelModel, data: Training, explicit: bool) -> None:
         n, m = data.X.shape
         self.kernel, self.a, self.explicit = model.kernel, model.a, explicit
         if not explicit:
             advice = "Use fewer rows, the linear kernel or SQSSVM."
-            sqssvm.check_size("the kernel matrix", n, n, advice)
+            check_size("the kernel matrix", n, n, advice)
         elif self.kernel == "quadratic":
-            sqssvm.check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
+            check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
         self.shift, self.scale = np.zeros(m), np.ones(m)
         if model.standardize:
-            columns = sqssvm._Columns(data.X, data.weights)
-            self.shift, self.scale = columns.mean, columns.scale
+            frame = sqssvm.find_frame(data.X, data.weights, centred=True, standardize=True)
+            self.shift, self.scale = frame.mean, frame.scale
         self.rows = self.scaled(data.X)
         self.sigma = math.nan
         if not isinstance(model.sigma, str):
@@ -92,7 +94,6 @@ class _Space:
         elif self.kernel == "gaussian":
             self.sigma = _median_distance(self.rows, data.codes, data.weights)
         self.matrix = self.features(self.rows) if explicit else self.between(self.rows, self.rows)
-        self.starts: dict[int, tuple[float, _Array]] = {}  # each class's last eta and alpha
 
     def scaled(self, X: _Array) -> _Array:
         return (X - self.shift) / self.scale
@@ -110,8 +111,17 @@ class _Space:
         factors = sqssvm.vectorize(np.where(np.eye(m), 2, math.sqrt(2)))
         return sqssvm.s_vector(X) * np.append(factors, np.full(m, math.sqrt(2 * self.a)))
 
+    def solve(self, solver: sqssvm.Solver, y: _Array, penalty: _Array, start: _Array | None) -> Any:
+        """The SVMResult. With a kernel matrix, its `weights` are alpha_i y_i."""
+        if self.explicit:
+            return solver.solve(y, penalty, features=self.matrix, start=start)
+        result = solver.solve(y, penalty, kernel=self.matrix, start=start)
+        return result._replace(weights=result.alpha * y)
+
     def apply(self, X: _Array, coefficients: _Array) -> _Array:
         """Each row's features, or its kernel row, times each row of coefficients; in blocks."""
+        if not len(X):
+            return np.zeros((0, len(coefficients)))
         image: Any = self.features
         if not self.explicit:
             needed = np.count_nonzero(coefficients, axis=0) > 0
@@ -125,67 +135,60 @@ class _Space:
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle keeps only what predicting needs."""
         rows = None if self.explicit else self.rows
-        return vars(self) | {"matrix": None, "starts": {}, "rows": rows}
+        return vars(self) | {"matrix": None, "rows": rows}
 
 
 # ---- Models --------------------------------------------------------------------------------------
 
 
-class _KernelModel(sqssvm._Classifier):
+class _KernelModel(Classifier):
     """A model whose scores come from linear functions of phi(x), or of the row K(x, A')."""
 
     kernel: str
     a: float
     sigma: float | str
     standardize: bool
+    c_: Any
+    w_: _Array
 
-    def _check_options(self) -> None:
+    def check_options(self) -> None:
         if self.kernel not in _KERNELS:
             raise ValueError(f"kernel must be one of {list(_KERNELS)}, not {self.kernel!r}")
         has_hard_margin = isinstance(self, KernelSVM)
-        sqssvm._check_number(
-            self.path_option, getattr(self, self.path_option), infinite=has_hard_margin
-        )
-        sqssvm._check_number("a", self.a, zero=True)
-        sqssvm._check_number("sigma", self.sigma, word="median")
+        check_number(self.path_option, getattr(self, self.path_option), infinite=has_hard_margin)
+        check_number("a", self.a, zero=True)
+        if not isinstance(self.sigma, str):
+            check_number("sigma", self.sigma)
+        elif self.sigma != "median":
+            raise ValueError(f"sigma must be a positive number or 'median', not {self.sigma!r}")
 
-    def _prepare(self, data: sqssvm._Training) -> _Space:
-        return _Space(self, data, explicit=self.kernel == "linear")
-
-    def _finish(self, data: sqssvm._Training, shared: _Space, parts: list[dict[str, Any]]) -> None:
-        self._space = copy.copy(shared)
-        self._coefficients = np.vstack([part["coefficients"] for part in parts])
-        self._intercepts = np.hstack([part["intercepts"] for part in parts])
+    def _set_functions(self, space: _Space, w: list[_Array], c: list[float]) -> None:
+        """Keep w'phi + c for each surface. A linear one is also published in the caller's units."""
+        self._space = copy.copy(space)
+        self._coefficients, self._intercepts = np.array(w), np.array(c)
+        self.c_ = by_class(c)
         if self.kernel == "gaussian":
-            self.sigma_ = shared.sigma
-        if self.path_option == "eta":
-            sqssvm._warn_if_one_class(data, parts, getattr(self, self.path_option))
+            self.sigma_ = space.sigma
+        if self.kernel == "linear":
+            slopes = self._coefficients / space.scale
+            self.w_ = by_class(slopes)
+            self.c_ = by_class((self._intercepts - slopes @ space.shift).tolist())
 
     def function_values(self, X: _Array) -> _Array:
+        """w'phi + c, with a row for each point and a column for each surface."""
         return self._space.apply(X, self._coefficients) + self._intercepts
 
-    def _scores(self, X: _Array) -> _Array:
+    def raw_scores(self, X: _Array) -> _Array:
         values = self.function_values(X)
         return values[:, 0] if len(self.classes_) == 2 else values
-
-    def _function(self, space: _Space, w: _Array, c: float) -> dict[str, Any]:
-        """The attributes of w'phi + c. A linear one is published in the caller's units."""
-        private = {"coefficients": w, "intercepts": c}
-        if self.kernel != "linear":
-            return private | {"c_": c}
-        return private | {"w_": w / space.scale, "c_": float(c - w @ (space.shift / space.scale))}
 
 
 class KernelSVM(_KernelModel):
     """The soft-margin SVM with a kernel; eta=inf is the hard margin, or NotSeparableError.
 
-    `alpha_`, `support_` and `c_` mean what they do in SQSSVM. The linear kernel also gives `w_`.
+    `alpha_`, `support_`, `outliers_` and `c_` mean what they do in SQSSVM. The linear kernel also
+    gives `w_`.
     """
-
-    alpha_: _Array
-    support_: Any
-    c_: Any
-    w_: _Array
 
     def __init__(
         self,
@@ -205,38 +208,67 @@ class KernelSVM(_KernelModel):
         self.solver, self.standardize, self.class_weight = solver, standardize, class_weight
         self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
 
-    def _prepare(self, data: sqssvm._Training) -> _Space:
-        n, m = data.X.shape
-        few_features = self.kernel == "quadratic" and not sqssvm._needs_kernel(n, m)
-        return _Space(self, data, explicit=self.kernel == "linear" or few_features)
+    def fit_each(self, data: Training, models: Iterable[KernelSVM]) -> Iterator[KernelSVM]:
+        solver = sqssvm.choose_solver(self, ("smo", "interior-point"))
+        few_features = self.kernel == "quadratic" and not sqssvm.needs_kernel(*data.X.shape)
+        space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
+        last: dict[int, tuple[_Array, _Array]] = {}  # each class's last alpha, and its penalties
+        for model in models:
+            penalty, results = model.eta * data.costs, []
+            for k in data.surface_classes():
+                y = data.signs(k)
+                if model.eta == math.inf and not _separable(space, y):
+                    raise data.not_separable(k, f"surface of the {self.kernel} kernel")
+                start = _warm_start(*last[k], penalty) if k in last else None
+                results.append(space.solve(solver, y, penalty, start))
+                last[k] = results[-1].alpha, penalty
+            model._publish(data, space, solver, results)
+            yield model
 
-    def _fit_binary(self, data: sqssvm._Training, shared: _Space, k: int) -> dict[str, Any]:
-        y, penalty = data.signs(k), self.eta * data.costs
-        options = sqssvm._solver_options(self, ("smo", "interior-point"))
-        if self.eta == math.inf and not _separable(shared, y):
-            raise sqssvm._not_separable(f"surface of the {self.kernel} kernel", data.label(k))
-        if self.solver == "smo" and k in shared.starts and len(y) < sqssvm._MANY_ROWS:
-            eta, alpha = shared.starts[k]  # rows at their bound tend to stay there
-            grow = alpha.max() == (eta * data.costs)[alpha.argmax()] and self.eta < math.inf
-            options["start"] = alpha * (self.eta / eta if grow else 1)
-        options["features" if shared.explicit else "kernel"] = shared.matrix
-        result = sqssvm._solve_svm(self.solver, y, penalty, **options)
-        if result.status != "optimal":
-            sqssvm._warn_short(self.solver, result.status, result.history[-1].gap)
-        shared.starts[k] = self.eta, result.alpha
-        w = result.weights if shared.explicit else result.alpha * y
-        values = shared.matrix @ w
-        scores, w_squared = values + result.intercept, w @ (w if shared.explicit else values)
-        loss = penalty @ np.maximum(1 - y * scores, 0) if self.eta < math.inf else 0
-        return self._function(shared, w, result.intercept) | {
-            "alpha_": data.spread_out(result.alpha),
-            "support_": data.support(result.alpha, y * scores - 1),
-            "outliers_": np.flatnonzero(data.spread_out(y * scores < 1 - 1e-6)),
-            "objective_": float(w_squared / 2 + loss),
-            "n_iter_": result.iterations,
-            "history_": result.history,
-            "scores": scores,
-        }
+    def _publish(
+        self, data: Training, space: _Space, solver: sqssvm.Solver, results: list[Any]
+    ) -> None:
+        """Set the fitted attributes, and warn of anything amiss."""
+        self._set_functions(space, [r.weights for r in results], [r.intercept for r in results])
+        penalty, unused_scores = self.eta * data.costs, self.function_values(data.unused_X).T
+        all_scores, cases, objectives = [], [], []
+        for k, result, unused in zip(data.surface_classes(), results, unused_scores, strict=True):
+            scores = space.matrix @ result.weights + result.intercept
+            all_scores.append(scores)
+            cases.append(data.cases(k, result.alpha, penalty, scores, unused))
+            objective, error = _objective_and_error(space, data.signs(k), penalty, result, scores)
+            objectives.append(objective)
+            if result.status != "optimal":
+                solver.warn_if_short(self, result.status, error)
+        self.alpha_ = by_class(each.alpha for each in cases)
+        self.support_ = by_class((each.support for each in cases), list)
+        self.outliers_ = by_class((each.outliers for each in cases), list)
+        self.objective_ = by_class(objectives)
+        self.n_iter_ = by_class(result.iterations for result in results)
+        self.history_ = by_class((result.history for result in results), list)
+        data.warn_if_one_class(all_scores, self.eta)
+
+
+def _warm_start(alpha: _Array, penalty: _Array, new_penalty: _Array) -> _Array:
+    """A guess at the next alpha along a path. Rows at their bound tend to stay there."""
+    if (alpha == penalty).any() and np.isfinite(new_penalty).all():
+        return alpha * (new_penalty[0] / penalty[0])
+    return alpha
+
+
+def _objective_and_error(
+    space: _Space, y: _Array, penalty: _Array, result: Any, scores: _Array
+) -> tuple[float, float]:
+    """The primal objective; and the relative duality gap, or a hard margin's shortfall if worse."""
+    if space.explicit:
+        expansion = (result.alpha * y) @ space.matrix
+        w_squared, expansion_squared = result.weights @ result.weights, expansion @ expansion
+    else:
+        w_squared = expansion_squared = result.weights @ (scores - result.intercept)
+    shortfall, soft = np.maximum(1 - y * scores, 0), np.isfinite(penalty)
+    primal = float(w_squared / 2 + penalty[soft] @ shortfall[soft])
+    gap = abs(primal - (result.alpha.sum() - expansion_squared / 2)) / (primal or 1)
+    return primal, max(gap, shortfall[~soft].max(initial=0))
 
 
 def _separable(space: _Space, y: _Array) -> bool:
@@ -246,13 +278,11 @@ def _separable(space: _Space, y: _Array) -> bool:
         return False
     if space.kernel == "gaussian":  # its matrix is positive definite on any distinct points
         return True
-    ones = np.ones(len(y))
+    rough, hard = sqssvm.Solver("interior-point", tol=0.1, options={}), np.full(len(y), np.inf)
     if not space.explicit:
-        data = {"kernel": space.matrix}
-    else:
-        data = {"features": sqssvm._whitened(sqssvm._Columns(space.matrix, ones), ones).u}
-    result = sqssvm._solve_svm("interior-point", y, np.inf * ones, tol=0.1, **data)
-    return bool(result.status != "infeasible")
+        return bool(rough.solve(y, hard, kernel=space.matrix).status != "infeasible")
+    whitened = sqssvm.whitened_axes(space.matrix, np.ones(len(y))).u
+    return bool(rough.solve(y, hard, features=whitened).status != "infeasible")
 
 
 class ProximalSVM(_KernelModel):
@@ -261,8 +291,7 @@ class ProximalSVM(_KernelModel):
     With the linear kernel the score is w_'x + c_. With another, x is replaced by K(x, A').
     """
 
-    c_: Any
-    w_: _Array
+    objective_: Any
 
     def __init__(
         self,
@@ -277,11 +306,18 @@ class ProximalSVM(_KernelModel):
         self.kernel, self.eta, self.a, self.sigma = kernel, eta, a, sigma
         self.standardize, self.class_weight = standardize, class_weight
 
-    def _fit_binary(self, data: sqssvm._Training, shared: _Space, k: int) -> dict[str, Any]:
-        A, repeats = _design(shared, data)
-        plane = gepsvm.proximal_plane(A, data.signs(k), self.eta, weights=data.costs)
-        found = {"objective_": plane.objective, "scores": plane.value(A)}
-        return self._function(shared, plane.w * repeats, -plane.b) | found
+    def fit_each(self, data: Training, models: Iterable[ProximalSVM]) -> Iterator[ProximalSVM]:
+        space = _Space(self, data, explicit=self.kernel == "linear")
+        A, repeats = _design(space, data)
+        for model in models:
+            planes = [
+                gepsvm.proximal_plane(A, data.signs(k), model.eta, weights=data.costs)
+                for k in data.surface_classes()
+            ]
+            model._set_functions(space, [p.w * repeats for p in planes], [-p.b for p in planes])
+            model.objective_ = by_class(plane.objective for plane in planes)
+            data.warn_if_one_class([plane.value(A) for plane in planes], model.eta)
+            yield model
 
 
 class GEPSVM(_KernelModel):
@@ -292,8 +328,7 @@ class GEPSVM(_KernelModel):
     """
 
     path_option = "delta"
-    c_: _Array
-    w_: _Array
+    eigenvalue_: _Array
 
     def __init__(
         self,
@@ -307,39 +342,43 @@ class GEPSVM(_KernelModel):
         self.kernel, self.delta, self.a, self.sigma = kernel, delta, a, sigma
         self.standardize = standardize
 
-    def _surfaces(self, classes: int) -> range:
-        return range(classes)
+    def fit_each(self, data: Training, models: Iterable[GEPSVM]) -> Iterator[GEPSVM]:
+        space = _Space(self, data, explicit=self.kernel == "linear")
+        A, repeats = _design(space, data)
+        for model in models:
+            planes = [_class_plane(A, data, k, model.delta) for k in range(len(data.classes))]
+            model._set_functions(space, [p.w * repeats for p in planes], [-p.b for p in planes])
+            model.eigenvalue_ = np.array([plane.objective for plane in planes])
+            for k, plane in enumerate(planes):
+                if not plane.w.any():  # every point is then equally far from it
+                    model._intercepts[k] = plane.distance(A[:1])[0]
+            yield model
 
-    def _fit_binary(self, data: sqssvm._Training, shared: _Space, k: int) -> dict[str, Any]:
-        (A, repeats), own, weights = _design(shared, data), data.codes == k, data.weights
-        plane = gepsvm.gepsvm_plane(
-            A[own],
-            A[~own],
-            self.delta,
-            near_weights=weights[own],
-            far_weights=weights[~own],
-            warn=False,
-        )
-        found = self._function(shared, plane.w * repeats, -plane.b)
-        if not plane.w.any():
-            sqssvm._warn(
-                f"class {data.label(k)!r} has no plane, as its best normal is zero; try a kernel"
-            )
-            found["intercepts"] = plane.distance(A[:1])
-        return found | {"eigenvalue_": plane.objective}
-
-    def _scores(self, X: _Array) -> _Array:
+    def raw_scores(self, X: _Array) -> _Array:
         distances = abs(self.function_values(X))
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
 
-def _design(space: _Space, data: sqssvm._Training) -> tuple[_Array, Any]:
+def _class_plane(A: _Array, data: Training, k: int, delta: float) -> gepsvm.Plane:
+    """The plane that is near class k and far from the rest."""
+    own, weights = data.codes == k, data.weights
+    plane = gepsvm.gepsvm_plane(
+        A[own], A[~own], delta, near_weights=weights[own], far_weights=weights[~own], warn=False
+    )
+    if not plane.w.any():
+        sqssvm.warn_caller(
+            f"class {data.label(k)!r} has no plane, as its best normal is zero; try a kernel"
+        )
+    return plane
+
+
+def _design(space: _Space, data: Training) -> tuple[_Array, Any]:
     """The rows that a plane is fitted to, and the factor that their columns were given.
 
     Repeating a row k times also repeats its column of K, which is as scaling that by sqrt(k).
     """
     columns = space.matrix.shape[1]
-    sqssvm.check_size("the planes' matrix", columns, columns, "Use fewer columns.")
+    check_size("the planes' matrix", columns, columns, "Use fewer columns.")
     if space.explicit:
         return space.matrix, 1.0
     return space.matrix * np.sqrt(data.weights), np.sqrt(data.weights)

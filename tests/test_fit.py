@@ -5,6 +5,7 @@ import pytest
 from known import LINE, RING, THREE, blobs, every_route, line, near
 
 import datasets
+import interior_point
 import sqssvm
 from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, QuadraticSurface
 
@@ -280,12 +281,12 @@ def test_a_fit_that_stops_short_warns_and_shows_its_gap(solver):
 
 
 def test_the_kkt_report_catches_a_solver_that_lies(monkeypatch):
-    honest = sqssvm._Problem.solve
+    honest = interior_point.solve_svm
 
     def lying(*arguments, **options):
-        solution = honest(*arguments, **options)
-        return solution._replace(z=1.1 * solution.z)
+        result = honest(*arguments, **options)
+        return result._replace(weights=1.1 * result.weights)
 
-    monkeypatch.setattr(sqssvm._Problem, "solve", lying)
+    monkeypatch.setattr(interior_point, "solve_svm", lying)
     with pytest.warns(UserWarning, match="did not converge"):
         assert SQSSVM(eta=100).fit(*RING).kkt_.stationarity > 0.05

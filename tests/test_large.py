@@ -89,7 +89,7 @@ def test_the_kernel_route_gives_the_same_surface(solver, monkeypatch):
     X, y = datasets.make_noisy_quadratic(120, 30)
     plain = SQSSVM(eta=4).fit(X, y)
     monkeypatch.setattr(sqssvm, "_MANY_FEATURES", 0)
-    monkeypatch.delattr(sqssvm._Problem, "features")
+    monkeypatch.delattr(sqssvm, "s_vector")
     model = SQSSVM(eta=4, solver=solver).fit(X, y)
     near(model.W_, plain.W_, 1e-4)
     assert literal_gap(model, X, y) < 2e-6
@@ -108,9 +108,9 @@ def test_axes_are_dropped_down_to_the_rank_of_the_data():
     rng = np.random.default_rng(0)
     X = rng.random((300, 200)) * (rng.random((300, 200)) < np.geomspace(0.001, 0.5, 200) ** 1.5)
     X[:, 60:120] = X[:, 60:61] / 100
-    weights = np.ones(300)
-    problem = sqssvm._Problem(sqssvm._Columns(X, weights), weights, np.ones(200), True)
-    assert problem.u.shape[1] == np.linalg.matrix_rank(X - X.mean(axis=0))
+    assert sqssvm.whitened_axes(X, np.ones(300)).u.shape[1] == np.linalg.matrix_rank(
+        X - X.mean(axis=0)
+    )
 
 
 @pytest.mark.parametrize(
