@@ -719,7 +719,7 @@ def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
     for block, row in zip(blocks, H, strict=True):
         block[:, np.flatnonzero(row)] = root_of_moments
     stack = np.vstack([*blocks, math.sqrt(epsilon) * np.eye(H.shape[1])])
-    factor = math.sqrt(2) * np.linalg.qr(stack, mode="r")
+    factor = math.sqrt(2) * np.asarray(np.linalg.qr(stack, mode="r"))
     unused = np.zeros(0)
     total, inverse = float(frame.weights.sum()), np.linalg.inv(factor)
     return _PerturbedAxes(frame, np.eye(m), frame.x.T, unused, total, unused, factor, inverse)
