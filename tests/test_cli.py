@@ -61,8 +61,8 @@ def test_the_equation_is_in_the_files_names_and_units(run, flag):
 
 
 def test_held_out_rows_are_used_neither_to_fit_nor_to_choose_eta(run, monkeypatch):
-    events, prepare, predict = [], SQSSVM._prepare, SQSSVM.predict
-    monkeypatch.setattr(SQSSVM, "_prepare", lambda m, d: events.append(d.X) or prepare(m, d))
+    events, fit, predict = [], SQSSVM.fit_each, SQSSVM.predict
+    monkeypatch.setattr(SQSSVM, "fit_each", lambda m, d, ms: events.append(d.X) or fit(m, d, ms))
     monkeypatch.setattr(SQSSVM, "predict", lambda m, X: events.append(X) or predict(m, X))
     run("fit seeds.csv --classes Kama Rosa")
     *before, held_out, everything = ({*map(tuple, rows)} for rows in events)
