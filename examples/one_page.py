@@ -6,7 +6,8 @@ y_i g(x_i) >= 1 - xi_i and xi_i >= 0. It suits a few hundred points: a step cost
 
 import numpy as np
 
-TOLERANCE = 1e-9
+TOLERANCE = 1e-9  # for the relative errors in the KKT conditions
+SETTLED = 1e-4  # at a huge eta those can be met while the surface is still moving
 CENTRING = 0.2  # each step aims at this share of the present mean of t * u
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
 
@@ -37,11 +38,6 @@ def solve_qp(Q: np.ndarray, f: np.ndarray, A: np.ndarray, h: np.ndarray) -> np.n
     v, t, u = np.ones(size), np.ones(k), np.full(k, f.max())
     for _ in range(200):
         dual, primal, gap = Q @ v + f - A.T @ u, A @ v - t - h, t @ u
-        # At a small eta the slacks are nearly all of the objective, and would hide an error in W.
-        scale = v @ Q @ v + 1e-6 * abs(f @ v)
-        errors = abs(dual).max() / (abs(A.T) @ u).max(), abs(primal).max(), gap / scale
-        if all(error <= TOLERANCE for error in errors):
-            return v
         mu = CENTRING * gap / k
         jacobian = np.block(
             [
@@ -52,6 +48,14 @@ def solve_qp(Q: np.ndarray, f: np.ndarray, A: np.ndarray, h: np.ndarray) -> np.n
         )
         step = np.linalg.solve(jacobian, -np.concatenate([dual, primal, t * u - mu]))
         dv, dt, du = np.split(step, [size, size + k])
+
+        # Stop once the KKT conditions hold, and this step would hardly move any s'z.
+        scale = v @ Q @ v + 1e-6 * abs(f @ v)  # all of f'v would hide an error in W at a small eta
+        errors = abs(dual).max() / (abs(A.T) @ u).max(), abs(primal).max(), gap / scale
+        dz = np.where(Q.diagonal() > 0, dv, 0)  # without c, which may wander in its optimal range
+        if all(error <= TOLERANCE for error in errors) and abs(A @ dz).max() <= SETTLED:
+            return v
+
         length = 0.99 / max(0.99, *(-dt / t), *(-du / u))  # at most 1; t and u stay positive
         v, t, u = v + length * dv, t + length * dt, u + length * du
     raise RuntimeError("no optimum was reached; standardise X, or try a less extreme eta")

@@ -94,7 +94,8 @@ class Playground:
         self.models = RadioButtons(place((0.69, 0.74, 0.26, 0.19), title="Model"), list(MODELS))
         self.clicks = RadioButtons(place((0.69, 0.56, 0.26, 0.12), title="A click"), list(CLICKS))
         self.clear_button = Button(place((0.69, 0.49, 0.26, 0.05)), "Clear the points")
-        self.log_eta = Slider(place((0.07, 0.13, 0.56, 0.03)), "η", -4, 14, valinit=7, valstep=0.5)
+        track = place((0.07, 0.13, 0.56, 0.03))  # the slider holds the power of 2
+        self.log_eta = Slider(track, "η", -4, 14, valinit=7, valstep=0.5, initcolor="none")
 
         self.models.on_clicked(self.update)
         self.log_eta.on_changed(self.update)
