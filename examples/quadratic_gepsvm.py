@@ -12,7 +12,7 @@ import numpy as np
 
 from examples.drawing import COLOURS, draw_curve, draw_legend, draw_points, shade_sides, show
 from gepsvm import gepsvm_plane
-from sqssvm import SQSSVM, QuadraticSurface, s_vector, unvectorize
+from sqssvm import SQSSVM, QuadraticSurface, s_vector
 from svm_tuning import ETA_GRID, grid_search
 
 CIRCLES = {1: ((-0.6, 0.0), 1.5), -1: ((0.8, 0.3), 1.2)}  # each class's centre and radius
@@ -34,7 +34,7 @@ def fit_quadrics(X: np.ndarray, y: np.ndarray, delta: float = 1e-4) -> Quadrics:
     S, quadrics = s_vector(X), {}
     for label in (1, -1):
         plane = gepsvm_plane(S[y == label], S[y != label], delta)  # s'w - b = 0, with |w| = 1
-        quadrics[label] = QuadraticSurface(unvectorize(plane.w[:3]), plane.w[3:], -plane.b)
+        quadrics[label] = QuadraticSurface.from_vector(plane.w, -plane.b)
     return quadrics
 
 

@@ -36,6 +36,15 @@ def test_python_examples(page):
     assert attempted and not failed
 
 
+def test_every_exercise_has_an_answer_that_runs():
+    text = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
+    questions = re.findall(r"^(\d+\.) \*\*(.*?)\.?\*\*", text, re.MULTILINE)
+    answers = text.split("\n### ")[1:]
+    assert len(questions) >= 10
+    assert [" ".join(question) for question in questions] == [a.split("\n")[0] for a in answers]
+    assert all("```pycon" in answer for answer in answers)
+
+
 @pages_with("console")
 def test_command_examples(page, capsys):
     for example in ("\n" + "".join(blocks(page, "console"))).split("\n$ sqssvm ")[1:]:

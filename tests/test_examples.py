@@ -1,6 +1,8 @@
 """The programs in examples/ run, and do what they say."""
 
 import ast
+import difflib
+import inspect
 import os
 import subprocess
 import sys
@@ -12,8 +14,10 @@ from known import CROSS, RING, ROOT, THREE, near
 from matplotlib.backend_bases import FigureManagerBase, MouseButton, MouseEvent
 
 import datasets
-from examples import drawing, one_page, playground, quadratic_gepsvm
-from sqssvm import QSSVM, SQSSVM, NotSeparableError, QuadraticSurface
+from examples import central_path, change_the_model, drawing, one_page, playground, quadratic_gepsvm
+from interior_point import quadprog
+from sqssvm import QSSVM, NotSeparableError, QuadraticSurface, fit_primal, vectorize
+from svm_baselines import KernelSVM
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +44,12 @@ def imports(path):
 
 
 @pytest.mark.parametrize(
-    "name, words", [("quadratic_gepsvm", "Right on new points"), ("playground", "no display")]
+    "name, words",
+    [
+        ("change_the_model", "least squares"),
+        ("quadratic_gepsvm", "Right on new points"),
+        ("playground", "no display"),
+    ],
 )
 def test_with_no_display_an_example_saves_one_picture_and_says_so(name, words, tmp_path):
     printed = run(name)
@@ -83,20 +92,17 @@ def test_one_page_prints_the_rings_answer():
 
 def assert_one_page_agrees(X, y, eta):
     """W and b are unique. c may not be, so it is judged by the objective."""
-    surface, expected = QuadraticSurface(*one_page.fit(X, y, eta)), SQSSVM(eta=eta).fit(X, y)
+    surface, expected = QuadraticSurface(*one_page.fit(X, y, eta)), fit_primal(X, y, eta)
     slack = np.maximum(1 - surface.functional_margin(X, y), 0)
-    near((surface.gradient(X) ** 2).sum() + eta * slack.sum(), expected.objective_, 1e-7)
-    near(np.append(surface.W, surface.b), np.append(expected.W_, expected.b_), 1e-4)
+    near((surface.gradient(X) ** 2).sum() + eta * slack.sum(), expected.objective, 1e-7)
+    near(np.append(surface.W, surface.b), np.append(expected.surface.W, expected.surface.b), 1e-4)
 
 
-@pytest.mark.parametrize(
-    "name, eta", [("iris", 2**-4), ("iris", 16), ("iris", 1024), ("seeds", 64)]
-)
+@pytest.mark.parametrize("name, eta", [("iris", 1e-5), ("iris", 16), ("iris", 1024), ("seeds", 64)])
 def test_one_page_agrees_with_fit_primal_on_raw_real_data(name, eta):
     assert_one_page_agrees(*datasets.load(name), eta)
 
 
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
 @pytest.mark.parametrize("columns", [1, 2, 5])
 @pytest.mark.parametrize("eta", [1e-3, 1, 100, 1e5])
 def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
@@ -105,6 +111,11 @@ def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
 
 def test_one_page_keeps_w_accurate_when_the_slacks_dwarf_it():
     near(one_page.fit(*THREE, 1e-6)[0], [[1e-6 / 8]])
+
+
+def test_one_page_does_not_stop_early_at_a_huge_eta():
+    X = np.array([[3], [-2], [2], [-2]])  # no g helps the two points at -2, so the best is g = 1
+    near(QuadraticSurface(*one_page.fit(X, [1, -1, 1, 1], 1e10)).value(X), 1, 5e-4)
 
 
 def test_one_page_finds_an_optimum_at_which_w_and_b_are_zero():
@@ -136,6 +147,99 @@ def test_one_page_raises_if_its_loop_stops_short(monkeypatch):
     monkeypatch.setattr(one_page, "CENTRING", 0.99)
     with pytest.raises(RuntimeError, match="no optimum"):
         one_page.fit(*THREE, 100)
+
+
+# ---- change_the_model.py -------------------------------------------------------------------------
+
+IRIS = datasets.load("iris")
+STANDARD_IRIS = (IRIS[0] - IRIS[0].mean(axis=0)) / IRIS[0].std(axis=0), IRIS[1]
+
+
+def assert_same_fit(fit, expected):
+    near(fit.objective, expected.objective, 1e-7)
+    near(fit.surface.value(IRIS[0]), expected.surface.value(IRIS[0]))
+    near(fit.xi, expected.xi)
+    near(fit.alpha, expected.alpha)
+
+
+def test_the_original_is_fit_primal():
+    assert_same_fit(change_the_model.original(*IRIS, 16), fit_primal(*IRIS, 16))
+
+
+def body(function):
+    return inspect.getsource(function).split('"""\n')[1].splitlines()
+
+
+@pytest.mark.parametrize(
+    "name", ["squared_hinge", "least_squares", "diagonal", "l1_penalty", "curvature_price"]
+)
+def test_a_copy_differs_from_the_original_only_where_it_is_marked(name):
+    original, copy = body(change_the_model.original), body(getattr(change_the_model, name))
+    changes = difflib.SequenceMatcher(None, original, copy).get_opcodes()
+    for kind, _, _, start, end in changes:
+        marks = {"# EDIT" in line for line in copy[start:end]}
+        assert marks == {kind != "equal"}, copy[start:end]
+
+
+@pytest.mark.parametrize(
+    "name, options, objective, entries",
+    [  # these objectives were found by other solvers
+        ("squared_hinge", {}, 475.7351, 10),
+        ("least_squares", {}, 516.6903, 10),
+        ("diagonal", {}, 626.7357, 4),
+        ("l1_penalty", {"price": 0}, 616.8054, 10),
+        ("l1_penalty", {"price": 10}, 628.0579, 3),
+        ("l1_penalty", {"price": 100}, 628.5578, 0),
+    ],
+)
+def test_an_edited_copy_reaches_its_own_optimum(name, options, objective, entries):
+    X, y = IRIS
+    fit = getattr(change_the_model, name)(X, y, 16, **options)
+    near(fit.objective, objective, 1e-6)
+    assert np.sum(abs(vectorize(fit.surface.W)) > 1e-6) == entries
+    # No edit touches b, so its condition is always the paper's.
+    near(2 * fit.surface.gradient(X).sum(axis=0), (fit.alpha * y) @ X)
+
+
+def test_no_price_on_curvature_is_the_paper():
+    fit = change_the_model.curvature_price(*STANDARD_IRIS, 16, kappa=0)
+    assert_same_fit(fit, fit_primal(*STANDARD_IRIS, 16))
+
+
+def test_a_high_price_on_curvature_is_the_linear_svm():
+    (X, y), twice_n = STANDARD_IRIS, 2 * len(IRIS[1])
+    fit = change_the_model.curvature_price(X, y, 64, kappa=1e7)
+    linear = KernelSVM(kernel="linear", eta=64 / twice_n, solver="interior-point").fit(X, y)
+    near(fit.surface.value(X), linear.decision_function(X))
+    near(fit.objective, twice_n * linear.objective_)
+
+
+def test_the_price_on_curvature_is_the_frobenius_norm():
+    X, y = STANDARD_IRIS
+    g, xi, _, objective, *_ = change_the_model.curvature_price(X, y, 256, kappa=0.5)
+    curvature = 0.5 * len(X) * np.linalg.norm(g.W, "fro") ** 2
+    near(objective, (g.gradient(X) ** 2).sum() + 256 * xi.sum() + curvature, 1e-8)
+    assert curvature > 0.001 * objective
+
+
+# ---- central_path.py -----------------------------------------------------------------------------
+
+
+@pytest.mark.parametrize("step", [central_path.plain_step, central_path.mehrotra_step])
+def test_both_kinds_of_step_stay_inside_and_reach_quadprogs_answer(step):
+    points = central_path.iterates(central_path.TRIANGLE, central_path.START, step)
+    assert all(min(*point.s, *point.z) > 0 for point in points)
+    near(points[-1].x, quadprog(*central_path.TRIANGLE).x, 1e-7)
+
+
+def test_the_drawn_path_minimises_the_logarithmic_barrier():
+    H, f, A, b = central_path.TRIANGLE
+    lines = {line.get_label(): line for line in central_path.draw().axes[0].lines}
+    for x in lines["central path"].get_xydata():
+        slope, push = H @ x + f, A.T @ (1 / (b - A @ x))
+        mu = -(slope @ push) / (push @ push)
+        assert mu > 0
+        near(mu * push, -slope)
 
 
 # ---- quadratic_gepsvm.py -------------------------------------------------------------------------

@@ -1,0 +1,195 @@
+"""Edited copies of the literal fit, side by side: python -m examples.change_the_model
+
+`original` is sqssvm.fit_primal without its options, for a finite eta. It asks quadprog to
+
+    minimise v'Qv/2 + f'v   subject to   A v <= limits,   lb <= v <= ub,
+
+in which v = (z, c, xi). Each function after it is a whole copy, so that any one can be taken away,
+with `as_fit`, and edited further. Every line that differs from `original` is marked EDIT.
+"""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from examples.drawing import draw_curve, draw_legend, show
+from interior_point import QPResult, quadprog
+from sqssvm import Fit, QuadraticSurface, check_problem, g_matrix, s_vector, vectorize
+from svm_plots import plot_boundary
+
+
+def as_fit(result: QPResult, z: slice, c: int, xi: slice, alpha: np.ndarray) -> Fit:
+    """Read the answer out of v, given the places of its parts."""
+    surface = QuadraticSurface.from_vector(result.x[z], result.x[c])
+    fit = Fit(surface, result.x[xi], alpha, result.fval, result.status, result.output.history)
+    return fit.warn_if_short()
+
+
+def original(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
+    """The paper: minimise z'Gz + eta sum_i xi_i, with y_i g(x_i) >= 1 - xi_i and xi_i >= 0."""
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    size = d + 1 + n
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    Q[z, z] = 2 * G
+    f[xi] = eta
+    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    lb[xi] = 0
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+
+
+def squared_hinge(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
+    """Pay eta xi_i^2. A small slack is now nearly free, and a far outlier pulls much harder."""
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    size = d + 1 + n
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    Q[z, z] = 2 * G
+    Q[xi, xi] = 2 * eta * np.eye(n)  # EDIT: in place of f[xi] = eta
+    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    lb[xi] = 0
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+
+
+def least_squares(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
+    """Pay eta xi_i^2 with y_i g(x_i) = 1 - xi_i, so that passing the margin costs too."""
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    size = d + 1 + n
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    Q[z, z] = 2 * G
+    Q[xi, xi] = 2 * eta * np.eye(n)  # EDIT: in place of f[xi] = eta
+    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    # EDIT: no lb[xi] = 0, as a slack may have either sign
+    result = quadprog(Q, f, Aeq=A, beq=limits, lb=lb, ub=ub)  # EDIT: equations
+    return as_fit(result, z, c, xi, alpha=result.lambda_.eqlin)  # EDIT: their multipliers
+
+
+def diagonal(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
+    """Allow no products x_j x_k, so that the surface's axes are those of the data's columns."""
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    size = d + 1 + n
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    Q[z, z] = 2 * G
+    f[xi] = eta
+    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    lb[xi] = 0
+    off_diagonal = np.flatnonzero(vectorize(np.eye(X.shape[1])) == 0)  # EDIT: their places in z
+    lb[off_diagonal] = ub[off_diagonal] = 0  # EDIT
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+
+
+def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
+    """Add price * sum |w_jk|, over W's upper triangle. Its entries drop out until g is a plane.
+
+    |w| is not quadratic. So give each entry a new unknown t, hold -t <= w <= t, and pay for t.
+    """
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    p = d - X.shape[1]  # EDIT: the entries of W's upper triangle, which begin z
+    size = d + 1 + n + p  # EDIT: v = (z, c, xi, t)
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    Q[z, z] = 2 * G
+    f[xi] = eta
+    f[-p:] = price  # EDIT
+    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    w, t = np.eye(size)[:p], np.eye(size)[-p:]  # EDIT: the rows that pick w, and t, out of v
+    A = np.vstack([np.hstack([A, np.zeros((n, p))]), w - t, -w - t])  # EDIT
+    limits = np.concatenate([limits, np.zeros(2 * p)])  # EDIT
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    lb[xi] = 0
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin[:n])  # EDIT: the margins only
+
+
+def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> Fit:
+    """Add kappa n |W|^2, in Frobenius norm. Standardise X first, for kappa to have no units.
+
+    kappa = 0 is the paper. As kappa grows, W goes to 0 and leaves n |b|^2 + eta sum_i xi_i, which
+    is the linear SVM with a penalty of eta / 2n.
+    """
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    size = d + 1 + n
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    m = X.shape[1]  # EDIT
+    counts = np.append(vectorize(2 - np.eye(m)), np.zeros(m))  # EDIT: how often z[p] stands in W
+    Q[z, z] = 2 * (G + kappa * n * np.diag(counts))  # EDIT
+    f[xi] = eta
+    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    lb[xi] = 0
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+
+
+# ---- All of them, on one set of points -----------------------------------------------------------
+
+
+def tilted_bowl() -> tuple[np.ndarray, np.ndarray]:
+    """Standardised points on the two sides of a tilted parabola, with one label made wrong."""
+    X = np.random.default_rng(0).uniform(-2, 2, (60, 2))
+    along, across = X @ [0.5, 0.87], X @ [0.87, -0.5]
+    height = along + 0.8 - 0.8 * across**2
+    y = np.where(height > 0, 1, -1)
+    y[height.argmax()] = -1
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+def draw(fits: dict[str, Fit], X: np.ndarray, y: np.ndarray) -> Any:
+    size = (13, 7.2)
+    figure, axes = plt.subplots(2, 4, figsize=size, sharex=True, sharey=True, layout="constrained")
+    for ax, (name, fit) in zip(axes.flat, fits.items(), strict=True):
+        plot_boundary(fit.surface, X, y, ax=ax)
+        draw_curve(ax, fits["the paper"].surface.value, 0, "the paper's boundary", "grey", ":")
+        ax.get_legend().remove()
+        ax.set_title(name)
+        ax.label_outer()
+    draw_legend(figure, axes[0, 0])
+    return figure
+
+
+def main() -> None:
+    X, y = tilted_bowl()
+    eta = 64
+    fits = {
+        "the paper": original(X, y, eta),
+        "squared hinge": squared_hinge(X, y, eta),
+        "least squares": least_squares(X, y, eta),
+        "diagonal W": diagonal(X, y, eta),
+        "L1 penalty, price 200": l1_penalty(X, y, eta, price=200),
+        "L1 penalty, price 1000": l1_penalty(X, y, eta, price=1000),
+        "curvature, kappa 3": curvature_price(X, y, eta, kappa=3),
+        "curvature, kappa 1e6": curvature_price(X, y, eta, kappa=1e6),
+    }
+    print(f"On {len(X)} points with eta = {eta}, each model's objective and rounded equation:")
+    for name, fit in fits.items():
+        g = fit.surface
+        rounded = QuadraticSurface(g.W.round(3), g.b.round(3), round(g.c, 3))
+        print(f"{name:23}{fit.objective:9.2f}  {rounded}")
+    show(draw(fits, X, y), "change_the_model.png")
+
+
+if __name__ == "__main__":
+    main()
