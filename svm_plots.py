@@ -278,10 +278,11 @@ def plot_surface(
 def plot_margin(surface: Any, x: ArrayLike, y: int, *, ax: Any = None) -> Any:
     """Figures 1 and 2 of Luo et al.: the margins of a point x with label y = +1 or -1.
 
-    `surface` is a QuadraticSurface of two features. From x, the related gradient direction meets
-    g = y at x_I and g = 0 at x_B. On axes that already show `plot_boundary`, only that is added.
+    `surface` is a QuadraticSurface or a Fit, of two features. From x, the related gradient
+    direction meets g = y at x_I and g = 0 at x_B. On axes that already show `plot_boundary`, only
+    that is added.
     """
-    x = np.asarray(x, dtype=float)
+    surface, x = getattr(surface, "surface", surface), np.asarray(x, dtype=float)
     if x.shape != (2,):
         raise ValueError(f"x must be one point with two features, not of shape {x.shape}")
     whole, relative = surface.geometrical_margin(x, y), surface.relative_geometrical_margin(x, y)

@@ -1,7 +1,5 @@
 """The pictures show what they say."""
 
-from types import SimpleNamespace
-
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -9,7 +7,7 @@ from known import CROSS, RING, THREE, blobs, near
 
 import datasets
 import svm_plots
-from sqssvm import SQSSVM, QuadraticSurface
+from sqssvm import SQSSVM, QuadraticSurface, fit_dual, fit_primal
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_plots import plot_boundary, plot_convergence, plot_errors, plot_margin, plot_surface
 
@@ -67,11 +65,23 @@ def test_a_model_pickled_without_outliers_still_shows_them(classes):
     assert marked(plot_boundary(model, X, y)) == expected and "outlier, ξ > 0" in expected
 
 
-def test_a_fit_is_marked_as_the_classifier_is():
-    X, y = datasets.make_noisy_quadratic(80, 2)
-    model = SQSSVM(eta=100).fit(X, y)
-    fit = SimpleNamespace(surface=model.surface_, alpha=model.alpha_ + 1e-7, xi=model.xi_ + 1e-9)
-    assert marked(plot_boundary(fit, X, y)) == marked(plot_boundary(model, X, y))
+@pytest.mark.parametrize("solve", [fit_primal, fit_dual])
+def test_a_fit_is_marked_as_the_classifier_is(solve):
+    X, y = datasets.make_noisy_quadratic(40, 2, seed=1)
+    expected = marked(plot_boundary(SQSSVM(eta=100).fit(X, y), X, y))
+    assert marked(plot_boundary(solve(X, y, 100), X, y)) == expected and len(expected) == 2
+
+
+def test_a_fit_has_margins():
+    fit = fit_primal(RING[0], np.repeat([-1, 1], 4), 100)  # g = 0 at the radius sqrt(2.5)
+    assert "geometrical margin, 1.42" in labelled(plot_margin(fit, [3, 0], 1))
+
+
+def test_a_long_history_has_every_step_but_few_markers():
+    history = fit_dual(*datasets.make_noisy_quadratic(40, 2, seed=1), 100).history
+    line = labelled(plot_convergence(history))["violation"]
+    assert line.get_xdata().tolist() == [row.steps for row in history]
+    assert len(history[:: line.get_markevery()]) <= 30 < len(history)
 
 
 def test_a_bare_surface_is_drawn_without_marks():
