@@ -10,7 +10,15 @@ import pytest
 from known import ROOT
 
 import datasets
-from experiments import figures, gepsvm_large, luo, luo_claims, mangasarian_wild, maros_meszaros
+from experiments import (
+    figures,
+    gepsvm_large,
+    luo,
+    luo_claims,
+    mangasarian_wild,
+    maros_meszaros,
+    standardizing,
+)
 
 
 def in_this_process(work, jobs, workers):
@@ -37,14 +45,20 @@ def test_a_hard_margin_without_a_solution_gets_a_share_and_no_number():
     assert luo.error_text(outcomes[2:], paper) == "none in 100% [9.97]"
 
 
-def test_luos_tables_stand_beside_the_published_ones_and_repeat(capsys):
-    luo.main(["--data", "iris", "--splits", "2", "--kernel-splits", "1", "--workers", "1"])
-    out, err = capsys.readouterr()
-    errors = [
-        luo.run(luo.Job(luo.Cell("iris", 40, 0), i, 0, False))["SQSSVM"].error for i in (0, 1)
-    ]
+def test_luos_command_repeats_and_prints_greek_letters_even_to_cp1252():
+    arguments = ["--data", "iris", "--splits", "2", "--kernel-splits", "1", "--workers", "1"]
+    done = subprocess.run(
+        [sys.executable, "-m", "experiments.luo", *arguments],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    out = done.stdout.decode("utf-8")
+    jobs = [luo.Job(luo.Cell("iris", 40, 0), repeat, 0, False) for repeat in (0, 1)]
+    errors = [luo.evaluate("SQSSVM", job).error for job in jobs]
     assert f"{np.mean(errors):.2f}/{np.std(errors, ddof=1):.2f} [5.33/3.22]" in out
-    assert "Optimistic" in out and "6 of 6 done" in err
+    assert "η chosen on the test data" in out and b"6 of 6 done" in done.stderr
     assert table_row(out, ["Data", "k %", "p %"])[0] == "Linear SVM"
 
 
@@ -136,16 +150,15 @@ def test_the_large_gepsvm_table(capsys, monkeypatch):
     assert 50 <= majority < min(gepsvm, proximal)
 
 
-def test_a_command_prints_greek_letters_when_its_output_is_cp1252():
-    arguments = ["--data", "iris", "--splits", "1", "--kernel-splits", "1", "--workers", "1"]
-    done = subprocess.run(
-        [sys.executable, "-m", "experiments.luo", *arguments],
-        cwd=ROOT,
-        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
-        capture_output=True,
+def test_standardizing_helps_on_columns_in_mixed_units(capsys, monkeypatch):
+    monkeypatch.setattr(standardizing, "run_all", in_this_process)
+    standardizing.main(["--data", "cleveland", "iris"])
+    out = capsys.readouterr().out
+    cleveland, iris, mean = (
+        np.array(table_row(out, [name]), dtype=float) for name in ("cleveland", "iris", "mean of 2")
     )
-    assert done.returncode == 0, done.stderr
-    assert "η" in done.stdout.decode("utf-8")
+    assert cleveland[1] > cleveland[0] + 5
+    assert mean == pytest.approx((cleveland + iris) / 2, abs=0.1)
 
 
 def test_every_command_imports_the_module_that_sets_the_encoding():
