@@ -280,6 +280,34 @@ def test_a_fit_that_stops_short_warns_and_shows_its_gap(solver):
     assert model.kkt_.gap > 1e-3
 
 
+@pytest.mark.parametrize("model", [SQSSVM, QSSVM])
+def test_a_warning_does_not_advise_what_is_already_so(model):
+    with pytest.warns(UserWarning, match="did not converge") as caught:
+        model(standardize=True, max_iter=2).fit(*RING)
+    advice = str(caught[0].message)
+    assert "standardize" not in advice and ("smaller eta" in advice) == (model is SQSSVM)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.filterwarnings("error:.*did not converge", "ignore:the fit predicts one class")
+def test_many_rows_of_weak_signal_give_no_warning(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(10_000, 3))
+    y = rng.random(10_000) < 0.3 + 0.02 * X[:, 0]
+    assert SQSSVM(standardize=True).fit(X, y).kkt_.gap < 1e-8
+
+
+@pytest.mark.parametrize("name", ["iris", "seeds", "haberman", "bupa", "votes"])
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_real_fits_end_exactly_in_the_three_cases(name):
+    X, y = datasets.load(name)
+    for model in SQSSVM(standardize=True).fit_path(X, y, [1 / 16, 4, 256, 2**14]):
+        margins = y * model.decision_function(X)
+        assert (model.alpha_[margins > 1 + 1e-8] == 0).all() and model.kkt_.gap < 1e-10
+        assert (model.alpha_[model.outliers_] == model.eta).all()
+        assert model.outliers_.tolist() == np.flatnonzero(margins < 1 - 1e-8).tolist()
+
+
 def test_the_kkt_report_catches_a_solver_that_lies(monkeypatch):
     honest = interior_point.solve_svm
 

@@ -1,11 +1,12 @@
 """What every classifier shares: labels, checks on input, and scikit-learn's conventions."""
 
 import copy
+import inspect
 import pickle
 
 import numpy as np
 import pytest
-from known import LINE, RING, blobs, near
+from known import LINE, blobs, near
 
 from sqssvm import QSSVM, QSVM2, SQSSVM
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
@@ -148,6 +149,9 @@ def test_options_are_keyword_only_and_show_in_the_repr():
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_estimator_checks(main_model):
     checks = pytest.importorskip("sklearn.utils.estimator_checks")
+    if "on_fail" not in inspect.signature(checks.check_estimator).parameters:
+        checks.check_estimator(main_model)  # before version 1.6, it raises at the first failure
+        return
     excused = {"check_sample_weight_equivalence_on_dense_data": "it asks for 1e-7, as of SVC"}
     results = checks.check_estimator(main_model, expected_failed_checks=excused, on_fail=None)
     assert len(results) > 50
@@ -161,12 +165,14 @@ def test_scikit_learns_tools(main_model):
 
     with pytest.raises(exceptions.NotFittedError):
         base.clone(main_model).predict(X)
-    assert model_selection.cross_val_score(main_model, *RING, cv=2).min() >= 0
-    data = blobs(3)
+    rows, labels = blobs(3)
+    data = rows[labels.argsort()], np.sort(labels)  # so that folds score 0 unless stratified
+    assert base.is_classifier(main_model)
+    assert model_selection.cross_val_score(main_model, *data, cv=3).mean() > 0.85
     assert multiclass.OneVsRestClassifier(main_model).fit(*data).score(*data) > 0.9
     steps = pipeline.Pipeline([("scale", preprocessing.StandardScaler()), ("fit", main_model)])
     grid = {"fit__delta" if isinstance(main_model, GEPSVM) else "fit__eta": [0.1, 30]}
-    assert model_selection.GridSearchCV(steps, grid, n_jobs=2).fit(*data).best_score_ > 0.9
+    assert model_selection.GridSearchCV(steps, grid).fit(*data).best_score_ > 0.9
 
 
 def test_data_frames_keep_their_column_names(main_model):
@@ -179,3 +185,13 @@ def test_data_frames_keep_their_column_names(main_model):
     assert main_model.feature_names_in_.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="columns"):
         main_model.predict(frame[["b", "a"]])
+
+
+def test_pandas_missing_values_are_named(main_model):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(X).astype("Float64")
+    frame.iloc[3, 1] = pandas.NA
+    with pytest.raises(ValueError, match="missing|NaN"):
+        main_model.fit(frame, Y)
+    with pytest.raises(ValueError, match="missing label"):
+        main_model.fit(X, pandas.Series(["a", pandas.NA] * 8, dtype="string"))

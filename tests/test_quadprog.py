@@ -109,6 +109,64 @@ def test_the_iteration_limit_returns_the_last_iterate():
     near(fval, output.history[-1].objective, 1e-12)
 
 
+@pytest.mark.parametrize("x0", [None, [], [9, 9], [[0], [0]]])
+@pytest.mark.parametrize(
+    "options", [None, [], {}, {"Algorithm": "active-set", "LargeScale": "off"}]
+)
+def test_x0_and_options_are_taken_by_position(x0, options, capsys):
+    assert (quadprog(*EXAMPLE, [], [], [], [], x0, options).x == quadprog(*EXAMPLE).x).all()
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("name", ["MaxIterations", "MaxIter"])
+def test_matlabs_names_for_the_iteration_limit(name):
+    result = quadprog(*EXAMPLE, options={name: 2})
+    assert (result.exitflag, result.output.iterations) == (0, 2)
+
+
+@pytest.mark.parametrize(
+    "names", [("OptimalityTolerance", "ConstraintTolerance"), ("TolFun", "TolCon")]
+)
+def test_matlabs_names_for_the_tolerances(names):
+    problem = planted(3)[0]
+    loose = dict.fromkeys(names, 0.01)
+    assert quadprog(*problem, None, loose).output == quadprog(*problem, tol=0.01).output
+    for name, error in zip(names, ("gap", "primal_residual"), strict=True):
+        last = quadprog(*problem, None, loose | {name: 1e-11}).output.history[-1]
+        assert getattr(last, error) <= 1e-11
+
+
+@pytest.mark.parametrize(
+    ("display", "rows", "message"), [("off", 0, 0), ("final", 0, 1), ("iter", 4, 1)]
+)
+def test_display_says_what_is_printed(display, rows, message, capsys):
+    result = quadprog(*EXAMPLE, options={"Display": display, "MaxIter": 2})
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[rows:] == [result.output.message] * message and len(lines) == rows + message
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"MaxIters": 5}, "no option.*MaxIters"),
+        ({"Display": "loud"}, "Display must be"),
+        ({"TolFun": -1}, "tolerance"),
+        ({"MaxIter": "many"}, "iteration limit"),
+        ("off", "must be a dict"),
+    ],
+)
+def test_a_bad_option_is_named(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        quadprog(*EXAMPLE, options=options)
+
+
+def test_sparse_matrices_give_the_dense_answer():
+    sparse = pytest.importorskip("scipy.sparse")
+    problem = planted(3)[0]
+    parts = [sparse.csr_matrix(part if part.ndim == 2 else part[:, None]) for part in problem]
+    assert (quadprog(*parts).x == quadprog(*problem).x).all()
+
+
 def test_an_infinite_limit_switches_its_row_off():
     result = quadprog(np.eye(2), [-3, -3], [[1, 0], [0, 1]], [np.inf, 1])
     near(result.x, [3, 1])

@@ -4,8 +4,11 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
-from known import ROOT
+from known import ROOT, near
+
+import datasets
 
 # -I would also hide the folder, and an installed copy of the project must not stand in.
 ONLY_THIS_FOLDER = f"""
@@ -74,6 +77,39 @@ def test_one_solver_beside_it_is_enough(alone, helper, solver, shape):
 def test_a_missing_file_is_named(alone, solver, shape, missing):
     out = alone("sqssvm interior_point", FIT.format(shape=shape, solver=solver))
     assert out.endswith(f"this fit needs {missing}.py beside sqssvm.py")
+
+
+LITERAL_FITS = """
+import numpy as np, sqssvm, interior_point
+assert not hasattr(sqssvm, "SQSSVM") and not hasattr(interior_point, "solve_svm")
+X, y = np.load("X.npy"), np.load("y.npy")
+for eta in {etas}:
+    for literal in (sqssvm.fit_primal, sqssvm.fit_dual):
+        fit = literal(X, y, eta)
+        assert max(sqssvm.kkt_residuals(X, y, eta, fit)) < 1e-3 and str(fit.surface)
+        print(fit.objective)
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "optima"),
+    [
+        ("iris", {1: 83.3712, 16: 616.8054, 1024: 9242.452}),
+        ("seeds", {0.0625: 8.00379, 64: 1129.874}),
+        ("wisconsin", {1: 79.60307, 256: 7061.957}),
+    ],
+)
+def test_both_files_cut_at_their_line_reach_the_known_optima(alone, tmp_path, name, optima):
+    for file in ("sqssvm.py", "interior_point.py"):
+        text = (ROOT / file).read_text(encoding="utf-8")
+        top, _ = text.split("Everything above works on its own")
+        (tmp_path / file).write_text(top, encoding="utf-8")
+    X, y = datasets.load(name, drop_missing=True)
+    np.save(tmp_path / "X.npy", X)
+    np.save(tmp_path / "y.npy", y)
+    out = alone("smo", LITERAL_FITS.format(etas=list(optima)))
+    assert "Error" not in out and "Warning" not in out, out
+    near(np.array(out.split(), dtype=float) / np.repeat(list(optima.values()), 2), 1, 2e-6)
 
 
 def test_the_five_files_pass_their_own_tests(alone, tmp_path):

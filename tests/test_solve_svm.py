@@ -64,6 +64,35 @@ def test_random_penalties_give_a_feasible_alpha_and_no_gap(solve, seed):
         near(result.weights, (result.alpha * y) @ X)
 
 
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("copies", [1, 3])
+@pytest.mark.parametrize("form", ["features", "kernel"])
+def test_the_finish_puts_each_row_exactly_in_one_of_three_cases(form, copies, seed):
+    X, y = datasets.make_noisy_quadratic(40, 2 + 3 * seed, seed=seed)
+    X, y = X.repeat(copies, axis=0), y.repeat(copies)
+    penalty = np.random.default_rng(seed).choice([0.01, 0.03], len(y))
+    result = interior_point.solve_svm(y, penalty, **{form: X if form == "features" else X @ X.T})
+    margins = y * (X @ ((result.alpha * y) @ X) + result.intercept)
+    assert (result.alpha[margins > 1 + 1e-9] == 0).all()
+    assert (result.alpha == penalty)[margins < 1 - 1e-9].all()
+    assert abs(gap(result, X, y, penalty)) < 1e-10
+
+
+@pytest.mark.parametrize("fault", ["singular", "wrong"])
+def test_a_finish_that_fails_leaves_the_interior_point(fault, monkeypatch):
+    def broken(svm, free, alpha, rows):
+        if fault == "singular":
+            raise np.linalg.LinAlgError
+        return free * 1.001, alpha
+
+    monkeypatch.setattr(interior_point, "_hold_on_margin", broken)
+    X, y = datasets.make_noisy_quadratic(60, 3)
+    result = interior_point.solve_svm(y, 1, features=X)
+    assert result.status == "optimal" and result.alpha.min() > 0
+    near(result.weights, (result.alpha * y) @ X, 1e-7)
+    assert abs(gap(result, X, y, 1)) < 1e-8
+
+
 @pytest.mark.parametrize("data", [MIXED, datasets.make_noisy_quadratic(60, 3)])
 def test_an_infeasible_hard_margin_comes_with_its_proof(solve, data):
     X, y = data
@@ -129,6 +158,55 @@ def test_unscaled_data_are_solved_by_interior_point_and_named_by_smo():
     near([result.weights[0] * 1e5, result.intercept], [4, -1.4])
     with pytest.warns(UserWarning, match="scaling"):
         assert smo.solve_svm(y, 1, features=X, max_iter=5000).status == "iteration limit"
+
+
+def test_smos_step_goes_to_the_peak_for_its_pair():
+    """From zero, t = (r_i - r_j) / |phi_i - phi_j|^2 = 2 / 25, unless a bound comes first."""
+    for penalty, t in ((10, 2 / 25), (0.05, 0.05)):
+        result = smo.solve_svm([1, -1], penalty, features=[[0, 0], [3, 4]], max_iter=1)
+        assert result.iterations == 1
+        near(result.alpha, [t, t], 1e-12)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_smo_step_takes_the_pair_with_the_best_second_order_gain(seed):
+    """Replay the rule of smo.py's header, plainly, from a start where r has no ties."""
+    X, y = datasets.make_noisy_quadratic(30, 3, seed=seed)
+    K, low, high = X @ X.T, np.minimum(y, 0), np.maximum(y, 0)
+    alpha = np.random.default_rng(seed).uniform(0.2, 0.4, 30)
+    alpha /= np.where(y > 0, alpha[y > 0].sum(), alpha[y < 0].sum())
+    first_order_differed = False
+    for _ in range(8):
+        beta = y * alpha
+        r = y - K @ beta
+        rises, falls = np.flatnonzero(beta < high), np.flatnonzero(beta > low)
+        i = rises[r[rises].argmax()]
+        falls = falls[r[falls] < r[i]]
+        curvature = ((X[falls] - X[i]) ** 2).sum(axis=1)
+        best = ((r[i] - r[falls]) ** 2 / curvature).argmax()
+        j = falls[best]
+        first_order_differed |= j != falls[r[falls].argmin()]
+        t = min((r[i] - r[j]) / curvature[best], high[i] - beta[i], beta[j] - low[j])
+        beta[[i, j]] += t, -t
+        stepped = smo.solve_svm(y, 1, kernel=K, start=alpha, max_iter=1, warn=False)
+        near(stepped.alpha, y * beta, 1e-10)
+        alpha = stepped.alpha
+    assert first_order_differed
+
+
+def test_smos_history_has_every_step_of_a_small_problem_and_then_thins_out():
+    X, y = datasets.make_noisy_quadratic(100, 3)
+    short, long = (smo.solve_svm(y, penalty, features=X) for penalty in (0.001, 30))
+    assert [row.steps for row in short.history] == list(range(1, short.iterations + 1))
+    assert long.iterations > 1000 and 200 < len(long.history) < long.iterations / 4
+
+
+def test_assessing_changes_nothing():
+    X, y = LINE
+    dual = smo._Dual(smo._Kernel(X, True, 0), y, np.full(4, np.inf), np.full(4, 0.001))
+    beta, r = dual.beta.copy(), dual.r.copy()
+    assert dual.assess(0, 1e-6) == dual.assess(0, 1e-6)
+    assert (dual.beta == beta).all() and (dual.r == r).all()
 
 
 def test_a_warm_start_saves_steps_and_need_not_be_feasible():
