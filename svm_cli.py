@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import csv
 import functools
-import importlib
 import io
 import math
 import os
@@ -16,15 +16,23 @@ import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 import numpy as np
 
 import svm_files
-import svm_sheet
 from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError, winners
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_tuning import grid_search, paired_t_test, stratified_folds, stratified_split
+from svm_sheet import counted, is_number
+from svm_tables import WARNING
+from svm_tuning import (
+    SCORINGS,
+    evaluate,
+    grid_search,
+    paired_t_test,
+    stratified_folds,
+    stratified_split,
+)
 
 __all__ = ["main"]
 
@@ -32,13 +40,34 @@ _ETAS = tuple(4.0**power for power in range(-1, 7))  # for columns of unit varia
 _PENALTIES = tuple(4.0**power for power in range(-3, 5))  # the other models' eta
 _DELTAS = tuple(10.0**power for power in range(-4, 5))
 _TRAIN_SHARE = 0.75
-_TERMS = 15  # of an equation
+_TERMS = 15  # the whole equation in four columns, and as many as anyone reads
+_SCORE_NAMES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "f1": "F1",
+    "roc_auc": "AUC",
+}
 
 # ---- Output --------------------------------------------------------------------------------------
 
 
+def _visible(text: Any) -> str:
+    """Spell out control characters, which a terminal would obey."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], str(text))
+
+
+def _print(lines: Sequence[str], file: TextIO | None = None) -> None:
+    print("\n".join(map(_visible, lines)), file=file, flush=True)
+
+
+def _print_early(lines: Sequence[str], file: TextIO | None = None) -> None:
+    """Print while work is still unsaved. If the output has closed, as after `| head`, carry on."""
+    with contextlib.suppress(OSError):
+        _print(lines, file)
+
+
 def _say(text: str) -> None:
-    print(f"sqssvm: {' '.join(text.splitlines())}", file=sys.stderr)
+    _print_early([f"sqssvm: {' '.join(text.splitlines())}"], sys.stderr)
 
 
 class _Progress:
@@ -53,46 +82,56 @@ class _Progress:
             self.shown = time.monotonic()
 
 
-def _print_table(rows: Sequence[Sequence[Any]]) -> None:
-    cells = [[str(cell) for cell in row] for row in rows]
+def _aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
+    cells = [[_visible(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  " + "  ".join(map(str.ljust, row, widths)).rstrip())
+    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def _inert(label: Any) -> Any:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     risky = isinstance(label, str) and label.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{label}" if risky and not svm_sheet.is_number(label) else label
+    return f"'{label}" if risky and not is_number(label) else label
 
 
-# ---- Commands ------------------------------------------------------------------------------------
+# ---- What fit and compare share ------------------------------------------------------------------
 
 
 def _reading(args: argparse.Namespace, *more: str) -> dict[str, Any]:
     return {n: getattr(args, n) for n in ("drop_missing", "encoding", "header", "decimal", *more)}
 
 
-def _read(args: argparse.Namespace, least: int) -> tuple[svm_files.Table, int]:
-    """Read and describe the table. Also return the size of its smallest class."""
-    options = _reading(args, "label", "ignore", "one_hot", "classes")
+def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
+    """Read and describe the table, whose classes must each have at least `least` rows."""
+    options = _reading(args, "label", "ignore", "one_hot", "classes", "fill_missing")
     X, y, layout, notes = table = svm_files.read_table(args.file, **options)
+    doubts = [note for note in notes if note.startswith(WARNING)]
+    how = "; ".join(note for note in notes if note not in doubts)
     classes, counts = np.unique(y, return_counts=True)
     column, rare = f"column {layout.label.number}", classes.tolist()[counts.argmin()]
+    fault = ""
     if len(classes) < 2:
-        raise ValueError(f"{column} holds only one class, {rare!r}; check --label")
-    if len(classes) > max(10, len(y) / 2):
-        raise ValueError(f"{column} has {len(classes)} values, too many for classes; use --label")
-    if counts.min() < least:
-        remedy = ", or skip the search with --eta" * ("eta" in args)
-        raise ValueError(
-            f"class {rare!r} in {column} has only {counts.min()} row{'s' * int(counts.min() > 1)}, "
-            f"and cross-validation needs {least}; check --label, choose --classes{remedy}"
+        fault = f"{column} holds only one class, {rare!r}; check --label"
+    elif len(classes) > max(10, len(y) / 2):
+        fault = f"{column} has {len(classes)} values, too many for classes; use --label"
+    elif counts.min() < least:
+        fault = (
+            f"class {rare!r} in {column} has only {counted(counts.min(), 'row(s)')}, and "
+            f"cross-validation needs {least}; check --label, or choose --classes"
         )
-    print(f"Read {len(y)} rows and {X.shape[1]} features from {args.file} ({'; '.join(notes)}).")
+        fault += ", or skip the search with --eta" if "eta" in args else ""
+    if fault:
+        raise ValueError("; ".join([f"{fault} ({how})", *doubts]))
     sizes = ", ".join(f"{label} ({count})" for label, count in zip(classes, counts, strict=True))
-    print(f"Classes in {layout.label.name if layout.header else column}: {sizes}", flush=True)
-    return table, int(counts.min())
+    read = f"Read {len(y)} rows and {counted(X.shape[1], 'feature(s)')} from {args.file} ({how})."
+    _print_early([read, f"Classes in {layout.label.name if layout.header else column}: {sizes}"])
+    for doubt in doubts:
+        _say(doubt)
+    return table
+
+
+def _scoring(args: argparse.Namespace) -> str:
+    return args.scoring or ("balanced_accuracy" if args.class_weight else "accuracy")
 
 
 def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
@@ -101,8 +140,45 @@ def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
     return {"eta": [eta / variance for eta in _ETAS]}
 
 
-def _folds(y: Any, most: int) -> int:
-    return min(most, int(np.unique(y, return_counts=True)[1].min()))
+def _class_sizes(y: Any) -> list[int]:
+    return np.unique(y, return_counts=True)[1].tolist()
+
+
+def _search(model: Any, X: Any, y: Any, grid: Any, folds: int, args: Any, progress: Any) -> Any:
+    return grid_search(
+        model, X, y, grid, folds=folds, seed=args.seed, progress=progress, scoring=_scoring(args)
+    )
+
+
+# ---- fit -----------------------------------------------------------------------------------------
+
+
+def _fit(args: argparse.Namespace) -> None:
+    _check_outputs(args)
+    X, y, layout, _ = _read(args, 3 if args.eta is None else 1)
+    model = SQSSVM(eta=args.eta, standardize=args.standardize, class_weight=args.class_weight)
+    if args.eta is None:  # the warning advises a larger eta, which the search has tried
+        warnings.filterwarnings("ignore", "the fit predicts one class")
+    if min(_class_sizes(y)) > 1:
+        model.eta, report = _hold_out(model, X, y, args)
+    else:
+        report = [f"eta = {args.eta:g}", "No accuracy: a class of one row has none to hold out."]
+    model.fit(X, y)
+    answers = model.classes_[np.unique(winners(model.decision_function(X)))].tolist()
+    if args.eta is None and len(answers) == 1:
+        _say(f"{WARNING}the fit predicts one class, {answers[0]!r}, for every row")
+    scaling = ", standardised" if args.standardize else ""
+    report += ["", f"Refitted on all {len(y)} rows{scaling}."]
+    report += _surfaces_report(model, y, layout.feature_names())
+    try:
+        if args.save:
+            svm_files.save_model(model, args.save, layout=layout)
+            report.append(f"Saved the model in {args.save}.")
+        if args.plot:
+            _draw(model, X, y, layout.feature_names(), args.plot)
+            report.append(f"Drew it in {args.plot}.")
+    finally:
+        _print(report)
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
@@ -116,65 +192,98 @@ def _check_outputs(args: argparse.Namespace) -> None:
         taken.append(path)
     if args.plot:
         try:
-            canvas = importlib.import_module("matplotlib.backend_bases").FigureCanvasBase
+            from matplotlib.backend_bases import FigureCanvasBase
         except ImportError:
             raise ValueError("--plot needs matplotlib: pip install matplotlib") from None
-        if Path(args.plot).suffix[1:].lower() not in canvas.get_supported_filetypes():
+        if Path(args.plot).suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
             raise ValueError("--plot needs a picture's file name, such as fit.png, .pdf or .svg")
 
 
-def _fit(args: argparse.Namespace) -> None:
-    _check_outputs(args)
-    (X, y, layout, _), smallest = _read(args, 3 if args.eta is None else 1)
-    model = SQSSVM(eta=args.eta or "scale", standardize=args.standardize)
-    if smallest > 1:
-        _hold_out(model, X, y, args)
-    else:
-        print(f"eta = {args.eta:g}\nNo accuracy: a class of one row has none to hold out.")
-    model.fit(X, y)
-    classes, two = model.classes_.tolist(), len(model.classes_) == 2
-    print(f"\nRefitted on all {len(y)} rows{', standardised' * args.standardize}.")
-    parts = model.surface_, model.support_, model.xi_, model.kkt_
-    fits = [(classes[1], *parts)] if two else list(zip(classes, *parts, strict=True))
-    for label, surface, support, xi, kkt in fits:
-        own, inside = int((y[support] == label).sum()), int((xi > 1e-6).sum())
-        other = classes[0] if two else "the rest"
-        print(f"\n{label} (g > 0) against {other}:")
-        print(
-            f"  Support vectors: {len(support)} ({own} of {label}, {len(support) - own} of {other})"
-            f", with {inside} past the margin\n  Relative duality gap: {kkt.gap:.1e}"
-        )
-        print(f"  {surface.equation(layout.feature_names(), max_terms=_TERMS)}")
-    if args.save:
-        svm_files.save_model(model, args.save, layout=layout)
-        print(f"Saved the model in {args.save}.")
-    if args.plot:
-        import svm_plots
-
-        ax = svm_plots.plot_boundary(model, X, y, names=layout.feature_names())
-        ax.figure.savefig(args.plot, dpi=150, bbox_inches="tight")
-        print(f"Drew it in {args.plot}.")
-
-
-def _hold_out(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> None:
-    """Set the model's eta, and report on rows that neither the choice nor the fit has seen."""
+def _hold_out(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> tuple[float, list[str]]:
+    """eta, and a report on rows that neither its choice nor the fit has seen."""
     train, test = stratified_split(y, _TRAIN_SHARE, seed=args.seed)
     if args.eta is None:
         grid = _eta_grid(X[train], args.standardize)
-        folds, progress = _folds(y[train], 5 if len(y) <= 1000 else 3), _Progress("choosing eta")
-        trial = grid_search(
-            model, X[train], y[train], grid, folds=folds, seed=args.seed, progress=progress
+        folds = min(5 if len(y) <= 1000 else 3, *_class_sizes(y[train]))
+        trial = _search(
+            model, X[train], y[train], grid, folds, args, _Progress("choosing eta")
         ).model
-        model.eta = trial.eta
-        print(f"eta = {model.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows")
+        choice = f"eta = {trial.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
+        choice += "" if _scoring(args) == "accuracy" else f", scored by {_scoring(args)}"
     else:
-        trial = model.fit(X[train], y[train])
-        print(f"eta = {model.eta:g}")
-    predicted, classes = trial.predict(X[test]), trial.classes_
-    print(f"\nAccuracy on {len(test)} held-out rows: {np.mean(predicted == y[test]):.1%}")
-    counts = [[t, *(np.sum(predicted[y[test] == t] == p) for p in classes)] for t in classes]
-    print("Confusion matrix:")
-    _print_table([["true \\ predicted", *classes], *counts])
+        trial, choice = model.fit(X[train], y[train]), f"eta = {args.eta:g}"
+    return trial.eta, [choice, "", *_scores_report(trial, X[test], y[test], args)]
+
+
+def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> list[str]:
+    predicted, classes = model.predict(X), model.classes_
+    confusion = np.array([[np.sum(predicted[y == t] == p) for p in classes] for t in classes])
+    right, actual, claimed = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    lines = [
+        f"Accuracy on {len(y)} held-out rows: {right.sum() / len(y):.1%}",
+        f"Share of the largest class, {classes[actual.argmax()]}: {actual.max() / len(y):.1%}",
+    ]
+    if right.sum() <= actual.max():
+        advice = "If the classes differ in size, try --class-weight balanced."
+        if args.class_weight:
+            advice = "--class-weight balanced gives up accuracy for the small classes' recall."
+        lines += ["The model is no better than always answering that class.", advice]
+    lines.append(f"Balanced accuracy: {np.mean(right / actual):.1%}")
+    for scoring in ("f1", "roc_auc"):
+        if scoring == args.scoring or (scoring == "roc_auc" and len(classes) == 2):
+            lines.append(f"{_SCORE_NAMES[scoring]}: {float(evaluate(model, X, y, scoring)):.3f}")
+    rates = [
+        [label, f"{hits / size:.1%}", f"{hits / claims:.1%}" if claims else "never predicted"]
+        for label, hits, size, claims in zip(classes, right, actual, claimed, strict=True)
+    ]
+    counts = [[label, *row] for label, row in zip(classes, confusion, strict=True)]
+    lines += ["Confusion matrix:", *_aligned([["true \\ predicted", *classes], *counts])]
+    return [*lines, "By class:", *_aligned([["class", "recall", "precision"], *rates])]
+
+
+def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
+    classes, two = model.classes_.tolist(), len(model.classes_) == 2
+    parts = model.surface_, model.support_, model.outliers_, model.kkt_
+    fits = [(classes[1], *parts)] if two else list(zip(classes, *parts, strict=True))
+    lines = []
+    for label, surface, support, outliers, kkt in fits:
+        own, other = int((y[support] == label).sum()), classes[0] if two else "the rest"
+        shares = f"{own} of {label}, {len(support) - own} of {other}"
+        lines += [
+            "",
+            f"{label} (g > 0) against {other}:",
+            f"  Support vectors: {len(support)} ({shares}), with {len(outliers)} past the margin",
+            f"  Relative duality gap: {kkt.gap:.1e}",
+            *_equation_or_terms(surface, names),
+        ]
+    return lines
+
+
+def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
+    """Part of the plain equation would mislead, as its terms cancel far from the origin."""
+    terms = [(name, value) for name, value in surface.terms(names) if value]
+    if len(terms) < _TERMS:
+        return [f"  {surface.equation(names)}"]
+    heading = (
+        f"  g is {surface.centred_c:.3g} at the mean. The {_TERMS} leading terms of {len(terms)}, "
+        "in standard deviations about the mean:"
+    )
+    leading = _aligned([[f"{value:+.3g}", name] for name, value in terms[:_TERMS]])
+    return [heading, *(f"  {line}" for line in leading)]
+
+
+def _draw(model: SQSSVM, X: Any, y: Any, names: list[str], path: str) -> None:
+    import svm_plots
+
+    figure = svm_plots.plot_boundary(model, X, y, names=names).figure
+    try:
+        with svm_files.replacing(path) as draft:
+            figure.savefig(draft, dpi=150, bbox_inches="tight")
+    except RuntimeError as error:  # as when .pgf finds no TeX
+        raise ValueError(f"cannot draw {path}: {error}") from None
+
+
+# ---- predict -------------------------------------------------------------------------------------
 
 
 def _predict(args: argparse.Namespace) -> None:
@@ -203,51 +312,77 @@ def _predict(args: argparse.Namespace) -> None:
     writer.writerows([["label", *headings], *rows])
 
 
+# ---- compare -------------------------------------------------------------------------------------
+
+
 def _compare(args: argparse.Namespace) -> None:
-    (X, y, _, _), _ = _read(args, 4)
-    folds, eta = stratified_folds(y, _folds(y, 5), seed=args.seed), {"eta": _PENALTIES}
-    exact: dict[str, Any] = {"solver": "interior-point", "tol": 1e-6}
-    plans: dict[str, tuple[Any, Any]] = {
-        "SQSSVM": (SQSSVM(), _eta_grid(X, args.standardize)),
-        "QSSVM": (QSSVM(), None),
-        "QSVM2": (QSVM2(), None),
-        "SVM, linear": (KernelSVM(kernel="linear", **exact), eta),
-        "SVM, quadratic": (KernelSVM(kernel="quadratic", **exact), eta | {"a": (1, 16)}),
-        "SVM, Gaussian": (KernelSVM(kernel="gaussian", **exact), eta),
-        "Proximal SVM, linear": (ProximalSVM(), eta),
-        "Proximal SVM, Gaussian": (ProximalSVM(kernel="gaussian"), eta),
-        "GEPSVM, linear": (GEPSVM(), {"delta": _DELTAS}),
-        "GEPSVM, Gaussian": (GEPSVM(kernel="gaussian"), {"delta": _DELTAS}),
-    }
+    X, y, _, _ = _read(args, 4)
+    folds = stratified_folds(y, min(5, *_class_sizes(y)), seed=args.seed)
     rows, progress, ours = [], _Progress(""), None
-    for name, (model, grid) in plans.items():
-        model.set_params(standardize=args.standardize)
+    for name, (model, grid) in _contestants(X, args).items():
+        if name == "QSVM2" and args.standardize:
+            rows.append([name, "", "", "equals QSSVM on standardised data"])
+            continue
         if name.endswith("Gaussian") and len(y) > args.kernel_rows:
             rows.append([name, "", "", f"left out: over {args.kernel_rows} rows (--kernel-rows)"])
             continue
         scores, choices = [], []
         try:
             for k, (train, test) in enumerate(folds, 1):
-                progress.task, data = f"{name}, fold {k} of {len(folds)}", (X[train], y[train])
-                if grid:
-                    options = {"folds": _folds(y[train], 3), "seed": args.seed}
-                    fit, chosen, *_ = grid_search(model, *data, grid, **options, progress=progress)
-                else:
-                    fit, chosen = model.fit(*data), {}
-                    progress(1, 1)
-                scores.append(fit.score(X[test], y[test]))
-                choices.append(", ".join(f"{key} = {value:g}" for key, value in chosen.items()))
+                progress.task = f"{name}, fold {k} of {len(folds)}"
+                fit, choice = _tuned(model, X[train], y[train], grid, args, progress)
+                scores.append(float(evaluate(fit, X[test], y[test], _scoring(args))))
+                choices.append(choice)
         except NotSeparableError:
             rows.append([name, "", "", "no hard margin: the rows are not separable"])
         except TooLargeError as error:
             rows.append([name, "", "", f"left out: {str(error).split(' (')[0]}"])
         else:
             p = f"{paired_t_test(ours, scores).p_value:.2g}" if ours else ""
-            accuracy = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
-            rows.append([name, accuracy, p, statistics.mode(choices)])
+            summary = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
+            rows.append([name, summary, p, statistics.mode(choices)])
             ours = scores if name == "SQSSVM" else ours
-    print(f"\nAccuracy in % on the same {len(folds)} folds, each tuned inside its training rows:")
-    _print_table([["Model", "Mean +- std", "p against SQSSVM", "Commonest choice"], *rows])
+    score = _SCORE_NAMES[_scoring(args)]
+    lines = [
+        "",
+        f"{score} in % on the same {len(folds)} folds, each tuned inside its training rows:",
+    ]
+    lines += _aligned([["Model", "Mean +- std", "p against SQSSVM", "Commonest choice"], *rows])
+    lines.append(f"The largest class has {max(_class_sizes(y)) / len(y):.1%} of the rows.")
+    if args.class_weight:
+        lines.append("The hard margins and GEPSVM have no class weights.")
+    _print(lines)
+
+
+def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
+    """Each model, and the grid that it is tuned on."""
+    eta, delta = {"eta": _PENALTIES}, {"delta": _DELTAS}
+    scaled: dict[str, Any] = {"standardize": args.standardize}
+    weighted = scaled | {"class_weight": args.class_weight}
+    exact: dict[str, Any] = weighted | {"solver": "interior-point", "tol": 1e-6}
+    return {
+        "SQSSVM": (SQSSVM(**weighted), _eta_grid(X, args.standardize)),
+        "QSSVM": (QSSVM(**scaled), None),
+        "QSVM2": (QSVM2(**scaled), None),
+        "SVM, linear": (KernelSVM(kernel="linear", **exact), eta),
+        "SVM, quadratic": (KernelSVM(kernel="quadratic", **exact), eta | {"a": (1, 16)}),
+        "SVM, Gaussian": (KernelSVM(kernel="gaussian", **exact), eta),
+        "Proximal SVM, linear": (ProximalSVM(**weighted), eta),
+        "Proximal SVM, Gaussian": (ProximalSVM(kernel="gaussian", **weighted), eta),
+        "GEPSVM, linear": (GEPSVM(**scaled), delta),
+        "GEPSVM, Gaussian": (GEPSVM(kernel="gaussian", **scaled), delta),
+    }
+
+
+def _tuned(model: Any, X: Any, y: Any, grid: Any, args: Any, progress: Any) -> tuple[Any, str]:
+    """The best fit to these rows, and the choice that gave it."""
+    if not grid:
+        progress(1, 1)
+        return model.fit(X, y), ""
+    with warnings.catch_warnings():  # the warning advises a larger eta, which the search has tried
+        warnings.filterwarnings("ignore", "the fit predicts one class")
+        best = _search(model, X, y, grid, min(3, *_class_sizes(y)), args, progress)
+    return best.model, ", ".join(f"{key} = {value:g}" for key, value in best.params.items())
 
 
 # ---- Arguments -----------------------------------------------------------------------------------
@@ -281,13 +416,16 @@ def _parser() -> argparse.ArgumentParser:
     for command, run in ((fit, _fit), (predict, _predict), (compare, _compare)):
         command.set_defaults(run=run)
         add: Any = command.add_argument
-        add("file", metavar="FILE", help="a table: CSV, or separated by semicolons, tabs or blanks")
+        add("file", metavar="FILE", help="a table: CSV or other separated text, ARFF or LIBSVM")
         if command is not predict:
             many = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
             add("--label", metavar="COL", help="the classes, by name or number (default: the last)")
             add("--ignore", **many, help="columns to leave out: names, numbers or ranges like 2-5")
             add("--one-hot", **many, help="columns of categories, each to become a 0/1 feature")
             add("--classes", nargs=2, metavar=("A", "B"), help="use only these two classes")
+            add("--fill-missing", action="store_true", help="fill gaps, with medians for numbers")
+            add("--class-weight", choices=("balanced",), help="give each class the same weight")
+            add("--scoring", choices=SCORINGS, help="to tune by (default: accuracy, or balanced)")
             add("--no-standardize", dest="standardize", action="store_false", help="use raw units")
             add("--seed", type=_whole, default=0, help="for the splits (default: 0)")
         fate = "leave blank" if command is predict else "leave out"
@@ -317,7 +455,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warn_once = functools.cache(_say)
             warnings.simplefilter("always", UserWarning)
-            warnings.showwarning = lambda text, *_, **__: warn_once(f"warning: {text}")
+            warnings.showwarning = lambda text, *_, **__: warn_once(f"{WARNING}{text}")
             args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again at exit

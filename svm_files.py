@@ -1,305 +1,72 @@
-"""Users' files: tables in, and models in and out. docs/reference.md gives both formats.
+"""Saved models, as JSON, and the public names for reading tables. docs/command.md gives both.
 
-A `Layout` says which of a table's columns become features, and how. It is saved with the model, so
-that new rows are read as the training rows were. Messages name the command's options, which are
-also the functions' keywords.
+Version 2 of the format adds a decimal mark and fills to the layout. A model that has neither is
+written as version 1, so that earlier releases can load it.
 """
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import json
 import math
 import os
-import re
+import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import sqssvm
-from svm_sheet import Sheet, is_missing, is_number, listed, tidy
+from svm_sheet import Column, Layout
+from svm_tables import Table, naming, read_rows, read_table
 
 __all__ = ["Column", "Layout", "Table", "load_model", "read_rows", "read_table", "save_model"]
 
-_Array = NDArray[Any]
 _Path = str | os.PathLike[str]
+_FORMAT, _NEWEST_VERSION = "sqssvm model", 2
+_MODELS = {kind.__name__: kind for kind in (sqssvm.SQSSVM, sqssvm.QSSVM, sqssvm.QSVM2)}
+_SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 
-# ---- 1. Tables -----------------------------------------------------------------------------------
-
-_GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?P<by>[.,' ])[0-9]{3}((?P=by)[0-9]{3})*")
-
-
-class Column(NamedTuple):
-    name: str
-    number: int  # in the training file, from 1
-    categories: list[str] | None  # None for a number; otherwise each category is a 0/1 feature
-
-
-class Layout(NamedTuple):
-    """How a file's columns become features."""
-
-    columns: list[Column]
-    label: Column
-    width: int  # of the training file
-    header: bool
-
-    def feature_names(self) -> list[str]:
-        return [
-            f"[{name}={category}]" if categories else name
-            for name, _, categories in self.columns
-            for category in categories or [""]
-        ]
-
-
-class Table(NamedTuple):
-    X: _Array
-    y: _Array
-    layout: Layout
-    notes: list[str]  # how the file was read, and all that was left out
-
-
-def _number(cell: str, mark: str, grouped: bool) -> float:
-    """The cell's value, given its decimal mark and whether thousands may be grouped; or NaN."""
-    whole, found, fraction = cell.partition(mark)
-    if grouped and (match := _GROUPED.fullmatch(whole)):
-        cell = whole.replace(match["by"], "") + found + fraction
-    if not is_number(cell) or {".": ",", ",": "."}[mark] in cell:
-        return math.nan
-    return float(cell.replace(",", ".").replace("−", "-"))
-
-
-def _decimal_mark(sheet: Sheet, values: dict[int, set[str]]) -> str:
-    """The mark that most numbers use, unless it could as well be grouping thousands."""
-    marked = {
-        mark: [(j, c) for j, cells in values.items() for c in cells if mark in c and is_number(c)]
-        for mark in ".,"
-    }
-    mark = max(marked, key=lambda mark: len(marked[mark]))
-    if marked[mark] and all(_GROUPED.fullmatch(cell) for _, cell in marked[mark]):
-        j, cell = min(marked[mark])
-        # Semicolons go with decimal commas, and the other separators with decimal points.
-        odd = (mark == ",") != (sheet.separator == ";")
-        if odd and (mark == "," or any(mark not in other for other in values[j])):
-            raise ValueError(
-                f"{sheet.where(sheet.column(j).index(cell), j)}: {cell!r} could be a fraction or "
-                "thousands; name the decimal mark with --decimal point or --decimal comma"
-            )
-    return mark
-
-
-def _features(sheet: Sheet, columns: dict[int, Column], decimal: str | None, fit: bool) -> _Array:
-    if decimal not in (None, "point", "comma"):
-        raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
-    width = sum(len(column.categories or [0]) for column in columns.values())
-    sqssvm.check_size("the table", len(sheet.rows), width, "Use --one-hot on fewer columns.")
-    values = {j: set(sheet.column(j)) for j, column in columns.items() if not column.categories}
-    mark = {"point": ".", "comma": ","}[decimal] if decimal else _decimal_mark(sheet, values)
-    if mark == ",":
-        sheet.notes.append("decimal commas")
-    blocks, faults = [], []
-    for j, column in columns.items():
-        meaning = {cell: _number(cell, mark, bool(decimal)) for cell in values.get(j, ())}
-        meaning.update((cell, k) for k, cell in enumerate(column.categories or ()))
-        block = np.array([meaning.get(cell, math.nan) for cell in sheet.column(j)])
-        faults += [(i, j) for i in np.flatnonzero(~np.isfinite(block))[:1]]
-        blocks.append(block if j in values else block[:, None] == np.arange(len(meaning)))
-    if faults:
-        raise ValueError(_fault_text(sheet, faults, columns, fit))
-    return np.column_stack(blocks).astype(float)
-
-
-def _fault_text(
-    sheet: Sheet, faults: list[tuple[int, int]], columns: dict[int, Column], fit: bool
-) -> str:
-    """Describe the first bad cell, given the first in each column."""
-    (i, j), numbers = min(faults), " ".join(str(j + 1) for _, j in faults)
-    cell, cause = sheet.rows[i][j], "is not a number"
-    if known := columns[j].categories:
-        cause = f"is not a category that the model knows: {listed(known)}"
-    elif any(math.isfinite(_number(cell, mark, True)) for mark in ".,"):
-        cause = "is not written as the other numbers are; mend it, or use --decimal"
-    elif not i and not sheet.header and is_number(sheet.rows[-1][j]):
-        cause += "; mend it, or use --header if that line holds the names"
-    elif fit:
-        cause += f"; mend it, or use --one-hot {numbers} for categories, --ignore, or --label"
-    return f"{sheet.where(i, j)}: {cell[:40]!r} {cause}"
-
-
-def _category(cell: str) -> str:
-    """The same text for 1, +1 and 1.0, which spreadsheets exchange freely. 007 stays as it is."""
-    match = re.fullmatch(r"(?:\+|(-))?(0|[1-9][0-9]{0,14})(?:[.,]0{1,2}|\.0+)?", cell)
-    return (match[1] or "") + match[2] if match else cell
-
-
-def _unify(sheet: Sheet, places: Sequence[int]) -> None:
-    for j in places:
-        spellings = {cell: _category(cell) for cell in set(sheet.column(j))}
-        for row in sheet.rows:
-            row[j] = spellings[row[j]]
-        seen: dict[str, str] = {}
-        for cell in sorted(set(spellings.values())):
-            if (twin := seen.setdefault(cell.casefold(), cell)) != cell:
-                sheet.notes.append(f"{twin!r} and {cell!r} count as different in column {j + 1}")
-                break
+# ---- Saving --------------------------------------------------------------------------------------
 
 
 @contextlib.contextmanager
-def _named(path: _Path) -> Iterator[None]:
+def replacing(path: _Path) -> Iterator[Path]:
+    """Give a draft to write. Only if that succeeds does it replace `path`, with its permissions."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError(f"cannot write {path}: it is a folder or a device")
     try:
-        yield
-    except ValueError as error:
-        raise type(error)(f"{path}: {error}") from None
-
-
-def read_table(
-    path: _Path,
-    *,
-    label: str | int | None = None,
-    ignore: Sequence[str | int] = (),
-    one_hot: Sequence[str | int] = (),
-    classes: Sequence[Any] | None = None,
-    drop_missing: bool = False,
-    encoding: str = "utf-8",
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> Table:
-    """Read training data. Columns go by name or 1-based number. The default label is the last."""
-    with _named(path):
-        sheet = Sheet(path, encoding, header)
-        ignored, worded = ({j for w in given for j in sheet.find(w)} for given in (ignore, one_hot))
-        target = sheet.width - 1 if label is None else sheet.find(label)[0]
-        if label is None and target in ignored:
-            raise ValueError("the last column is ignored, so name the labels' column with --label")
-        for j in sorted(set(range(sheet.width)) - ignored - worded - {target}):
-            nameless = sheet.header is not None and not sheet.header[j]
-            empty = not any(any(row[j : j + 1]) for row in sheet.rows)
-            if (nameless and not j) or (empty and (nameless or not sheet.header)):
-                ignored.add(j)  # a margin, or the row names that R and pandas write
-        places = [j for j in range(sheet.width) if j != target and j not in ignored]
-        if not places:
-            raise ValueError("need a column of labels, and at least one more")
-        if ignored:
-            sheet.notes.append(f"ignored {listed([sheet.names[j] for j in sorted(ignored)])}")
-        if classes is not None:
-            _choose_classes(sheet, target, classes)
-        if count := sheet.drop_incomplete([*places, target], drop_missing).count(False):
-            sheet.notes.append(f"{count} row{'s' * (count > 1)} dropped for missing values")
-        if not sheet.rows:
-            raise ValueError("every row has a missing value; --ignore the emptiest columns")
-        _unify(sheet, [target, *sorted(worded.intersection(places))])
-        columns = {
-            j: Column(sheet.names[j], j + 1, sorted(set(sheet.column(j))) if j in worded else None)
-            for j in places
-        }
-        X, labels = _features(sheet, columns, decimal, True), sheet.column(target)
-        if header is None and not sheet.header:
-            _check_first_row(sheet, labels)
-    integers = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", cell) for cell in set(labels))
-    label_column = Column(sheet.names[target], target + 1, None)
-    layout = Layout(list(columns.values()), label_column, sheet.width, bool(sheet.header))
-    y = np.array(list(map(int, labels)) if integers else labels)
-    return Table(X, y, layout, [sheet.form(), *sheet.notes])
-
-
-def _choose_classes(sheet: Sheet, target: int, classes: Sequence[Any]) -> None:
-    wanted = {_category(tidy(str(name))) for name in classes}
-    labels = [_category(row[target]) if len(row) == sheet.width else "" for row in sheet.rows]
-    if unknown := sorted(wanted - set(labels)):
-        known = listed(sorted(set(labels) - {""}))
-        raise ValueError(f"--classes names {unknown[0]!r}, but the classes are {known}")
-    chosen = [label in wanted or is_missing(label) for label in labels]
-    sheet.keep(chosen)
-    if count := chosen.count(False):
-        sheet.notes.append(f"{count} row{'s' * (count > 1)} of other classes left out")
-
-
-def _check_first_row(sheet: Sheet, labels: list[str]) -> None:
-    """A header of numbers, such as years or 0, 1, 2, looks like a row with a label of its own."""
-    counts = collections.Counter(labels)
-    alone = counts[labels[0]] == 1 and list(counts.values()).count(1) == 1
-    counting = sheet.width > 2 and sheet.rows[0] == [str(j) for j in range(sheet.width)]
-    if len(labels) > 10 and (alone or counting):
-        raise ValueError(f"line {sheet.lines[0]} may be a header; use --header or --no-header")
-
-
-def read_rows(
-    path: _Path,
-    layout: Layout,
-    *,
-    drop_missing: bool = False,
-    encoding: str = "utf-8",
-    header: bool | None = None,
-    decimal: str | None = None,
-) -> tuple[_Array, list[str]]:
-    """Read rows to classify, and notes. With `drop_missing`, an incomplete row is all NaN."""
-    with _named(path):
-        names = [column.name for column in layout.columns]
-        sheet = Sheet(path, encoding, header, names)
-        if sheet.header and (layout.header or set(names) <= set(sheet.names)):
-            places = _places_by_name(sheet, layout)
-        else:
-            places = _places_by_position(sheet, layout)
-        if gaps := sheet.lines[-1] - sheet.lines[0] + 1 - len(sheet.lines):
-            sheet.notes.append(f"{gaps} line{'s' * (gaps > 1)} among the rows began no row")
-        whole = sheet.drop_incomplete(places, drop_missing)
-        if count := whole.count(False):
-            sheet.notes.append(f"{count} row{'s' * (count > 1)} with missing values left blank")
-        columns = dict(zip(places, layout.columns, strict=True))
-        _unify(sheet, [j for j, column in columns.items() if column.categories])
-        X = np.full((len(whole), len(layout.feature_names())), np.nan)
-        X[whole] = _features(sheet, columns, decimal, False)
-    return X, sheet.notes
-
-
-def _places_by_name(sheet: Sheet, layout: Layout) -> list[int]:
-    """Each feature's column: the one of that name, or else of that name in other capitals."""
-    known = [column.name for column in (*layout.columns, layout.label)]
-    numbered = any(" (column " in name for name in known)  # the training file repeated a name too
-    given = sheet.names if numbered else [name.split(" (column ")[0] for name in sheet.names]
-    loose, places = ["" if name in known else name.lower() for name in given], []
-    for name in known[:-1]:
-        pool, wanted = (given, name) if name in given else (loose, name.lower())
-        found = [j for j, other in enumerate(pool) if other == wanted]
-        if not found:
-            raise ValueError(f"no column is named {name!r}; found {listed(sheet.names)}")
-        if len(found) > 1:
-            raise ValueError(f"two columns are named {name!r}")
-        places += found
-    return places
-
-
-def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
-    """The training file's columns, or those less the label, or only the features."""
-    used = [column.number - 1 for column in layout.columns]
-    choices = {
-        len(used): list(range(len(used))),
-        layout.width - 1: [j - (j >= layout.label.number) for j in used],
-        layout.width: used,
-    }
-    if sheet.width not in choices:
-        counts = " or ".join(map(str, sorted(choices)))
-        raise ValueError(f"there are {sheet.width} columns; matching by position needs {counts}")
-    numbers = listed([j + 1 for j in choices[sheet.width]])
-    sheet.notes.append(f"with no names to match, the features are taken from columns {numbers}")
-    return choices[sheet.width]
-
-
-# ---- 2. Models -----------------------------------------------------------------------------------
-
-_FORMAT, _VERSION = "sqssvm model", 1
-_MODELS = {kind.__name__: kind for kind in (sqssvm.SQSSVM, sqssvm.QSSVM, sqssvm.QSVM2)}
-_SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            draft = Path(scratch) / f"draft{Path(path).suffix}"
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:  # it would name the draft, which the user has never seen
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
 
 
 def save_model(model: Any, path: _Path, *, layout: Layout | None = None) -> None:
     """Write a fitted SQSSVM, QSSVM or QSVM2 as JSON. If that fails, `path` is left as it was."""
     if type(model) not in _MODELS.values() or not hasattr(model, "classes_"):
         raise ValueError(f"only a fitted {' or '.join(_MODELS)} can be saved, not {model!r}")
+    description = _description(model, layout or getattr(model, "layout_", None))
+    text = json.dumps(description, indent=1, allow_nan=False, default=lambda array: array.tolist())
+    surfaces = [model.surface_] if len(model.classes_) == 2 else model.surface_
+    entries = [{name: getattr(surface, name) for name in _SURFACE} for surface in surfaces]
+    _described_model(json.loads(text), entries)  # never write a file that would not load
+    with replacing(path) as draft:
+        draft.write_text(text.removesuffix("\n}") + ',\n "surfaces": ', encoding="utf-8")
+        with draft.open("a", encoding="utf-8") as file:
+            file.writelines(_json_pieces(entries, "\n "))
+            file.write("\n}\n")
+
+
+def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
+    """All that is saved, but for the surfaces."""
     classes, options = model.classes_.tolist(), model.get_params()
     if model.classes_.dtype.kind in "mM" or not isinstance(classes[0], (str, int, float)):
         raise ValueError(f"only labels that are text or numbers can be saved, not {classes[0]!r}")
@@ -307,51 +74,74 @@ def save_model(model: Any, path: _Path, *, layout: Layout | None = None) -> None
         options["eta"] = None
     if isinstance(options.get("class_weight"), dict):  # JSON's keys could only be text
         options["class_weight"] = list(options["class_weight"].items())
-    layout = layout or getattr(model, "layout_", None)
-    surfaces = [model.surface_] if len(classes) == 2 else model.surface_
-    content = {
+    version, entry = 1, None
+    if layout:
+        columns = [column._asdict() for column in layout.columns]
+        entry = layout._asdict() | {"columns": columns, "label": layout.label._asdict()}
+        if layout.decimal or layout.fills:
+            version, entry = 2, entry | {"decimal": layout.decimal, "fills": layout.fills}
+    return {
         "format": _FORMAT,
-        "version": _VERSION,
+        "version": version,
         "model": type(model).__name__,
         "options": options,
         "eta": None if model.eta_ == math.inf else model.eta_,
         "classes": classes,
         "feature_names": getattr(model, "feature_names_in_", None),
-        "layout": layout and _layout_entry(layout),
-        "surfaces": [{name: getattr(surface, name) for name in _SURFACE} for surface in surfaces],
+        "layout": entry,
     }
-    text = json.dumps(content, indent=1, allow_nan=False, default=lambda array: array.tolist())
-    _rebuild(json.loads(text))  # never replace a file with one that would not load
-    target = Path(path).resolve()
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        (Path(scratch) / "model").write_text(text + "\n", encoding="utf-8")
-        (Path(scratch) / "model").replace(target)
 
 
-def _layout_entry(layout: Layout) -> dict[str, Any]:
-    columns = [column._asdict() for column in layout.columns]
-    return layout._asdict() | {"columns": columns, "label": layout.label._asdict()}
+def _json_pieces(value: Any, margin: str) -> Iterator[str]:
+    """JSON, a row of W at a time. As Python floats and text, all of W takes 15 times its size."""
+    inner = margin + " "
+    if isinstance(value, dict):
+        for k, (name, part) in enumerate(value.items()):
+            yield f'{"," if k else "{"}{inner}"{name}": '
+            yield from _json_pieces(part, inner)
+        yield margin + "}"
+    elif isinstance(value, list) or np.ndim(value) == 2:
+        for k, part in enumerate(value):
+            yield ("," if k else "[") + inner
+            yield from _json_pieces(part, inner)
+        yield margin + "]"
+    else:
+        yield json.dumps(np.asarray(value).tolist())
+
+
+# ---- Loading -------------------------------------------------------------------------------------
 
 
 def load_model(path: _Path) -> Any:
     """A saved model, ready to predict. Its `layout_` is the one that was saved with it, or None."""
-    with _named(path):
+    with naming(path):
         try:
             content = json.loads(Path(path).read_bytes())
         except (ValueError, RecursionError) as error:
             raise ValueError(f"the file is damaged, or is not a saved model ({error})") from None
         if not isinstance(content, dict) or content.get("format") != _FORMAT:
             raise ValueError("the file is not a saved sqssvm model")
-        if isinstance(version := content.get("version"), int) and version > _VERSION:
+        if isinstance(version := content.get("version"), int) and version > _NEWEST_VERSION:
             raise ValueError(
                 f"the model has format version {version}, which is newer than this release's "
-                f"{_VERSION}; upgrade sqssvm"
+                f"{_NEWEST_VERSION}; upgrade sqssvm"
             )
         try:
-            return _rebuild(content)
+            entries = [
+                {name: np.array(entry.pop(name), dtype=float) for name in _SURFACE}
+                for entry in content["surfaces"]
+            ]
+            model = _described_model(content, entries)
         except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ValueError(f"the model is damaged: {cause}") from None
+    # Each entry is let go in turn, as a surface makes its own copy of W.
+    model.set_surfaces([_surface(**entries.pop(0)) for _ in range(len(entries))])
+    return model
+
+
+def _surface(W: Any, centred_b: Any, centred_c: Any, **frame: Any) -> sqssvm.QuadraticSurface:
+    return sqssvm.QuadraticSurface(W, centred_b, centred_c, **frame)
 
 
 def _require(condition: Any, part: str) -> None:
@@ -359,8 +149,9 @@ def _require(condition: Any, part: str) -> None:
         raise ValueError(f"the entry for its {part} is not valid, or does not match the rest")
 
 
-def _rebuild(content: dict[str, Any]) -> Any:
-    _require(content["version"] == _VERSION, "version")
+def _described_model(content: dict[str, Any], surfaces: list[dict[str, Any]]) -> Any:
+    """Check that a file's parts agree, and return its model with all but the surfaces set."""
+    _require(content["version"] in range(1, _NEWEST_VERSION + 1), "version")
     options = dict(content["options"])
     if options.get("eta", 0) is None:
         options["eta"] = math.inf
@@ -368,34 +159,44 @@ def _rebuild(content: dict[str, Any]) -> Any:
         options["class_weight"] = dict(options["class_weight"])
     model: Any = _MODELS[content["model"]](**options)
     model.eta_ = math.inf if content["eta"] is None else float(content["eta"])
-    classes, surfaces = content["classes"], []
+    classes = content["classes"]
     model.classes_ = np.array(classes)
     _require(model.classes_.tolist() == classes and len(set(classes)) == len(classes), "classes")
-    _require(model.classes_.ndim == 1 and None not in classes, "classes")
-    for saved in content["surfaces"]:
-        W, b, c, centre, spread = parts = [np.array(saved[name], dtype=float) for name in _SURFACE]
+    _require(model.classes_.ndim == 1 and len(classes) > 1 and None not in classes, "classes")
+    _require(len(surfaces) == (1 if len(classes) == 2 else len(classes)), "surfaces")
+    model.n_features_in_ = m = len(surfaces[0]["W"])
+    for surface in surfaces:
+        parts = [surface[name] for name in _SURFACE]
+        _require([np.shape(part) for part in parts] == [(m, m), (m,), (), (m,), (m,)], "surfaces")
         _require(all(np.isfinite(part).all() for part in parts), "coefficients")
-        _require(np.array_equal(W, W.T) and spread.shape == b.shape, "coefficients")
-        surfaces.append(sqssvm.QuadraticSurface(W, b, float(c), centre=centre, spread=spread))
-    expected = 1 if len(classes) == 2 else len(classes)
-    _require(len(classes) > 1 and len(surfaces) == expected, "surfaces")
-    model.surface_ = surfaces[0] if len(classes) == 2 else surfaces
-    model.n_features_in_ = m = len(surfaces[0].W)
-    for name in ("W", "b", "c"):
-        values = [getattr(surface, name) for surface in surfaces]
-        setattr(model, f"{name}_", values[0] if len(classes) == 2 else np.array(values))
+        _require(np.array_equal(surface["W"], surface["W"].T), "coefficients")
     if content["feature_names"] is not None:
         model.feature_names_in_ = np.array(content["feature_names"], dtype=object)
         _require(model.feature_names_in_.shape == (m,), "feature names")
     model.layout_ = None
-    if (saved := content["layout"]) is not None:
-        columns = [Column(**column) for column in (*saved["columns"], saved["label"])]
-        model.layout_ = Layout(columns[:-1], columns[-1], saved["width"], saved["header"])
-        numbers = {column.number for column in columns}
-        _require(len(numbers) == len(columns) == len({c.name for c in columns}), "columns")
-        _require(all(type(j) is int and 1 <= j <= saved["width"] for j in numbers), "columns")
-        texts = [text for name, _, words in columns for text in [name] + (words or [])]
-        _require(all(isinstance(text, str) for text in texts), "columns")
+    if content["layout"] is not None:
+        model.layout_ = _saved_layout(content["layout"], content["version"])
         _require(len(model.layout_.feature_names()) == m, "columns")
-        _require(isinstance(saved["header"], bool), "header")
     return model
+
+
+def _saved_layout(saved: dict[str, Any], version: int) -> Layout:
+    columns = [Column(**column) for column in (*saved["columns"], saved["label"])]
+    layout = Layout(columns[:-1], columns[-1], saved["width"], saved["header"])
+    numbers = {column.number for column in columns}
+    _require(len(numbers) == len(columns) == len({c.name for c in columns}), "columns")
+    _require(all(type(j) is int and 1 <= j <= layout.width for j in numbers), "columns")
+    texts = [text for name, _, words in columns for text in [name] + (words or [])]
+    _require(all(isinstance(text, str) for text in texts), "columns")
+    _require(isinstance(layout.header, bool), "header")
+    if version == 1:
+        _require(not {"decimal", "fills"} & set(saved), "version")
+        return layout
+    layout.decimal, layout.fills = saved["decimal"], saved["fills"]
+    _require(layout.decimal in (None, "point", "comma"), "decimal mark")
+    if layout.fills is not None:
+        _require(len(layout.fills) == len(layout.columns), "fills")
+        for column, fill in zip(layout.columns, layout.fills, strict=True):
+            is_number = isinstance(fill, (int, float)) and math.isfinite(fill)
+            _require(fill is None if column.categories else is_number, "fills")
+    return layout

@@ -91,7 +91,7 @@ def test_damage_anywhere_is_refused(path, damage, tmp_path):
         (json.dumps(SAVED).encode()[:-40], "damaged"),
         (b"\x80\x04\x95", "not a saved model"),
         (b"[]", "not a saved"),
-        (json.dumps(SAVED | {"version": 2}).encode(), "version 2.*newer.*upgrade"),
+        (json.dumps(SAVED | {"version": 3}).encode(), "version 3.*newer.*upgrade"),
     ],
     ids=["cut short", "binary", "other JSON", "newer"],
 )
