@@ -4,8 +4,9 @@
 
     minimise v'Qv/2 + f'v   subject to   A v <= limits,   lb <= v <= ub,
 
-in which v = (z, c, xi). Each function after it is a whole copy, so that any one can be taken away,
-with `as_fit`, and edited further. Every line that differs from `original` is marked EDIT.
+in which v = (z, c, xi), and A's rows are the margins, negated to turn >= into <=. Each function
+after it is a whole copy, and every line that differs is marked EDIT. To make a model of your own,
+copy the nearest one, with `as_fit`.
 """
 
 from typing import Any
@@ -113,7 +114,8 @@ def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
     f[-p:] = price  # EDIT
     A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
     w, t = np.eye(size)[:p], np.eye(size)[-p:]  # EDIT: the rows that pick w, and t, out of v
-    A = np.vstack([np.hstack([A, np.zeros((n, p))]), w - t, -w - t])  # EDIT
+    A = np.hstack([A, np.zeros((n, p))])  # EDIT: t has no part in the margins
+    A = np.vstack([A, w - t, -w - t])  # EDIT
     limits = np.concatenate([limits, np.zeros(2 * p)])  # EDIT
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
@@ -124,8 +126,8 @@ def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
 def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> Fit:
     """Add kappa n |W|^2, in Frobenius norm. Standardise X first, for kappa to have no units.
 
-    kappa = 0 is the paper. As kappa grows, W goes to 0 and leaves n |b|^2 + eta sum_i xi_i, which
-    is the linear SVM with a penalty of eta / 2n.
+    kappa = 0 is the paper. kappa = inf forces W = 0 and leaves n |b|^2 + eta sum_i xi_i, which is
+    the linear SVM with a penalty of eta / 2n.
     """
     X, y = check_problem(X, y, eta, primal=True)
     G, S = g_matrix(X), s_vector(X)
@@ -133,13 +135,17 @@ def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> F
     z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
     size = d + 1 + n
     Q, f = np.zeros((size, size)), np.zeros(size)
-    m = X.shape[1]  # EDIT
-    counts = np.append(vectorize(2 - np.eye(m)), np.zeros(m))  # EDIT: how often z[p] stands in W
-    Q[z, z] = 2 * (G + kappa * n * np.diag(counts))  # EDIT
+    Q[z, z] = 2 * G
     f[xi] = eta
     A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
+    counts = vectorize(2 - np.eye(X.shape[1]))  # EDIT: w_jj stands once in W, and w_jk twice
+    w = slice(0, len(counts))  # EDIT: their places in v
+    if kappa == np.inf:  # EDIT
+        lb[w] = ub[w] = 0  # EDIT
+    else:  # EDIT
+        Q[w, w] += 2 * kappa * n * np.diag(counts)  # EDIT
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
 
@@ -149,39 +155,40 @@ def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> F
 
 def tilted_bowl() -> tuple[np.ndarray, np.ndarray]:
     """Standardised points on the two sides of a tilted parabola, with one label made wrong."""
-    X = np.random.default_rng(0).uniform(-2, 2, (60, 2))
-    along, across = X @ [0.5, 0.87], X @ [0.87, -0.5]
-    height = along + 0.8 - 0.8 * across**2
+    X = np.random.default_rng(1).uniform(-2, 2, (80, 2))
+    along, across = X @ [0.7, 0.7], X @ [0.7, -0.7]
+    height = along + 1.2 - 1.2 * across**2
     y = np.where(height > 0, 1, -1)
-    y[height.argmax()] = -1
+    y[height.argmin()] = 1
     return (X - X.mean(axis=0)) / X.std(axis=0), y
 
 
 def draw(fits: dict[str, Fit], X: np.ndarray, y: np.ndarray) -> Any:
-    size = (13, 7.2)
+    paper, size = fits["the paper"], (13, 7.2)
     figure, axes = plt.subplots(2, 4, figsize=size, sharex=True, sharey=True, layout="constrained")
     for ax, (name, fit) in zip(axes.flat, fits.items(), strict=True):
         plot_boundary(fit.surface, X, y, ax=ax)
-        draw_curve(ax, fits["the paper"].surface.value, 0, "the paper's boundary", "grey", ":")
+        if fit is not paper:
+            draw_curve(ax, paper.surface.value, 0, "the paper's boundary", "dimgrey", ":")
         ax.get_legend().remove()
         ax.set_title(name)
         ax.label_outer()
-    draw_legend(figure, axes[0, 0])
+    draw_legend(figure, axes[0, 1])
     return figure
 
 
 def main() -> None:
     X, y = tilted_bowl()
-    eta = 64
+    eta = 128
     fits = {
         "the paper": original(X, y, eta),
         "squared hinge": squared_hinge(X, y, eta),
         "least squares": least_squares(X, y, eta),
         "diagonal W": diagonal(X, y, eta),
-        "L1 penalty, price 200": l1_penalty(X, y, eta, price=200),
         "L1 penalty, price 1000": l1_penalty(X, y, eta, price=1000),
-        "curvature, kappa 3": curvature_price(X, y, eta, kappa=3),
-        "curvature, kappa 1e6": curvature_price(X, y, eta, kappa=1e6),
+        "L1 penalty, price 4000": l1_penalty(X, y, eta, price=4000),
+        "curvature, kappa 10": curvature_price(X, y, eta, kappa=10),
+        "curvature, kappa inf": curvature_price(X, y, eta, kappa=np.inf),
     }
     print(f"On {len(X)} points with eta = {eta}, each model's objective and rounded equation:")
     for name, fit in fits.items():
