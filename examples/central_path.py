@@ -37,7 +37,7 @@ class Point(NamedTuple):
 TRIANGLE = QP(
     H=np.eye(2), f=np.array([-5, -3]), A=np.array([[1, 2], [-1, 0], [0, -1]]), b=np.array([6, 0, 0])
 )
-START = Point(x=np.array([1, 2]), s=np.array([1, 1, 2]), z=np.array([30, 30, 15]))
+START = Point(x=np.array([1, 2]), s=np.array([1, 1, 2]), z=np.array([6, 2, 11]))
 
 
 def newton(qp: QP, point: Point, target: float | np.ndarray) -> Point:
