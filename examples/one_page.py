@@ -49,14 +49,17 @@ def solve_qp(Q: np.ndarray, f: np.ndarray, A: np.ndarray, h: np.ndarray) -> np.n
         step = np.linalg.solve(jacobian, -np.concatenate([dual, primal, t * u - mu]))
         dv, dt, du = np.split(step, [size, size + k])
 
-        # Stop once the KKT conditions hold, and this step would hardly move any s'z.
-        scale = v @ Q @ v + 1e-6 * abs(f @ v)  # all of f'v would hide an error in W at a small eta
-        errors = abs(dual).max() / (abs(A.T) @ u).max(), abs(primal).max(), gap / scale
-        dz = np.where(Q.diagonal() > 0, dv, 0)  # without c, which may wander in its optimal range
+        # Stop once the KKT conditions hold, and this step would hardly move the surface.
+        dual_size = (abs(A.T) @ u).max()
+        gap_size = v @ Q @ v + 1e-6 * abs(f @ v)  # all of f'v would hide a wrong W at a small eta
+        errors = abs(dual).max() / dual_size, abs(primal).max(), gap / gap_size
+        dz = np.where(Q.diagonal() > 0, dv, 0)  # only z, as c may wander in its optimal range
         if all(error <= TOLERANCE for error in errors) and abs(A @ dz).max() <= SETTLED:
             return v
 
-        length = 0.99 / max(0.99, *(-dt / t), *(-du / u))  # at most 1; t and u stay positive
+        # Take the whole step, or else 99% of the way to where a t or u would reach zero.
+        steepest = max(*(-dt / t), *(-du / u))
+        length = 1.0 if steepest <= 0.99 else 0.99 / steepest
         v, t, u = v + length * dv, t + length * dt, u + length * du
     raise RuntimeError("no optimum was reached; standardise X, or try a less extreme eta")
 
@@ -90,5 +93,5 @@ if __name__ == "__main__":
     ring = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
     W, b, c = fit(np.vstack([ring, 2 * ring]), np.repeat([-1, 1], 4), eta=100)
     print("Class -1 is four points on the unit circle, and class +1 four at twice the radius.")
-    np.set_printoptions(precision=4, suppress=True)
+    W, b = W.round(4) + 0, b.round(4) + 0  # adding 0 turns -0. into 0.
     print(f"W =\n{W}\nb = {b}\nc = {c:.4f}")

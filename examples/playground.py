@@ -3,7 +3,8 @@
 The idea is that of svm-toy, in Chang and Lin's LIBSVM. Things to try:
 
 - Slide eta down. The margin widens, and support vectors turn into outliers.
-- Remove a point that is neither. The quadratic kernel ignores it, but SQSSVM moves: G changed.
+- Right-click an unmarked point, to remove it. The quadratic kernel does not change, but
+  SQSSVM does, because G sums over every point.
 - Clear the points, lay the two classes along the strokes of an X, and choose GEPSVM.
 """
 
@@ -74,7 +75,7 @@ def equation(model: Any, X: np.ndarray, y: np.ndarray) -> str:
         signed = model.alpha_ * y
         return str(quadric(2 * (X.T * signed) @ X, 2 * model.a * signed @ X, model.c_))
     terms = f"{len(model.support_)} terms alpha_i*y_i*exp(-|x - x_i|^2 / {2 * model.sigma_**2:.6g})"
-    return f"g(x) = {model.c_:.6g} + {terms}"
+    return f"g(x) = {model.c_:.6g} + the sum of {terms}"
 
 
 # ---- The window ----------------------------------------------------------------------------------

@@ -46,8 +46,9 @@ def imports(path):
 @pytest.mark.parametrize(
     "name, words",
     [
-        ("change_the_model", "least squares"),
-        ("quadratic_gepsvm", "Right on new points"),
+        ("central_path", "no display"),
+        ("change_the_model", "L1 penalty, price 4000"),
+        ("quadratic_gepsvm", "GEPSVM on s 99%, SQSSVM 84%"),
         ("playground", "no display"),
     ],
 )
@@ -87,7 +88,7 @@ def test_one_page_is_one_page_of_numpy():
 
 def test_one_page_prints_the_rings_answer():
     printed = run("one_page")
-    assert printed.count("1.3333") == 2 and "c = -1.6667" in printed
+    assert printed.count("1.3333") == 2 and "b = [0. 0.]\nc = -1.6667" in printed
 
 
 def assert_one_page_agrees(X, y, eta):
@@ -201,14 +202,21 @@ def test_an_edited_copy_reaches_its_own_optimum(name, options, objective, entrie
     near(2 * fit.surface.gradient(X).sum(axis=0), (fit.alpha * y) @ X)
 
 
+def test_the_pictures_l1_prices_thin_w_until_g_is_a_plane():
+    X, y = change_the_model.tilted_bowl()
+    fits = [change_the_model.l1_penalty(X, y, 128, price) for price in (0, 1000, 4000)]
+    assert [np.sum(abs(vectorize(fit.surface.W)) > 1e-6) for fit in fits] == [3, 1, 0]
+
+
 def test_no_price_on_curvature_is_the_paper():
     fit = change_the_model.curvature_price(*STANDARD_IRIS, 16, kappa=0)
     assert_same_fit(fit, fit_primal(*STANDARD_IRIS, 16))
 
 
-def test_a_high_price_on_curvature_is_the_linear_svm():
+@pytest.mark.parametrize("kappa", [1e7, np.inf])
+def test_a_high_price_on_curvature_is_the_linear_svm(kappa):
     (X, y), twice_n = STANDARD_IRIS, 2 * len(IRIS[1])
-    fit = change_the_model.curvature_price(X, y, 64, kappa=1e7)
+    fit = change_the_model.curvature_price(X, y, 64, kappa)
     linear = KernelSVM(kernel="linear", eta=64 / twice_n, solver="interior-point").fit(X, y)
     near(fit.surface.value(X), linear.decision_function(X))
     near(fit.objective, twice_n * linear.objective_)
@@ -362,6 +370,17 @@ def test_dragging_eta_down_turns_support_vectors_into_outliers():
     assert user.toy.log_eta.valtext.get_text() == "1"
     assert (len(user.marked("support vector")), len(user.marked("outlier, ξ > 0"))) == (0, 8)
     assert user.caption() == "g(x) = 0.075*x1^2 + 0.075*x2^2 - 0.1875"
+
+
+@pytest.mark.parametrize("name, moves", [("SQSSVM", True), ("quadratic kernel", False)])
+def test_removing_a_point_beyond_the_margin_moves_only_sqssvm(name, moves):
+    user = User(np.vstack([RING[0], [2.5, 2]]), [*RING[1], 1])
+    user.drag_eta(3)
+    user.choose(name)
+    before = evaluate(user.caption(), RING[0])
+    assert 8 not in user.toy.model.support_
+    user.click((2.5, 2), MouseButton.RIGHT)
+    assert np.allclose(evaluate(user.caption(), RING[0]), before, atol=1e-4) != moves
 
 
 def test_each_model_shows_its_own_equation_and_margins():
