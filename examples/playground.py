@@ -31,6 +31,7 @@ MODELS = {
 CLICKS = {"adds class +1": 1, "adds class -1": -1, "removes a point": None}
 EDGE = 3.0  # the axes run from -EDGE to EDGE
 REACH = 0.2  # a click removes the nearest point within this distance
+COLUMNS = 108  # the characters that fit across the window
 
 # ---- A fitted model, as a picture and in words ---------------------------------------------------
 
@@ -152,8 +153,9 @@ class Playground:
         draw_model(self.ax, self.model, self.X)
         right = np.sum(self.model.predict(self.X) == self.y)
         self.ax.set_title(f"{name}: {right} of {len(self.y)} points right")
-        notes = [textwrap.fill(f"Note: {warning.message}", 100) for warning in caught]
-        self.caption.set_text("\n".join([equation(self.model, self.X, self.y), *notes]))
+        lines = equation(self.model, self.X, self.y).splitlines()
+        lines += [f"Note: {warning.message}" for warning in caught]
+        self.caption.set_text("\n".join(textwrap.fill(line, COLUMNS) for line in lines))
 
 
 def first_points() -> tuple[np.ndarray, np.ndarray]:

@@ -383,6 +383,13 @@ def test_removing_a_point_beyond_the_margin_moves_only_sqssvm(name, moves):
     assert np.allclose(evaluate(user.caption(), RING[0]), before, atol=1e-4) != moves
 
 
+def test_a_long_equation_stays_inside_the_window():
+    X, y = playground.first_points()
+    user = User(2.5 + X / 500, y)  # a tight cluster far from the origin needs many digits
+    assert len(user.caption()) > playground.COLUMNS
+    assert user.toy.caption.get_window_extent().x1 < user.toy.figure.bbox.x1
+
+
 def test_each_model_shows_its_own_equation_and_margins():
     X = np.random.default_rng(0).uniform(-2, 2, (12, 2))
     user, captions = User(X, np.sign(X[:, 1] + X[:, 0] ** 2 / 2)), set()
