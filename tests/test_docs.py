@@ -1,6 +1,7 @@
 """The examples in the README and docs/ run as shown, and their links lead somewhere."""
 
 import doctest
+import operator
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import shutil
 import pytest
 from known import ROOT
 
+import interior_point
 import svm_cli
 
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -43,6 +45,12 @@ def test_every_exercise_has_an_answer_that_runs():
     assert len(questions) >= 10
     assert [" ".join(question) for question in questions] == [a.split("\n")[0] for a in answers]
     assert all("```pycon" in answer for answer in answers)
+
+
+def test_the_interior_point_page_cites_steps_that_exist():
+    text = (ROOT / "docs" / "interior-point.md").read_text(encoding="utf-8")
+    names = re.findall(r"`(_[\w.]+)`", text)
+    assert names and all(map(callable, operator.attrgetter(*names)(interior_point)))
 
 
 @pages_with("console")
