@@ -23,8 +23,8 @@ import numpy as np
 import svm_files
 from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError, winners
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_sheet import counted, is_number
-from svm_tables import WARNING
+from svm_sheet import is_number
+from svm_tables import WARNING, counted
 from svm_tuning import (
     SCORINGS,
     evaluate,

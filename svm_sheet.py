@@ -9,22 +9,19 @@ from __future__ import annotations
 
 import contextlib
 import csv
-import itertools
 import math
 import os
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from sqssvm import check_size
 
 __all__: list[str] = []
-
-_Path = str | os.PathLike[str]
-_Rows = list[list[str]]
 
 
 class Column(NamedTuple):
@@ -60,8 +57,6 @@ class _Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
-    """A file's cells, as text."""
-
     form: str  # such as "separated by commas" or "ARFF"
     names: list[str]  # for each column, or "" where the file gives none
     header: bool
@@ -72,13 +67,12 @@ class Sheet(NamedTuple):
     label: int | None = None  # likewise
 
 
-# ---- 1. Cells, and words for messages ------------------------------------------------------------
+# ---- 1. Cells ------------------------------------------------------------------------------------
 
-_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
-MISSING_CATEGORY = "?"
 MARKS = {"point": ".", "comma": ","}
-_NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]+|\.)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
 GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?P<by>[.,' ])[0-9]{3}((?P=by)[0-9]{3})*")
+_NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]+|\.)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
 
 
 def is_missing(cell: str) -> bool:
@@ -110,9 +104,9 @@ def is_word(cell: str) -> bool:
 
 
 def as_category(cell: str) -> str:
-    """One text for 1, +1, 1.0 and 1.0e+00, which programs exchange freely. 007 stays as it is."""
+    """One text for 1, +1, 1.0 and 1.0e+00, and "?" for any missing value. 007 stays as it is."""
     if is_missing(cell):
-        return MISSING_CATEGORY
+        return "?"
     if re.fullmatch(r"[-+]?[0-9](\.[0-9]+)?[eE][-+][0-9]{1,2}", cell):
         cell = repr(float(cell))
     match = re.fullmatch(r"([-+]?(?:0|[1-9][0-9]{0,14}))(?:,0{1,2}|\.0+)?", cell)
@@ -124,67 +118,70 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
+def shown(cell: str) -> str:
+    return repr(cell if len(cell) <= 40 else cell[:40] + "...")
+
+
+def listed(cells: Sequence[str], most: int = 12) -> str:
+    return ", ".join(map(shown, cells[:most])) + (", ..." if len(cells) > most else "")
+
+
 def loose_name(name: str) -> str:
     """A name without its capitals, or the mark of a comment."""
     return name.removeprefix("# ").lower()
+
+
+def distinct_names(given: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for j, name in enumerate(given, 1):
+        name = name or f"x{j}"
+        names[f"{name} (column {j})" if name in names else name] = None
+    return list(names)
+
+
+def names_columns(cells: list[str], model: Layout | None) -> bool:
+    """Whether a line names every column that the model uses."""
+    if not model or not any(cells):
+        return False
+    given = set(map(loose_name, distinct_names(cells) if model.header else cells))
+    return all(loose_name(column.name) in given for column in model.columns)
 
 
 def non_empty(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell]
 
 
-def counted(count: int, phrase: str) -> str:
-    """Put a count before a phrase, in which (s) marks the plural's ending.
-
-    >>> counted(1, "row(s) used"), counted(2, "row(s) used")
-    ('1 row used', '2 rows used')
-    """
-    return f"{count} {phrase.replace('(s)', '' if count == 1 else 's')}"
-
-
-def shown(cell: str, most: int = 40) -> str:
-    return repr(cell if len(cell) <= most else cell[:most] + "...")
-
-
-def listed(cells: Sequence[str], most: int = 12) -> str:
-    return ", ".join([*map(shown, cells[:most]), *(["..."] if len(cells) > most else [])])
-
-
-# The tally's headings that are used more than once.
-USED, HEADER, _TITLE = "row(s) used", "header line(s)", "title line(s)"
-_COMMENT, _BLANK = "comment(s)", "blank line(s)"
-
-
-def recount(tally: Counter[str], count: int, source: str, heading: str) -> None:
-    tally[source] -= count
-    tally[heading] += count
-
-
 # ---- 2. The formats ------------------------------------------------------------------------------
 
+HEADER, _TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"
 _FILE_LIMIT = 200_000_000  # bytes; as Python strings the cells take some twenty times as much
-SAMPLE = 200  # lines or cells: enough to show how a file is written
+_SAMPLE = 200  # lines or cells: enough to show how a file is written
 _LIBSVM_LINE = re.compile(r"([-+.\w]+\s+)?(qid|[0-9]+):[^\s:,;]+(\s+\w+:|\s*#|$)")
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 
 
 def read_sheet(
-    path: _Path, encoding: str, header: bool | None, decimal: str | None, model: Layout | None
+    path: str | os.PathLike[str],
+    encoding: str,
+    header: bool | None,
+    decimal: str | None,
+    model: Layout | None,
 ) -> Sheet:
     """A file's cells. `model` is the layout of a fitted model, if the rows are to be classified."""
     if decimal not in (None, *MARKS):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
     lines = _read_lines(Path(path), encoding)
-    sample = [text for _, text in itertools.islice(_content(lines, "#%", Counter()), SAMPLE)]
+    sample = [text for _, text in islice(_content(lines, "#%", Counter()), _SAMPLE)]
     if sample and re.match(r"@(relation|attribute)\s", sample[0], re.IGNORECASE):
         return _arff_sheet(lines)
     are_libsvm = [bool(_LIBSVM_LINE.match(text)) for text in sample if not is_number(text)]
     if 2 * sum(are_libsvm) > len(are_libsvm):
         return _libsvm_sheet(lines, model)
     if model and sample and _is_only_cell(sample[0], model, decimal or model.decimal):
-        return _separated_sheet(lines, "\t", header, model)
-    return _separated_sheet(lines, _find_separator(lines), header, model)
+        return _separated_sheet(lines, "\t", header, model)  # no cell holds a tab
+    separator = max(_SEPARATORS, key=lambda separator: _evidence(lines, separator))
+    return _separated_sheet(lines, separator, header, model)
 
 
 def _read_lines(path: Path, encoding: str) -> list[str]:
@@ -199,8 +196,7 @@ def _read_lines(path: Path, encoding: str) -> list[str]:
     except LookupError:
         raise ValueError(f"--encoding {encoding} is not a known text encoding") from None
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise ValueError(f"line {line} has a NUL byte, so it is not {encoding} text; {advice}")
+        raise ValueError(f"the file has a NUL byte, so it is not {encoding} text; {advice}")
     return tidy(text.replace("\ufeff", "")).removesuffix("\n").split("\n")
 
 
@@ -288,11 +284,11 @@ def _libsvm_entry(line: int, text: str) -> tuple[str, dict[int, str]]:
     return label, values
 
 
-# ---- 3. Separated text: its separator, width, title and header -----------------------------------
+# ---- 3. Separated text: its separator, width and title -------------------------------------------
 
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
 _COMMENT_LINE = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
-ENOUGH_ROWS = 10  # in fewer, it is no surprise that a value occurs only once
+_REMARK = re.compile(r"[#%][a-zA-Z](?!/)")  # a comment unless as wide as the table: #ff0000,3,a
 
 
 def _separated_sheet(
@@ -300,28 +296,32 @@ def _separated_sheet(
 ) -> Sheet:
     skipped = Counter({HEADER: 0, _TITLE: 0})
     split = list(_split(lines, separator, skipped))
-    filled = [row for row in split if any(row.cells)]
-    if not filled:
+    last_line = max((row.line for row in split if any(row.cells)), default=0)
+    if not last_line:
         raise ValueError("the file is empty, or has only comments")
     split, width, padding = _squared(split, separator)
     rows = []
     for row in split:
-        if row.cells and _is_remark(row.cells, width):
+        if row.cells and len(row.cells) != width and _REMARK.match(row.cells[0]):
             skipped[_COMMENT] += 1
-        elif row.cells or (width + padding == 1 and row.line < filled[-1].line):
+        elif row.cells or (width + padding == 1 and row.line < last_line):
             rows.append(row)  # in one column, a blank line is how a spreadsheet writes a gap
         else:
             skipped[_BLANK] += 1
 
-    top = _first_of_table(rows, width, model)
-    comment = _comment_above(lines, rows[top], separator)
-    names = None if header is False else _find_header(rows, top, comment, width, header, model)
-    end = names.line if names else _end_of_title(rows, top, width, model)
-    skipped[_TITLE] = sum(row.line <= end for row in rows)
-    if names:
-        recount(skipped, 1, _COMMENT if names is comment else _TITLE, HEADER)
-    form = f"separated by {_SEPARATORS[separator]}" if width + padding > 1 else "one column"
+    wide = [row for row in rows if len(row.cells) == width and any(row.cells)]
+    table = list(dropwhile(lambda row: _is_caption(row.cells, width, model), wide)) or wide
+    names = None
+    if table and header is not False:
+        comment = _commented_names(lines, table[0], separator, model)
+        names = _find_header(table, _short_names(rows, table, model), comment, header, model)
+    end = names.line if names else _end_of_title(rows, table, width, model)
     body = [row for row in rows if row.line > end]
+    skipped[_TITLE] = len(rows) - len(body)
+    if names:
+        skipped[_COMMENT if names is comment else _TITLE] -= 1
+        skipped[HEADER] = 1
+    form = f"separated by {_SEPARATORS[separator]}" if width + padding > 1 else "one column"
     return Sheet(form, names.cells if names else [""] * width, bool(names), body, skipped, padding)
 
 
@@ -340,26 +340,14 @@ def _split(lines: list[str], separator: str, skipped: Counter[str]) -> Iterator[
         try:
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
-            cause = _csv_fault(error, lines[i : i + reader.line_num - start])
+            cause = f"{error}; check its quotation marks"
+            if "limit" in str(error):
+                cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+                if reader.line_num > start + 1:
+                    cause += f", and its closing mark is not within {reader.line_num - start} lines"
             raise ValueError(f"line {i + 1}: {cause}") from None
-        if further := reader.line_num - start - 1:
-            skipped["further line(s) of quoted cells"] += further
+        skipped["further line(s) of quoted cells"] += reader.line_num - start - 1
         yield _Row(i + 1, cells if len(cells) > 1 or lines[i].strip() else [])
-
-
-def _csv_fault(error: csv.Error, lines: list[str]) -> str:
-    limit = csv.field_size_limit()
-    if "limit" not in str(error):
-        return f"{error}; check its quotation marks"
-    cause = f"a cell is longer than the limit of {limit:,} characters"
-    if max(map(len, lines)) > limit:
-        return cause
-    return f"{cause}, as the mark that opens it is not closed in {len(lines):,} lines"
-
-
-def _is_remark(cells: list[str], width: int) -> bool:
-    """`#note` is a comment only if it is not as wide as the table: #ff0000 may begin a row."""
-    return len(cells) != width and bool(re.match(r"[#%][a-zA-Z](?!/)", cells[0]))
 
 
 def _commonest(counts: Iterable[int]) -> tuple[int, int]:
@@ -367,20 +355,16 @@ def _commonest(counts: Iterable[int]) -> tuple[int, int]:
     return max(Counter(counts).items(), key=lambda item: item[::-1], default=(0, 0))
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The one that splits most rows alike, and then the one that leaves most cells as numbers."""
-
-    def evidence(separator: str) -> tuple[int, float]:
-        rows: _Rows = []
-        with contextlib.suppress(ValueError):
-            split = (row.cells for row in _split(lines, separator, Counter()) if any(row.cells))
-            rows.extend(row for row in itertools.islice(split, SAMPLE) if len(row) > 1)
-        if separator == " ":  # blanks that follow another separator are no evidence
-            rows = [row for row in rows if not row[0].endswith((",", ";"))]
-        cells = [cell for row in rows for cell in non_empty(row[:SAMPLE])]
-        return _commonest(map(len, rows))[1], sum(map(is_numeric, cells)) / max(len(cells), 1)
-
-    return max(_SEPARATORS, key=evidence)
+def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
+    """How many rows a separator splits alike, and what share of its cells are numbers."""
+    rows: list[list[str]] = []
+    with contextlib.suppress(ValueError):
+        split = (row.cells for row in _split(lines, separator, Counter()) if any(row.cells))
+        rows.extend(row for row in islice(split, _SAMPLE) if len(row) > 1)
+    if separator == " ":  # blanks that follow another separator are no evidence
+        rows = [row for row in rows if not row[0].endswith((",", ";"))]
+    cells = [cell for row in rows for cell in non_empty(row[:_SAMPLE])]
+    return _commonest(map(len, rows))[1], sum(map(is_numeric, cells)) / max(len(cells), 1)
 
 
 def _is_only_cell(text: str, model: Layout, decimal: str | None) -> bool:
@@ -394,230 +378,177 @@ def _squared(rows: list[_Row], separator: str) -> tuple[list[_Row], int, int]:
     """The rows less the empty cells that only pad them, the width, and the columns of padding."""
     if separator == "\t" and len({len(c) for _, c in rows if len(non_empty(c)) > 1}) > 1:
         # Where rows differ in length, a run of tabs lines up columns and is no missing value.
-        most = max(len(non_empty(cells)) for _, cells in rows[:SAMPLE])
+        most = max(len(non_empty(cells)) for _, cells in rows[:_SAMPLE])
         rows = [_Row(line, non_empty(c) if len(non_empty(c)) == most else c) for line, c in rows]
     lengths = [len(cells) for _, cells in rows if any(cells)]
-    untitled = list(itertools.dropwhile(lambda length: length == 1, lengths))
+    untitled = list(dropwhile(lambda length: length == 1, lengths))
     width = written = _commonest(untitled or lengths)[0]
     while width > 1 and not any(any(cells[width - 1 : width]) for _, cells in rows):
         width -= 1
-    rows = [
-        _Row(row.line, row.cells[:width])
-        if len(row.cells) > width and not any(row.cells[width:])
-        else row
-        for row in rows
-    ]
+    rows = [row if any(row.cells[width:]) else _Row(row.line, row.cells[:width]) for row in rows]
     return rows, width, written - width
 
 
-def _body(rows: list[_Row], width: int) -> _Rows:
-    return [cells for _, cells in rows if len(cells) == width and any(cells)]
-
-
-def _has_value(cells: list[str], model: Layout | None) -> bool:
-    """Whether some cell is a number, or a category of the model's."""
-    known = {name for c in model.columns for name in c.categories or ()} if model else set()
-    return any(is_numeric(cell) or cell in known for cell in cells)
-
-
 def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
-    """Whether a line has too few cells to be a header, and does not begin as a row does."""
+    """Whether a line has a few words, none of which could begin a row or names a column."""
     words = non_empty(cells)
-    is_short = 0 < len(words) <= max(1, width // 4) < width
-    return is_short and not is_missing(words[0]) and not _has_value(words[:1], model)
+    is_few = 2 * len(words) <= width
+    return is_few and _are_names(words, model) and not names_columns(cells, model)
 
 
-def _first_of_table(rows: list[_Row], width: int, model: Layout | None) -> int:
-    """The place of the header, or else of the first row that is as wide as the table."""
-    wide = [
-        i
-        for i, (_, cells) in enumerate(rows[:SAMPLE])
-        if len(cells) == width and any(cells) and not _is_caption(cells, width, model)
-    ]
-    for i in wide:  # a header may follow lines with gaps, as a spreadsheet pads its titles
-        cells = rows[i].cells
-        if names_columns(cells, model):
-            return i
-        if all(cells[1:]) and _has_value(cells, model):
-            break
-        if all(cells[1:]) and not model:
-            return i if _is_header(cells, _body(rows[i + 1 :], width)) else wide[0]
-    return wide[0] if wide else 0
-
-
-def _end_of_title(rows: list[_Row], top: int, width: int, model: Layout | None) -> int:
+def _end_of_title(rows: list[_Row], table: list[_Row], width: int, model: Layout | None) -> int:
     """The title's last line. With no header to vouch for it, what could be a row is a row."""
-    end, body = 0, _body(rows[top : top + SAMPLE], width)
-    for line, cells in rows[:top]:
-        could_be_row = len(cells) == width and not (cells[0] and _holds_numbers(body, 0))
-        if _is_caption(cells, width, model) and not could_be_row:
-            end = line
-        elif any(cells):
+    end, begins_with_number = 0, _holds_numbers([cells for _, cells in table[:_SAMPLE]], 0)
+    for line, cells in (row for row in rows if any(row.cells)):
+        could_be_row = len(cells) == width and not (cells[0] and begins_with_number)
+        if could_be_row or not _is_caption(cells, width, model):
             break
+        end = line
     return end
 
 
-def _comment_above(lines: list[str], first: _Row, separator: str) -> _Row | None:
-    """The comment just above the table, if it could be names, as NumPy's savetxt writes them."""
-    text = lines[first.line - 2].strip() if first.line > 1 else ""
-    is_prose = separator == " " and any(map(is_word, first.cells))
-    if is_prose or not _COMMENT_LINE.match(text):
-        return None
-    text = text.removeprefix("# ")
-    cells = text.split() if separator == " " else text.split(separator)
-    return _Row(first.line - 1, [cell.strip(' "') for cell in cells])
+# ---- 4. The header. A verdict of None means that it is in doubt ----------------------------------
+
+_Body = list[list[str]]
+_ENOUGH_ROWS = 10  # in fewer, it is no surprise that a value occurs only once
 
 
 def _find_header(
-    rows: list[_Row],
-    top: int,
+    table: list[_Row],
+    short: _Row | None,
     comment: _Row | None,
-    width: int,
     promised: bool | None,
     model: Layout | None,
 ) -> _Row | None:
-    """The table's first line, a line above it that lacks only the row names' cell, or a comment."""
-    first, body = rows[top], _body(rows[top + 1 :], width)
-    if len(first.cells) != width:
-        return None
+    """The table's first line, or else the short line or the comment just above it, or None."""
+    first, body = table[0], [row.cells for row in table[1:]]
     verdict = _is_header_for(model, first.cells, body) if model else _is_header(first.cells, body)
-    if verdict:
+    if short and not verdict:
+        is_sure = _are_names(short.cells[1:], model) or names_columns(short.cells, model)
+        first, verdict = short, True if is_sure else None
+    if verdict is False:
+        return comment or (first if promised else None)
+    if verdict or promised:
         return first
-    doubted = first if verdict is None else None
-    above, table = rows[max(top - 1, 0)], [first.cells, *body]
-    is_short = above.line == first.line - 1 and len(above.cells) == width - 1 and all(above.cells)
-    if is_short and _has_row_names(table) and (width > 2 or names_columns(above.cells, model)):
-        is_words = any(map(is_word, above.cells)) and not _has_value(above.cells, model)
-        if is_words or names_columns(above.cells, model) or (promised and not doubted):
-            return _Row(above.line, ["", *above.cells])  # as R's write.table writes
-        doubted = doubted or above
-    if comment and len(comment.cells) == width and not doubted:
-        is_names = not model and _is_header(comment.cells, table)
-        if is_names or names_columns(comment.cells, model):
-            return comment
-    if promised:
-        return first
-    if doubted:
-        strays = _words_above_numbers(first.cells, body) if doubted is first else []
-        odd = f", column {strays[0] + 1}: {shown(first.cells[strays[0]])}" if strays else ""
-        what = f"{odd} is not a number, so the line" if strays else f" ({listed(doubted.cells, 4)})"
-        raise ValueError(f"line {doubted.line}{what} may be a header; use --header or --no-header")
-    return None
+    what = f" ({listed(non_empty(first.cells), 4)})"
+    if strays := _words_above_numbers(first.cells, body):
+        j = strays[0]
+        what = f", column {j + 1}: {shown(first.cells[j])} is not a number, so the line"
+    raise ValueError(f"line {first.line}{what} may be a header; use --header or --no-header")
 
 
-def _is_header(first: list[str], body: _Rows) -> bool | None:
-    """Whether a line is unlike the rows below it in the way that names are. None if in doubt."""
-    others = [row for row in body if row != first]
-    if (verdict := _is_pandas_header(first, body)) is not False:
-        return verdict
-    strays = _words_above_numbers(first, others)
+def _short_names(rows: list[_Row], table: list[_Row], model: Layout | None) -> _Row | None:
+    """The line above the table, if it lacks only a cell for the row names, as R writes it."""
+    line, width = table[0].line - 1, len(table[0].cells)
+    cells = next((row.cells for row in rows if row.line == line), [])
+    is_short = len(cells) == width - 1 and all(cells) and (width > 2 or names_columns(cells, model))
+    return _Row(line, ["", *cells]) if is_short and _has_row_names([c for _, c in table]) else None
+
+
+def _commented_names(
+    lines: list[str], first: _Row, separator: str, model: Layout | None
+) -> _Row | None:
+    """The comment above the table, if it has a name for each column, as NumPy's savetxt writes."""
+    text = lines[first.line - 2].strip() if first.line > 1 else ""
+    is_prose = separator == " " and any(map(is_word, first.cells))
+    if is_prose or not (text.startswith("# ") and _COMMENT_LINE.match(text)):
+        return None
+    cells = [cell.strip(' "') for cell in text[2:].split(None if separator == " " else separator)]
+    are_names = names_columns(cells, model) if model else _are_names(cells, None)
+    return _Row(first.line - 1, cells) if are_names and len(cells) == len(first.cells) else None
+
+
+def _is_header(first: list[str], body: _Body) -> bool | None:
+    """Whether a line is unlike the rows below it in the way that names are."""
+    others = [row for row in body if row != first]  # copies may be a header that is repeated
+    new, strays = _new_places(first, others), _words_above_numbers(first, others)
     if not any(map(is_numeric, first)):
-        # A few copies of a line may be a header that is repeated, but many are rows.
-        below = others if strays or len(others) > 0.9 * len(body) else body
-        named = [j for j, cell in enumerate(first) if not is_missing(cell)]
-        all_new = len(strays) > 1 or _new_places(first, below) == named
-        repeats = any(len({row[j] for row in below}) < len(below) for j in named)
-        has_no_gap = len(named) >= len(first) - (0 if first[0] else 1)
-        if all_new and (strays or (has_no_gap and (repeats or not body))):
+        all_new = len(new) == sum(not is_missing(cell) for cell in first)
+        if len(strays) > 1 or (strays and all_new):
             return True
+        repeats = any(len({row[j] for row in others}) < len(others) for j in new)
+        is_table_of_words = repeats and len(others) > 0.9 * len(body)  # many copies are rows
+        if all_new and not _has_gap(first, body) and (is_table_of_words or not body):
+            return True
+    elif (verdict := _is_numbered_header(first, body)) is not False:
+        return verdict
     if strays:
         return None
-    if len(body) >= ENOUGH_ROWS:
+    if len(others) == len(body) >= _ENOUGH_ROWS:
         if not first[0] and _has_row_names(body):
             return None
-        for j in _new_places(first, body):  # a name such as 2020 is the one value of its kind
-            could_be_label = is_word(first[j]) or j == len(first) - 1
-            if could_be_label and min(Counter(row[j] for row in body).values()) > 1:
+        # Above labels, a name such as 2020 or "kind" is the only value that does not come again.
+        for j in (j for j in new if is_word(first[j]) or j == len(first) - 1):
+            if min(Counter(row[j] for row in body).values()) > 1:
                 return None
     return False
 
 
-def _is_pandas_header(first: list[str], body: _Rows) -> bool | None:
+def _is_numbered_header(first: list[str], body: _Body) -> bool | None:
     """pandas names an array's columns 0, 1, 2, ..., and its labels by a word or by 0 again."""
-    new = _new_places(first, body)
-    words = [j for j in new if is_word(first[j])]
-    places = sorted(set(range(0 if first[0] else 1, len(first))) - set(words))
+    words = {j for j in _new_places(first, body) if is_word(first[j])}
+    places = [j for j in range(0 if first[0] else 1, len(first)) if j not in words]
     numbers, count = [first[j] for j in places], [str(k) for k in range(len(places))]
     if not (body and places) or numbers not in (count, [*count[:-1], "0"], ["0", *count[:-1]]):
         return False
-    is_long = "2" in numbers  # whereas many a row begins 0, 1
-    unlike = [j for j in places if not any(row[j].isdigit() for row in body)]
-    is_unlike = len(set(places) & set(new) if len(body) >= ENOUGH_ROWS else unlike) > 1
-    if not first[0] and _has_row_names(body) and (is_long or unlike or len(body) >= ENOUGH_ROWS):
+    # Many a row begins 0, 1, but few go on to 2, or stand above a column with no whole number.
+    is_odd = "2" in numbers or any(not any(row[j].isdigit() for row in body) for j in places)
+    if not first[0] and _has_row_names(body) and (is_odd or len(body) >= _ENOUGH_ROWS):
         return True
-    if not (is_long or is_unlike):
-        return False
-    return True if any(2 * len({row[j] for row in body}) <= len(body) for j in words) else None
+    return None if is_odd and "1" in numbers else False
 
 
-def _is_header_for(model: Layout, first: list[str], body: _Rows) -> bool | None:
+def _is_header_for(model: Layout, first: list[str], body: _Body) -> bool | None:
     """As `_is_header`, but from what the model knows, since there may be only one row."""
-    if names_columns(first, model):
-        others = [row for row in body if row != first]
-        return True if _new_places(first, others) else None
-    widths = [width for width in positions(model) if width >= len(first)]
-    places = positions(model)[min(widths)] if widths else []
-    pairs = [(first[j], c) for j, c in zip(places, model.columns, strict=False) if j < len(first)]
-    if any(as_category(cell) in (c.categories or ()) for cell, c in pairs if not is_missing(cell)):
+    names, known = [column.name for column in model.columns], _categories_of(model)
+    if names_columns(first, model):  # unless the names could as well be values
+        is_shuffled = [name for name in distinct_names(first) if name in names] != names
+        is_new = _new_places(first, [row for row in body if row != first])
+        return True if is_new and not (is_shuffled and all(map(is_numeric, names))) else None
+    if known.intersection(filter(is_word, first)) or known.issuperset(first):
         return False
     if any(map(is_numeric, first)):
-        return _is_pandas_header(first, body)
-    worded = [column for cell, column in pairs if not is_missing(cell)]
-    if pairs and not worded:
-        return False
-    has_a_name = {loose_name(c.name) for c in model.columns} & set(map(loose_name, first))
-    if has_a_name or not pairs or any(not column.categories for column in worded):
+        return _is_numbered_header(first, body)
+    if set(map(loose_name, names)) & set(map(loose_name, first)):
         return True
-    return None  # names, or categories that the model has not seen
-
-
-def distinct_names(given: list[str]) -> list[str]:
-    names: dict[str, None] = {}
-    for j, name in enumerate(given, 1):
-        name = name or f"x{j}"
-        names[f"{name} (column {j})" if name in names else name] = None
-    return list(names)
-
-
-def positions(layout: Layout) -> dict[int, list[int]]:
-    """The features' places by a file's width: features only, all but the label, or as trained."""
-    used = [column.number - 1 for column in layout.columns]
-    return {
-        len(used): list(range(len(used))),
-        layout.width - 1: [j - 1 if j >= layout.label.number else j for j in used],
-        layout.width: used,
-    }
-
-
-def names_columns(cells: list[str], model: Layout | None) -> bool:
-    if not model or not any(cells):
+    if _has_gap(first, body):
         return False
-    given = set(map(loose_name, distinct_names(cells) if model.header else cells))
-    return all(loose_name(column.name) in given for column in model.columns)
+    # Where the model has numbers, so would a row. Otherwise these may be categories that are new.
+    return None if all(column.categories for column in model.columns) else True
 
 
-def _new_places(first: list[str], body: _Rows) -> list[int]:
-    """Where a line has a cell that never comes again in its column."""
-    return [
-        j
-        for j, cell in enumerate(first)
-        if not is_missing(cell) and not any(row[j] == cell for row in body)
-    ]
+def _categories_of(model: Layout | None) -> set[str]:
+    return {name for c in model.columns for name in c.categories or ()} if model else set()
 
 
-def _holds_numbers(body: _Rows, j: int) -> bool:
-    cells = [row[j] for row in body[:SAMPLE] if not is_missing(row[j])]
+def _are_names(cells: list[str], model: Layout | None) -> bool:
+    return all(map(is_word, cells)) and _categories_of(model).isdisjoint(cells)
+
+
+def _has_gap(first: list[str], body: _Body) -> bool:
+    """Whether a line has a missing value, other than an empty corner above row names."""
+    has_corner = not first[0] and len(body) > 1 and _has_row_names(body)
+    return any(map(is_missing, first[1:] if has_corner else first))
+
+
+def _has_row_names(body: _Body) -> bool:
+    """Whether the first column holds words or whole numbers, no two alike."""
+    cells = {row[0] for row in body}
+    return len(cells) == len(body) and all(cell.isdigit() or is_word(cell) for cell in cells)
+
+
+def _new_places(first: list[str], body: _Body) -> list[int]:
+    """Where a line has a value that never comes again in its column."""
+    places = (j for j, cell in enumerate(first) if not is_missing(cell))
+    return [j for j in places if not any(row[j] == first[j] for row in body)]
+
+
+def _holds_numbers(body: _Body, j: int) -> bool:
+    cells = [row[j] for row in body[:_SAMPLE] if not is_missing(row[j])]
     return 2 * sum(map(is_numeric, cells)) > len(cells)
 
 
-def _words_above_numbers(first: list[str], body: _Rows) -> list[int]:
+def _words_above_numbers(first: list[str], body: _Body) -> list[int]:
     """The first two such places, as two settle the matter."""
-    places = (j for j in _new_places(first, body) if is_word(first[j]) and _holds_numbers(body, j))
-    return list(itertools.islice(places, 2))
-
-
-def _has_row_names(body: _Rows) -> bool:
-    """Whether the first column holds words or whole numbers, no two alike."""
-    cells = [row[0] for row in body]
-    is_name = (cell.isdigit() or is_word(cell) for cell in cells)
-    return len(set(cells)) == len(cells) and all(is_name)
+    words = (j for j in _new_places(first, body) if is_word(first[j]))
+    return list(islice((j for j in words if _holds_numbers(body, j)), 2))
