@@ -21,7 +21,7 @@ from typing import Any, NoReturn, TextIO
 import numpy as np
 
 import svm_files
-from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, TooLargeError, winners
+from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, QuadraticSurface, TooLargeError, winners
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_sheet import is_number
 from svm_tables import WARNING, counted
@@ -227,7 +227,7 @@ def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> l
         advice = "If the classes differ in size, try --class-weight balanced."
         if args.class_weight:
             advice = "--class-weight balanced gives up accuracy for the small classes' recall."
-        lines += ["The model is no better than always answering that class.", advice]
+        lines += ["By accuracy, the model is no better than always answering that class.", advice]
     lines.append(f"Balanced accuracy: {np.mean(right / actual):.1%}")
     for scoring in ("f1", "roc_auc"):
         if scoring == args.scoring or (scoring == "roc_auc" and len(classes) == 2):
@@ -261,15 +261,26 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
 
 def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
     """Part of the plain equation would mislead, as its terms cancel far from the origin."""
-    terms = [(name, value) for name, value in surface.terms(names) if value]
+    terms = _leading_terms(surface, names)
     if len(terms) < _TERMS:
         return [f"  {surface.equation(names)}"]
     heading = (
-        f"  g is {surface.centred_c:.3g} at the mean. The {_TERMS} leading terms of {len(terms)}, "
+        f"  g is {surface.centred_c:.3g} at the mean. Its {_TERMS} leading terms, "
         "in standard deviations about the mean:"
     )
-    leading = _aligned([[f"{value:+.3g}", name] for name, value in terms[:_TERMS]])
+    leading = _aligned([[f"{value:+.3g}", name] for name, value in terms])
     return [heading, *(f"  {line}" for line in leading)]
+
+
+def _leading_terms(surface: Any, names: list[str]) -> list[tuple[str, float]]:
+    """The first of `surface.terms`, from only the columns in them, as there may be millions."""
+    W, b, spread = surface.W, surface.centred_b, surface.spread
+    sizes = abs(W) * spread
+    sizes[np.diag_indices(len(W))] /= 2  # g has x'Wx / 2, in which only the squares come once
+    largest = spread * np.maximum(sizes.max(axis=1), abs(b))  # of each column's terms
+    kept = np.sort(np.argsort(-largest)[: 2 * _TERMS])
+    part = QuadraticSurface(W[np.ix_(kept, kept)], b[kept], 0, spread=spread[kept])
+    return part.terms([names[j] for j in kept])[:_TERMS]
 
 
 def _draw(model: SQSSVM, X: Any, y: Any, names: list[str], path: str) -> None:

@@ -1,7 +1,7 @@
 """Guesses at what a column of text cells is for. They choose warnings and advice, never the data.
 
->>> is_id("PatientID", ["17", "4", "250", "31"]), is_id("age", ["17", "4", "25", "31"])
-(True, False)
+>>> [is_id(name, ["17", "4", "25", "31"], 0) for name in ("PatientID", "age")]
+[True, False]
 >>> likelier_label({0: ["1", "-1", "1"], 1: ["0.2", "0.7", "1.5"]}, ["x1", "x2"], 1)
 0
 """
@@ -29,6 +29,10 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+|#", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
 
 
+def _is_whole(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]{1,30}", text))
+
+
 def _counts(cells: Sequence[str]) -> Counter[str]:
     """How often each value occurs, leaving out the gaps."""
     counts: Counter[str] = Counter()
@@ -38,20 +42,22 @@ def _counts(cells: Sequence[str]) -> Counter[str]:
     return counts
 
 
-def is_id(name: str, cells: Sequence[str]) -> bool:
+def is_id(name: str, cells: Sequence[str], place: int) -> bool:
     """Whether a column counts the rows, or has distinct whole numbers and the name of an id."""
     rows, distinct = len(cells), set(cells)
     if rows < 4 or len(distinct) < _NEARLY_ALL * rows:
         return False
-    if not all(as_category(cell).isdecimal() for cell in distinct if not is_missing(cell)):
+    if not all(_is_whole(as_category(cell)) for cell in distinct if not is_missing(cell)):
         return False
     words = _words(name)
     if "id" in words or (words and words <= _ID_WORDS):
         return True
     if name == "x1" and rows >= 5 * _FEW:  # a file with no header has its ids first
         return True
-    runs = [set(map(str, range(start, start + rows))) for start in (0, 1)]
-    return rows >= _FEW and set(_counts(cells)) in runs
+    numbers = [int(as_category(cell)) for cell in cells if not is_missing(cell)]
+    if place == 0:  # the rows may have been shuffled; elsewhere, such a column holds ranks
+        numbers.sort()
+    return rows >= _FEW and numbers in (list(range(rows)), list(range(1, rows + 1)))
 
 
 def likelier_label(
@@ -78,7 +84,7 @@ def _could_be_labels(cells: Sequence[str]) -> bool:
     values = _counts(cells)
     if all(map(is_word, values)):
         return 1 < len(values) <= max(_FEW, len(cells) // _FEW)
-    return 1 < len(values) <= _FEW and all(value.lstrip("-").isdecimal() for value in values)
+    return 1 < len(values) <= _FEW and all(_is_whole(value.lstrip("-")) for value in values)
 
 
 def option_for_words(cells: Sequence[str]) -> str | None:

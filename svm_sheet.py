@@ -128,7 +128,7 @@ def listed(cells: Sequence[str], most: int = 12) -> str:
 
 def loose_name(name: str) -> str:
     """A name without its capitals, or the mark of a comment."""
-    return name.removeprefix("# ").lower()
+    return name.removeprefix("# ").casefold()
 
 
 def distinct_names(given: list[str]) -> list[str]:
@@ -173,7 +173,7 @@ def read_sheet(
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
     lines = _read_lines(Path(path), encoding)
     sample = [text for _, text in islice(_content(lines, "#%", Counter()), _SAMPLE)]
-    if sample and re.match(r"@(relation|attribute)\s", sample[0], re.IGNORECASE):
+    if any(map(_ATTRIBUTE.fullmatch, sample)):
         return _arff_sheet(lines)
     are_libsvm = [bool(_LIBSVM_LINE.match(text)) for text in sample if not is_number(text)]
     if 2 * sum(are_libsvm) > len(are_libsvm):
@@ -227,7 +227,7 @@ def _arff_sheet(lines: list[str]) -> Sheet:
             if (output := text[len(keyword) :].strip()) not in names:
                 raise ValueError(f"line {line}: the output must be one attribute, not {output!r}")
             label = names.index(output)
-        elif keyword not in ("@relation", "@input", "@inputs"):
+        elif names and keyword not in ("@input", "@inputs") and not keyword.startswith("#"):
             raise ValueError(f"line {line}: need a plain @attribute or @data, not {shown(text)}")
     rows = [_Row(line, _arff_cells(text)) for line, text in content]
     if sparse := [row.line for row in rows if row.cells[0].startswith("{")]:
@@ -392,7 +392,7 @@ def _squared(rows: list[_Row], separator: str) -> tuple[list[_Row], int, int]:
 def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
     """Whether a line has a few words, none of which could begin a row or names a column."""
     words = non_empty(cells)
-    is_few = 2 * len(words) <= width
+    is_few = 2 * len(words) <= width and cells != ["", *words]
     return is_few and _are_names(words, model) and not names_columns(cells, model)
 
 
@@ -462,25 +462,24 @@ def _is_header(first: list[str], body: _Body) -> bool | None:
     """Whether a line is unlike the rows below it in the way that names are."""
     others = [row for row in body if row != first]  # copies may be a header that is repeated
     new, strays = _new_places(first, others), _words_above_numbers(first, others)
-    if not any(map(is_numeric, first)):
-        all_new = len(new) == sum(not is_missing(cell) for cell in first)
-        if len(strays) > 1 or (strays and all_new):
-            return True
+    all_new = len(new) == sum(not is_missing(cell) for cell in first)
+    if any(map(is_numeric, first)):
+        if (verdict := _is_numbered_header(first, body)) is not False:
+            return verdict
+    elif len(strays) > 1 or (strays and all_new):
+        return True
+    elif all_new and not _has_gap(first, body):  # words above words
         repeats = any(len({row[j] for row in others}) < len(others) for j in new)
-        is_table_of_words = repeats and len(others) > 0.9 * len(body)  # many copies are rows
-        if all_new and not _has_gap(first, body) and (is_table_of_words or not body):
+        if not body or (repeats and len(others) > 0.9 * len(body)):  # many copies are rows
             return True
-    elif (verdict := _is_numbered_header(first, body)) is not False:
-        return verdict
-    if strays:
+    if strays or (all_new and not first[0] and all(first[1:]) and len(others) == len(body) > 1):
         return None
     if len(others) == len(body) >= _ENOUGH_ROWS:
-        if not first[0] and _has_row_names(body):
-            return None
         # Above labels, a name such as 2020 or "kind" is the only value that does not come again.
-        for j in (j for j in new if is_word(first[j]) or j == len(first) - 1):
-            if min(Counter(row[j] for row in body).values()) > 1:
-                return None
+        places = (j for j in new if is_word(first[j]) or j == len(first) - 1)
+        is_lone = any(min(Counter(row[j] for row in body).values()) > 1 for j in places)
+        if is_lone or (not first[0] and _has_row_names(body)):
+            return None
     return False
 
 
@@ -500,12 +499,12 @@ def _is_numbered_header(first: list[str], body: _Body) -> bool | None:
 
 def _is_header_for(model: Layout, first: list[str], body: _Body) -> bool | None:
     """As `_is_header`, but from what the model knows, since there may be only one row."""
-    names, known = [column.name for column in model.columns], _categories_of(model)
+    names, known = {column.name: column for column in model.columns}, _categories_of(model)
     if names_columns(first, model):  # unless the names could as well be values
-        is_shuffled = [name for name in distinct_names(first) if name in names] != names
+        is_shuffled = [name for name in distinct_names(first) if name in names] != list(names)
         is_new = _new_places(first, [row for row in body if row != first])
         return True if is_new and not (is_shuffled and all(map(is_numeric, names))) else None
-    if known.intersection(filter(is_word, first)) or known.issuperset(first):
+    if any(is_word(cell) and cell in known for cell in first) or known.issuperset(first):
         return False
     if any(map(is_numeric, first)):
         return _is_numbered_header(first, body)

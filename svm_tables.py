@@ -287,17 +287,22 @@ def read_table(
             chosen = _in_classes(cells.columns[target], classes)
             cells = cells.keep(chosen, tally, "row(s) of other classes left out")
         needed = [target] if fill_missing else sorted([*places, target])
-        cells = _whole_rows(cells, needed, target, drop_missing, tally)
+        if drop_missing:
+            cells = _drop_gaps(cells, needed, target, tally)
 
         columns = {j: _column(cells, j, j in worded, sheet.categories.get(j, [])) for j in places}
         values, gaps = _values(cells, columns, mark, bool(decimal)), cells.gaps(places)
-        if (faults := np.isnan(values) & ~gaps).any():
+        # Words come first, as the gaps may be in columns that their advice leaves out.
+        if (faults := np.isnan(values) & ~gaps & ~cells.gaps([target])).any():
             i, j = _first(faults, places)
             raise _not_a_number(cells, i, j, _advice_on_words(cells, j, roles, label is None))
+        _refuse_gaps(cells, needed, target)
         label_column = Column(cells.names[target], target + 1, None)
         layout = Layout(list(columns.values()), label_column, len(sheet.names), sheet.header)
         layout.decimal = decimal
-        layout.fills = _medians(cells, values, columns) if fill_missing else None
+        if fill_missing:
+            _refuse_empty_columns(cells, numeric, target)
+            layout.fills = _medians(values, layout.columns)
 
     notes = [sheet.form, _account(tally), *_number_notes(mark, gaps), *_notes(cells, layout)]
     return Table(
@@ -367,27 +372,30 @@ def _in_classes(cells: Sequence[str], classes: Sequence[Any]) -> _Array:
     return np.array([label in wanted or is_missing(label) for label in labels])
 
 
-def _whole_rows(
-    cells: _Cells, places: list[int], target: int, drop_missing: bool, tally: Counter[str]
-) -> _Cells:
-    """The rows with a value in all these columns. A gap is an error unless it may be dropped."""
-    gaps = cells.gaps(places)
-    whole, unlabelled = ~gaps.any(axis=1), gaps[:, places.index(target)]
-    if cells.lines and unlabelled.all():
-        raise ValueError(f"{cells.column(target)} has no value; name the labels' one with --label")
-    _refuse_empty(cells, places, gaps)
-    if not (drop_missing or whole.all()):
-        advice = f"--drop-missing leaves out {counted(np.sum(~whole), 'such row(s)')}"
-        advice += "" if unlabelled.any() else ", and --fill-missing fills the gaps"
-        raise ValueError(f"{cells.where(*_first(gaps, places))} has no value; {advice}")
-    cells = cells.keep(whole, tally, "row(s) dropped for missing values")
-    if not cells.lines:
+def _drop_gaps(cells: _Cells, places: list[int], target: int, tally: Counter[str]) -> _Cells:
+    whole = ~cells.gaps(places).any(axis=1)
+    kept = cells.keep(whole, tally, "row(s) dropped for missing values")
+    if not kept.lines:
+        _refuse_empty_columns(cells, places, target)
         raise ValueError("no row is whole; use --fill-missing, or --ignore the emptiest columns")
-    return cells
+    return kept
 
 
-def _refuse_empty(cells: _Cells, places: list[int], gaps: _Array) -> None:
-    if cells.lines and (empty := list(compress(places, gaps.all(axis=0)))):
+def _refuse_gaps(cells: _Cells, places: list[int], target: int) -> None:
+    if (gaps := cells.gaps(places)).any():
+        _refuse_empty_columns(cells, places, target)
+        advice = (
+            f"--drop-missing leaves out {counted(int(np.sum(gaps.any(axis=1))), 'such row(s)')}"
+        )
+        advice += "" if cells.gaps([target]).any() else ", and --fill-missing fills the gaps"
+        raise ValueError(f"{cells.where(*_first(gaps, places))} has no value; {advice}")
+
+
+def _refuse_empty_columns(cells: _Cells, places: list[int], target: int) -> None:
+    empty = [j for j in places if cells.lines and all(map(is_missing, cells.columns[j]))]
+    if target in empty:
+        raise ValueError(f"{cells.column(target)} has no value; use --label to name the classes")
+    if empty:
         advice = f"use --ignore {cells.arguments(empty)}"
         raise ValueError(f"{cells.column(empty[0])} has no value in any row; {advice}")
 
@@ -399,9 +407,8 @@ def _column(cells: _Cells, j: int, is_worded: bool, declared: list[str]) -> Colu
     return Column(cells.names[j], j + 1, sorted(set(_categories([*cells.columns[j], *named]))))
 
 
-def _medians(cells: _Cells, values: _Array, columns: dict[int, Column]) -> list[float | None]:
-    _refuse_empty(cells, list(columns), np.isnan(values))
-    medians = zip(columns.values(), np.nanmedian(values, axis=0).tolist(), strict=True)
+def _medians(values: _Array, columns: list[Column]) -> list[float | None]:
+    medians = zip(columns, np.nanmedian(values, axis=0).tolist(), strict=True)
     return [None if column.categories else median for column, median in medians]
 
 
@@ -427,7 +434,7 @@ def _warnings(cells: _Cells, roles: _Roles) -> list[str]:
         f"{WARNING}{cells.column(j)} looks like a row number or an id, which can give the class "
         f"away; --ignore {cells.arguments([j])} leaves it out"
         for j in roles.features
-        if svm_hints.is_id(cells.names[j], cells.columns[j])
+        if svm_hints.is_id(cells.names[j], cells.columns[j], j)
     ]
     if roles.rival is not None:
         warnings.append(
@@ -537,7 +544,7 @@ def _match_columns(sheet: Sheet, cells: _Cells, layout: Layout) -> tuple[list[in
         raise ValueError("the empty last column may be padding or a gap; delete it, or write NA")
     places = [start + j for j in fits.pop()]
     note = f"with no names to match, the features are taken from columns {cells.arguments(places)}"
-    ids = [j for j in places if svm_hints.is_id(cells.names[j], cells.columns[j])]
+    ids = [j for j in places if svm_hints.is_id(cells.names[j], cells.columns[j], j)]
     return places, [note, *(f"{WARNING}{cells.column(j)} looks like an id" for j in ids)]
 
 

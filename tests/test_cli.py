@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import os
 import re
 import shutil
 import subprocess
@@ -149,3 +150,92 @@ def test_plotting_without_matplotlib_says_so_before_the_work(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.backend_bases", None)
     status, out, err = run("fit iris.csv --plot p.png")
     assert (status, out) == (1, "") and "needs matplotlib" in err
+
+
+def rare_class():
+    """7% of the rows are positive, and lie among the rest, which outnumber them everywhere."""
+    y = np.arange(300) % 14 == 0
+    x = np.random.default_rng(0).normal(np.where(y, 0.8, 0), np.where(y, 0.2, 1))
+    write("rare.csv", zip(x, np.where(y, "ill", "well"), strict=True))
+
+
+def test_a_model_that_only_knows_the_largest_class_is_called_out(run):
+    rare_class()
+    _, out, err = run("fit rare.csv")
+    assert "Accuracy on 74 held-out rows: 93.2%" in out and "largest class, well: 93.2%" in out
+    assert "no better than" in out and "try --class-weight balanced" in out
+    assert re.search(r"ill +0.0% +never predicted", out) and "eta" not in err
+
+
+def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run):
+    rare_class()
+    out = run("fit rare.csv --class-weight balanced --save m.json")[1]
+    (hit, miss), (false, right) = np.array(re.findall(r"l +(\d+) +(\d+)\n", out), dtype=int)
+    assert hit > miss and "scored by balanced_accuracy" in out
+    assert re.search(rf"ill +{hit / (hit + miss):.1%} +{hit / (hit + false):.1%}", out)
+    assert f"Balanced accuracy: {(hit / (hit + miss) + right / (right + false)) / 2:.1%}" in out
+    assert 0.6 < float(re.search(r"AUC: (.*)", out)[1]) < 1
+    assert load_model("m.json").class_weight == "balanced"
+    assert "scored by f1" in run("fit rare.csv --class-weight balanced --scoring f1")[1]
+
+
+@pytest.mark.parametrize("width", [5, 45])
+def test_a_long_equation_gives_way_to_its_leading_terms(run, width):
+    names = [*(f"v{j}" for j in range(width - 1)), "year"]
+    X = np.random.default_rng(0).normal(size=(200, width)) + 2008 * np.eye(width)[-1]
+    write("t.csv", [[*names, "kind"], *([*x, int(x[0] * x[1] > 0)] for x in X)])
+    out = run("fit t.csv --eta 64 --save m.json")[1]
+    printed = re.findall(r"^    ([-+]\S+) +(\S+)$", out, re.MULTILINE)
+    terms = load_model("m.json").surface_.terms(names)[:15]
+    assert printed == [(f"{value:+.3g}", name) for name, value in terms]
+    assert printed[0][1] == "v0*v1" and "g(x) =" not in out
+
+
+def test_compare_shows_qsvm2_only_where_it_differs(run):
+    write("t.csv", [[x, "ab"[x > 5]] for x in range(12)])
+    assert re.search(r"QSVM2 +equals QSSVM", run("compare t.csv --kernel-rows 0")[1])
+    out = run("compare t.csv --kernel-rows 0 --no-standardize --scoring roc_auc")[1]
+    assert re.search(r"QSVM2 +100.0 ", out) and "AUC in %" in out
+
+
+def test_an_error_counts_the_rows_that_were_dropped(run):
+    write("t.csv", [[i / 2, i if i < 6 else "", "ab"[i > 150]] for i in range(300)])
+    status, _, err = run("fit t.csv --drop-missing")
+    assert status and "only one class" in err and "294 rows dropped" in err
+
+
+def test_warnings_go_to_standard_error(run):
+    write("t.csv", [["id", "x", "kind"], *([i, i % 2, "ab"[i % 2]] for i in range(12))])
+    status, out, err = run("fit t.csv --eta 4")
+    assert not status and "2 features" in out and re.match("sqssvm: warning: .*--ignore 1", err)
+
+
+def test_the_fills_are_saved_so_that_predict_answers_every_row(run):
+    run("fit wisconsin.csv --fill-missing --eta 4 --save m.json")
+    status, out, err = run("predict m.json wisconsin.csv")
+    scores = [float(row[1]) for row in list(csv.reader(out.splitlines()))[1:]]
+    X = read_table("wisconsin.csv", fill_missing=True).X
+    assert scores == load_model("m.json").decision_function(X).tolist()
+    assert not status and len(scores) == 699 and "16 missing values filled" in err
+
+
+def test_the_model_is_saved_even_if_nobody_reads_the_output(run):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, ROOT / "svm_cli.py", "fit", "iris.csv", "--eta=4", "--save=m.json"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert load_model("m.json").eta_ == 4 and b"Traceback" not in done.stderr
+
+
+def test_a_failed_plot_leaves_the_old_picture_and_is_named(run, monkeypatch):
+    def disk_full(figure, path, **options):
+        Path(path).write_text("half")
+        raise OSError(28, "No space left on device", str(path))
+
+    Path("p.png").write_text("old")
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", disk_full)
+    write("t.csv", [[x / 2, "ab"[x > 5]] for x in range(12)])
+    status, out, err = run("fit t.csv --eta 4 --save m.json --plot p.png")
+    assert status and err == "sqssvm: error: p.png: No space left on device\n"
+    assert Path("p.png").read_text() == "old" and "Saved the model" in out

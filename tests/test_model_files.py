@@ -2,6 +2,9 @@
 
 import copy
 import json
+import os
+import pickle
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +13,12 @@ from known import LINE, ROOT, blobs, near
 
 from sqssvm import QSSVM, QSVM2, SQSSVM
 from svm_baselines import KernelSVM
-from svm_files import load_model, read_rows, save_model
+from svm_files import load_model, read_rows, read_table, save_model
 
 VERSION_1 = ROOT / "tests" / "version_1"  # users hold such files, so these are never rewritten
 SAVED = json.loads((VERSION_1 / "model.json").read_text(encoding="utf-8"))
+VERSION_2 = ROOT / "tests" / "version_2"
+SAVED_2 = json.loads((VERSION_2 / "model.json").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("labels", [["no", "sí"], [3, 7], [False, True], [0.5, 1], list("abc")])
@@ -60,6 +65,40 @@ def test_version_1_opens_whole(tmp_path):
     near(model.decision_function(X), scores, 1e-12)
     save_model(model, tmp_path / "again.json")
     assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED
+
+
+def test_version_2_opens_whole(tmp_path):
+    model = load_model(VERSION_2 / "model.json")
+    assert (model.layout_.decimal, model.layout_.fills) == ("comma", [2500, None])
+    X = read_rows(VERSION_2 / "table.csv", model.layout_)[0]
+    assert X[:3].tolist() == [[1250, 0, 0, 1], [2500, 0, 1, 0], [3500, 1, 0, 0]]
+    scores = np.loadtxt(
+        VERSION_2 / "predictions.csv", delimiter=",", skiprows=1, usecols=1, encoding="utf-8"
+    )
+    near(model.decision_function(X), scores, 1e-12)
+    save_model(pickle.loads(pickle.dumps(model)), tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED_2
+
+
+@pytest.mark.parametrize(
+    ("options", "version"), [({}, 1), ({"decimal": "point"}, 2), ({"fill_missing": True}, 2)]
+)
+def test_version_2_is_written_only_for_a_model_that_needs_it(options, version, tmp_path):
+    X, y, layout, _ = read_table(VERSION_1 / "table.csv", label=3, ignore=[1, 4], **options)
+    save_model(SQSSVM().fit(X, y), tmp_path / "model.json", layout=layout)
+    assert json.loads((tmp_path / "model.json").read_bytes())["version"] == version
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"decimal": "dot"}, {"fills": [1]}, {"fills": [None, None]}, {"fills": [np.nan, None]}],
+    ids=str,
+)
+def test_damage_to_the_mark_or_the_fills_is_refused(change, tmp_path):
+    content = SAVED_2 | {"layout": SAVED_2["layout"] | change}
+    (tmp_path / "model.json").write_text(json.dumps(content))
+    with pytest.raises(ValueError, match="damaged"):
+        load_model(tmp_path / "model.json")
 
 
 def places(node, path=()):
@@ -116,3 +155,27 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         save_model(SQSSVM().fit(*LINE), path)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs Unix permissions and links")
+def test_a_save_keeps_the_files_permissions_and_links(tmp_path):
+    path, link = tmp_path / "model.json", tmp_path / "link.json"
+    path.touch(mode=0o600)
+    link.symlink_to(path)
+    save_model(SQSSVM().fit(*LINE), link)
+    assert path.stat().st_mode & 0o777 == 0o600 and load_model(path).n_features_in_ == 1
+
+
+def test_an_error_names_the_users_path(tmp_path):
+    with pytest.raises(FileNotFoundError) as error:
+        save_model(SQSSVM().fit(*LINE), tmp_path / "absent" / "model.json")
+    assert error.value.filename == str(tmp_path / "absent" / "model.json")
+
+
+def test_a_save_takes_less_memory_than_a_copy_of_w(tmp_path):
+    model = SQSSVM().fit(*blobs(2, 5, 200))
+    tracemalloc.start()
+    save_model(model, tmp_path / "model.json")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < model.W_.nbytes

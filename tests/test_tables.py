@@ -167,6 +167,7 @@ def test_a_file_past_the_limit_is_refused_unread(file, monkeypatch):
         "price,note,größe\n20,hi,1.5\n",
         "größe,price\n1.5,20\n",
         "PRICE,Größe\n20,1.5\n",
+        "PRICE,GRÖSSE\n20,1.5\n",
         "Price,price,größe\n7,20,1.5\n",
         "1.5,20\n",
         "1.5,20,tea\n",

@@ -1,0 +1,422 @@
+"""Files as pandas, R, NumPy, Excel, Weka and LIBSVM write them, and the advice on their faults."""
+
+import csv
+import io
+import re
+import time
+import tracemalloc
+
+import numpy as np
+import pytest
+from known import ROOT
+from numpy.testing import assert_array_equal
+
+from sqssvm import TooLargeError
+from svm_files import read_rows, read_table
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(text):
+        """A slash between blanks ends a line."""
+        path = tmp_path / "table.txt"
+        path.write_bytes(text.replace(" / ", "\n").encode())
+        return path
+
+    return write
+
+
+def follow_advice(path, **options):
+    """Read a table, doing as each error says. A line in doubt is taken to be a header."""
+    for _ in range(4):
+        try:
+            return read_table(path, **options)
+        except ValueError as error:
+            options = with_advice(options, str(error))
+    return read_table(path, **options)
+
+
+def with_advice(options, text):
+    options = dict(options)
+    for name, columns in re.findall(r"--(label|ignore|one-hot) ([-\d ]*\d)", text):
+        key = name.replace("-", "_")
+        options[key] = columns if key == "label" else [*options.get(key, []), *columns.split()]
+    for flag in {"--header", "--drop-missing"} & set(re.findall(r"--[a-z-]+", text)):
+        options[flag[2:].replace("-", "_")] = True
+    return options
+
+
+def warnings_of(table):
+    return " ".join(note for note in table.notes if note.startswith("warning: "))
+
+
+def assert_accounts_for_every_line(text, message):
+    total, parts = re.search(r"(\d+) lines?: ([^;)]*)", message).groups()
+    assert int(total) == len(text.splitlines()) == sum(map(int, re.findall(r"\d+", parts)))
+
+
+# ---- Seeded tables, through each program's writer ------------------------------------------------
+
+
+def random_table(seed):
+    rng = np.random.default_rng(seed)
+    rows, width = rng.integers(12, 40), rng.integers(2, 6)
+    X = np.round(rng.normal(size=(rows, width)) * 10.0 ** rng.integers(0, 3, width), 2)
+    X[:, 1:] = np.round(X[:, 1:]) if seed % 3 == 0 else X[:, 1:]
+    labels = [[0, 1], [-1, 1], ["no", "yes"], ["a b", "c,d", "é"]][seed % 4]
+    return X, np.sort(np.resize(labels, rows)).tolist(), [f"v {j}" for j in range(width)]
+
+
+def joined(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return text.getvalue()
+
+
+def body(X, y):
+    return [[*row, label] for row, label in zip(X.tolist(), y, strict=True)]
+
+
+def with_index(X, y, kind=int):
+    return [[kind(i), *row] for i, row in enumerate(body(X, y))]
+
+
+def excel(X, y, names):
+    rows = [[str(cell).replace(".", ",") for cell in row] for row in body(X, y)]
+    empty = [""] * (len(names) + 1)
+    rows = [["Results", *empty[1:]], empty, [*names, "kind"], *rows[:5], empty, *rows[5:], empty]
+    return "\ufeff" + joined([[*row, ""] for row in rows], delimiter=";", lineterminator="\r\n")
+
+
+def savetxt(X, y, **options):
+    text = io.StringIO()
+    np.savetxt(text, np.c_[X, y], **options)
+    return text.getvalue()
+
+
+QUOTED = {"quoting": csv.QUOTE_NONNUMERIC}
+WRITERS = {
+    "pandas": lambda X, y, names: joined([["", *names, "kind"], *with_index(X, y)]),
+    "pandas, array": lambda X, y, names: joined(
+        [["", *range(len(names)), "target"], *with_index(X, y)]
+    ),
+    "pandas, no index": lambda X, y, names: joined([[*range(len(names)), "label"], *body(X, y)]),
+    "pandas, concat": lambda X, y, names: joined([[*range(len(names)), 0], *body(X, y)]),
+    "pandas, no header": lambda X, y, names: joined(body(X, y), delimiter="\t"),
+    "write.csv": lambda X, y, names: joined(
+        [["", *names, "kind"], *with_index(X, y, str)], **QUOTED
+    ),
+    "write.table": lambda X, y, names: joined(
+        [[*names, "kind"], *with_index(X, y, str)], delimiter=" ", **QUOTED
+    ),
+    "Excel": excel,
+    "savetxt": lambda X, y, names: savetxt(X, y),
+    "savetxt, names": lambda X, y, names: savetxt(
+        X, y, delimiter=",", header=",".join([*names, "kind"]), footer="the end"
+    ),
+}
+
+
+def written(writer):
+    for seed in range(12):
+        X, y, names = random_table(seed)
+        if not (writer.startswith("savetxt") and isinstance(y[0], str)):
+            yield X, y, WRITERS[writer](X, y, names)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_each_writers_table_is_read_whole_whatever_may_be_dropped(file, writer):
+    for X, y, text in written(writer):
+        for options in ({}, {"drop_missing": True}, {"classes": sorted(set(y))}):
+            table = follow_advice(file(text), **options)
+            assert (table.X.tolist(), table.y.tolist()) == (X.tolist(), y), text
+            assert_accounts_for_every_line(text, "; ".join(table.notes))
+            assert not warnings_of(table)
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_each_writers_file_gives_one_new_row_for_each_of_its_rows(file, writer):
+    for X, _, text in written(writer):
+        layout = follow_advice(file(text)).layout
+        assert_array_equal(read_rows(file(text), layout)[0], X)
+        assert_array_equal(read_rows(file(joined(X.tolist())), layout)[0], X)
+
+
+@pytest.mark.parametrize("header", ["", "u,v\n"])
+def test_gaps_and_empty_rows_keep_their_places(file, header):
+    layout = read_table(file("u,v,kind / 1.5,red,a / 2.5,blue,b"), one_hot=["v"]).layout
+    blank, rng = [np.nan] * 3, np.random.default_rng(0)
+    kinds = {"1.5,red": [1.5, 0, 1], "7,blue": [7, 1, 0], ",": blank, "NA,red": blank}
+    kinds |= {"2,pink": blank, "?,?": blank, "3,": blank, ",pink": blank}
+    for _ in range(60):
+        lines = rng.permutation([*rng.choice(list(kinds), 3), "1.5,red", "7,blue", "7,blue"])
+        text = header + "\n".join(lines)
+        X, notes = read_rows(file(text), layout, drop_missing=True)
+        assert_array_equal(X, [kinds[line] for line in lines], text)
+        if np.isnan(X).any():
+            assert_accounts_for_every_line(text, notes[0])
+
+
+# ---- Structure -----------------------------------------------------------------------------------
+
+ROWS = " / 1.5,2.5,a / 3.5,0.5,b"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (",0,1,target / 0,1.5,2.5,a / 1,3.5,0.5,b", ["0", "1"]),
+        ('"u" "v" "kind" / "1" 1.5 2.5 "a" / "2" 3.5 0.5 "b"', ["u", "v"]),
+        ('"u" "v" "kind" / "Fiat 128" 1.5 2.5 "a" / "Volvo" 3.5 0.5 "b"', ["u", "v"]),
+        ("# made in May / # u,v,kind" + ROWS, ["u", "v"]),
+        ("% a note, with commas, and more" + ROWS, ["x1", "x2"]),
+        ('# a "quotation / #note / u,v,kind' + ROWS + " / # the end", ["u", "v"]),
+        ("# of rooms,% of area,kind" + ROWS, ["# of rooms", "% of area"]),
+        ("Survey,, / ,May, / u,v,kind" + ROWS, ["u", "v"]),
+        ("Survey" + ROWS, ["x1", "x2"]),
+        ('"u\nin mm",v,kind' + ROWS, ["u\nin mm", "v"]),
+    ],
+)
+def test_the_header_is_found_and_every_line_is_counted(file, text, names):
+    table = read_table(file(text))
+    assert (table.X.tolist(), table.y.tolist()) == ([[1.5, 2.5], [3.5, 0.5]], ["a", "b"])
+    assert table.layout.feature_names() == names
+    assert_accounts_for_every_line(text.replace(" / ", "\n"), table.notes[1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0,1,2,0 / 5,1,2,0 / 0,1,7,1",
+        "0,1,2,label / 5,1,2,a / 0,1,7,b",
+        ",1940,1950,1960,1970 / food,5,1,2,0 / rent,0,1,7,1",
+        "0,1,2,label / 0,5,1,2,a / 1,0,1,7,b",
+    ],
+)
+def test_names_that_are_numbers_are_asked_about_and_never_a_row(file, text):
+    with pytest.raises(ValueError, match="line 1 .*--header or --no-header"):
+        read_table(file(text), drop_missing=True)
+    assert read_table(file(text), header=True).X.tolist() == [[5, 1, 2], [0, 1, 7]]
+
+
+def test_a_table_of_words_has_a_header_only_if_its_first_line_is_unlike_the_rest(file):
+    rows = "red,big,a / blue,small,b / " * 6
+    assert len(read_table(file(rows), one_hot=["1-2"]).y) == 12
+    assert len(read_table(file("hue,size,kind / " + rows), one_hot=["1-2"]).y) == 12
+
+
+def test_savetxts_labels_are_whole_numbers(file):
+    path = file(savetxt([[0.5], [1.5], [2.5]], [1, -1, 2]))
+    assert read_table(path, classes=["1", "-1"]).y.tolist() == [1, -1]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("u,v,kind" + ROWS + " / u,v,kind" + ROWS, {}, "line 4 repeats the header"),
+        ("u,v,kind" + ROWS + " / u,v,kind", {"classes": ["a", "b"]}, "line 4 repeats the header"),
+        ("u,v,kind / mm,kg,-" + ROWS, {}, "line 2, column 1.*second header, or units"),
+        ("u,kind / 1," + "x" * 200_000, {}, "line 2: a cell is longer than the limit[^q]*$"),
+        ("u,v,kind / 1,,a / ,2,b", {"drop_missing": True}, "--fill-missing.*2 rows dropped"),
+        ("u,v,kind / 1,,a / 2,,b", {"fill_missing": True}, r"column 2 \('v'\).*--ignore 2"),
+        ("u,v,kind / 1,2, / 2,3,", {}, "column 3.*--label"),
+        ("u,kind / 1e999,a / 2,b", {}, "line 2, column 1.*not a number"),
+        ("u,v,kind" + ROWS + " / Source: us,,", {}, "line 4, column 2.*--drop-missing"),
+        ("1 1:2 1:3 / 2 1:4", {}, "line 1 gives index 1 twice"),
+        ("1 1:2 / 2 1:4 / 1 1:3 x", {}, "line 3: 'x' is not LIBSVM"),
+        ("@attribute u real / @attribute k {a,b} / @data / {0 1, 1 a}", {}, "line 4 is sparse"),
+        ("@attribute u real / @attribute k {a,b} / 1,a", {}, "line 3: need .*@data"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_fault_is_named(file, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(file(text), **options)
+
+
+def test_time_is_linear_in_the_columns(file):
+    def seconds(width):
+        rows = [[f"g{j}" for j in range(width)], *np.eye(3, width).tolist()]
+        path, start = file(joined(rows)), time.process_time()
+        read_rows(path, read_table(path).layout)
+        return time.process_time() - start
+
+    assert seconds(20_000) < 3 * 20 * seconds(1000)
+
+
+# ---- ARFF, KEEL and LIBSVM -----------------------------------------------------------------------
+
+
+def test_arff_gives_names_and_categories(file):
+    text = (
+        "% note / a stray note / @RELATION r / @attribute 'u v' numeric / "
+        "@attribute hue {red, 'dark, blue', green} / @attribute kind {a, b} / @data / "
+        "1.5, red, a / % note / 3.5,'dark, blue',b % note / ?,red,b"
+    )
+    X, y, layout, notes = read_table(file(text), drop_missing=True)
+    assert layout.feature_names() == ["u v", "[hue=dark, blue]", "[hue=green]", "[hue=red]"]
+    assert (X.tolist(), y.tolist()) == ([[1.5, 0, 0, 1], [3.5, 1, 0, 0]], ["a", "b"])
+    assert_accounts_for_every_line(text.replace(" / ", "\n"), notes[1])
+    assert read_rows(file("hue,u v / green,2"), layout)[0].tolist() == [[2, 0, 1, 0]]
+
+
+def test_keel_names_its_output(file):
+    text = (
+        "@relation r / @attribute kind{a,b} / @attribute u real[0.0, 4.0] / @inputs u / "
+        "@outputs kind / @data / a, 1.5 / b, <null> / b, 3.5"
+    )
+    table = read_table(file(text), fill_missing=True)
+    assert (table.X.tolist(), table.y.tolist()) == ([[1.5], [2.5], [3.5]], ["a", "b", "b"])
+
+
+def test_libsvm_rows_may_stop_short_or_go_further(file):
+    X, y, layout, _ = read_table(file("+1 1:0.5 3:2 / -1 2:1 # note / -1"))
+    assert (X.tolist(), y.tolist()) == ([[0.5, 0, 2], [0, 1, 0], [0, 0, 0]], [1, -1, -1])
+    assert read_rows(file("0 2:7 / 1:4"), layout)[0].tolist() == [[0, 7, 0], [4, 0, 0]]
+    X, notes = read_rows(file("1 1:4 5:9"), layout)
+    assert X.tolist() == [[4, 0, 0]] and "ignored 2 features" in notes[1]
+
+
+def test_libsvm_may_count_from_zero(file):
+    X, _, layout, _ = read_table(file("1 0:5 / 2 1:6"))
+    assert X.tolist() == [[5, 0], [0, 6]]
+    assert read_rows(file("1 1:7"), layout)[0].tolist() == [[0, 7]]
+    with pytest.raises(ValueError, match="index 0"):
+        layout = read_table(file("1 1:5 / 2 2:6")).layout
+        read_rows(file("1 0:7"), layout)
+
+
+@pytest.mark.parametrize("index", [10**6, 10**25])
+def test_a_huge_libsvm_index_is_refused_before_anything_is_built(file, index):
+    tracemalloc.start()
+    with pytest.raises(TooLargeError, match=f"largest index is {index}"):
+        read_table(file(f"1 1:1 / -1 {index}:1"))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1e6
+
+
+# ---- Warnings and advice -------------------------------------------------------------------------
+
+
+def after(name, cells):
+    """A table of measurements with one more column before them, and the measurements."""
+    X = np.random.default_rng(0).normal(size=(len(cells), 2)).round(2)
+    rows = [[cell, *row] for cell, row in zip(cells, body(X, "ab" * (len(X) // 2)), strict=True)]
+    return joined([[name, "u", "v", "kind"], *rows] if name else rows), X
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Id", range(1, 21)),
+        ("Unnamed: 0", range(20)),
+        (None, range(1, 21)),
+        ("n", [*range(10, 20), *range(10)]),
+        ("patient_id", [7, *range(7, 140, 7)]),
+    ],
+)
+def test_an_id_is_fitted_with_a_warning_whose_advice_removes_it(file, name, cells):
+    text, X = after(name, cells)
+    table = read_table(file(text))
+    assert table.X[:, 0].tolist() == list(cells) and "--ignore 1" in warnings_of(table)
+    assert_array_equal(read_table(file(text), **with_advice({}, warnings_of(table))).X, X)
+
+
+@pytest.mark.parametrize("name", ["age", "width", "number of visits", None])
+def test_distinct_measurements_are_no_id(file, name):
+    assert not warnings_of(read_table(file(after(name, range(20, 80, 3))[0])))
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("data/*.csv")), ids=lambda path: path.name)
+def test_an_ordinary_file_gets_no_warning(path):
+    assert not warnings_of(follow_advice(path))
+
+
+@pytest.mark.parametrize("header", ["Class,u,flag / ", ""])
+def test_a_label_that_comes_first_is_pointed_out(file, header):
+    path = file(header + "1,0.2,-0.9074 / -1,0.7,1.1019 / " * 3)
+    table = read_table(path)
+    assert table.X[0].tolist() == [1, 0.2]
+    table = read_table(path, **with_advice({}, warnings_of(table)))
+    assert table.y.tolist() == [1, -1] * 3 and not warnings_of(table)
+
+
+def test_one_errors_advice_covers_every_column_of_words(file):
+    rows = [[f"p{i}", "MB"[i % 2], i / 4, "xy"[i // 6], "" if i else "late"] for i in range(12)]
+    path = file(joined([["name", "diagnosis", "u", "site", "note"], *rows]))
+    with pytest.raises(ValueError, match="--label 2 .*--ignore 1 .*--one-hot 4") as error:
+        read_table(path)
+    table = read_table(path, fill_missing=True, **with_advice({}, str(error.value)))
+    assert table.y.tolist() == ["M", "B"] * 6
+    assert table.X[:, :3].tolist() == [[i / 4, i < 6, i >= 6] for i in range(12)]
+
+
+def test_advice_is_right_when_the_names_are_numbers(file):
+    path = file(",0,1,target / 0,red,2.5,a / 1,blue,0.5,b / 2,red,1.5,b")
+    assert follow_advice(path).layout.feature_names() == ["[0=blue]", "[0=red]", "1"]
+    path = file("0,1,2,target / 2.5,red,1,a / 0.5,blue,2,b / 1.5,red,3,b")
+    assert follow_advice(path).layout.feature_names() == ["0", "[1=blue]", "[1=red]", "2"]
+
+
+# ---- What the model knows ------------------------------------------------------------------------
+
+
+def test_a_first_row_of_known_categories_is_a_row(file):
+    layout = read_table(file("red,big,a / blue,small,b / " * 3), one_hot=["1-2"]).layout
+    X, _ = read_rows(file("red,big / blue,small / blue,small"), layout)
+    assert X.tolist() == [[0, 1, 1, 0], [1, 0, 0, 1], [1, 0, 0, 1]]
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        read_rows(file("pink,tiny / blue,small"), layout, drop_missing=True)
+
+
+def test_a_row_is_not_taken_for_names_that_are_numbers(file):
+    layout = read_table(file("0,1,kind" + ROWS), header=True).layout
+    assert read_rows(file("0,1 / 2.5,3"), layout)[0].tolist() == [[2.5, 3]]
+    assert read_rows(file("0,0 / 2.5,3"), layout)[0].tolist() == [[0, 0], [2.5, 3]]
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        read_rows(file("1,0 / 2.5,3"), layout)
+
+
+def test_an_empty_row_is_skipped_and_counted_unless_it_may_be_blank(file):
+    layout = read_table(file("u,v,kind" + ROWS)).layout
+    X, notes = read_rows(file(", / 1,2 / , / 3,4 / ,"), layout)
+    assert X.tolist() == [[1, 2], [3, 4]] and "3 empty rows" in notes[0]
+
+
+@pytest.mark.parametrize(
+    ("decimal", "text", "row"),
+    [
+        ("comma", "3.500;40", [3500, 40]),
+        ("comma", "3,500\t40", [3.5, 40]),
+        ("comma", "1.234,5;40", [1234.5, 40]),
+        ("comma", "3.5,40.25", [3.5, 40.25]),
+        ("point", "3,500;40", [3500, 40]),
+        ("point", "3.500;40", [3.5, 40]),
+    ],
+)
+def test_the_saved_decimal_mark_settles_what_could_be_read_two_ways(file, decimal, text, row):
+    layout = read_table(file("u;v;kind / 1;2;a / 3;4;b"), decimal=decimal).layout
+    assert read_rows(file(text), layout)[0].tolist() == [row]
+
+
+def test_a_line_is_one_cell_for_a_model_of_one_column(file):
+    layout = read_table(file("u;kind / 1,5;a / 3;b"), decimal="comma").layout
+    X, _ = read_rows(file("1,5 /  / 2,25"), layout, drop_missing=True)
+    assert_array_equal(X, [[1.5], [np.nan], [2.25]])
+
+
+def test_gaps_are_filled_with_the_training_median_or_their_own_category(file):
+    text = "u,hue,kind / 1,red,a / ?,,b / 2,blue,a / 9,NA,b"
+    X, _, layout, notes = read_table(file(text), one_hot=["hue"], fill_missing=True)
+    assert X.tolist() == [[1, 0, 0, 1], [2, 1, 0, 0], [2, 0, 1, 0], [9, 1, 0, 0]]
+    assert "3 missing values filled" in notes
+    X, _ = read_rows(file("u,hue / ,red / 100,? / 200,red"), layout)
+    assert X.tolist() == [[2, 0, 0, 1], [100, 1, 0, 0], [200, 0, 0, 1]]
+
+
+def test_an_unseen_category_blanks_its_row_and_is_counted(file):
+    layout = read_table(file("hue,kind / red,a / blue,b / red,b"), one_hot=[1]).layout
+    X, notes = read_rows(file("hue / pink / red"), layout, drop_missing=True)
+    assert_array_equal(X, [[np.nan, np.nan], [0, 1]])
+    assert "1 row with an unseen category" in notes[0]
