@@ -22,6 +22,7 @@ import contextlib
 import copy
 import dataclasses
 import functools
+import importlib.util
 import inspect
 import math
 import numbers
@@ -729,7 +730,7 @@ def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
 
 _TOLERANCES = {"interior-point": 1e-8, "smo": 1e-6, "quadprog": 1e-8}
 _NEAR_ENOUGH = 1e-6  # a recomputed error below this is no cause for a warning, whatever `tol` is
-_MANY_ROWS = 10_000  # from here, screening the rows pays
+_MANY_ROWS = 10_000  # from here a fit insists on svm_large.py, as it would be far slower
 _MANY_FEATURES = 200_000_000  # bytes of phi; past this, with d > n, the kernel is built directly
 
 
@@ -745,6 +746,15 @@ def _naming_the_file() -> Iterator[None]:
     except ModuleNotFoundError as error:
         message = f"this fit needs {error.name}.py beside sqssvm.py"
         raise ModuleNotFoundError(message, name=error.name) from None
+
+
+def _screens(n: int, d: int) -> bool:
+    """Whether svm_large.py is here, and would screen n rows of d features."""
+    if n < _MANY_ROWS and not importlib.util.find_spec("svm_large"):
+        return False
+    with _naming_the_file():
+        import svm_large
+    return svm_large.screening_pays(n, d)
 
 
 class Solver(NamedTuple):
@@ -768,21 +778,21 @@ class Solver(NamedTuple):
         self,
         y: _Array,
         penalty: _Array,
-        features: _Array | None = None,
+        features: Any = None,
         kernel: _Array | None = None,
-        start: _Array | None = None,
+        start: Any = None,
     ) -> Any:
-        """The SVMResult for these features or this kernel. Only SMO can use a `start` for alpha."""
+        """The SVMResult. SMO and screening can `start` from the result of a nearby problem."""
         module, options = self.module(), self.options
         if self.name == "quadprog":
             return module.solve_svm_by_quadprog(y, penalty, features, tol=self.tol, **options)
         solve = functools.partial(module.solve_svm, warn=False, **options)
-        if features is not None and len(y) >= _MANY_ROWS:
-            with _naming_the_file():
-                import svm_large
-            return svm_large.solve_screened(solve, y, penalty, features, self.tol)
-        if self.name == "smo":
-            solve = functools.partial(solve, start=start)
+        if features is not None and _screens(*features.shape):
+            import svm_large
+
+            return svm_large.solve_screened(solve, y, penalty, features, self.tol, start=start)
+        if self.name == "smo" and start is not None:
+            solve = functools.partial(solve, start=start.alpha)
         return solve(y, penalty, features=features, kernel=kernel, tol=self.tol)
 
     def warn_if_short(self, model: Any, status: str, error: float) -> None:
@@ -828,24 +838,31 @@ class _Features(NamedTuple):
     """phi, or else the kernel matrix of the products phi_i'phi_j."""
 
     axes: _Axes
-    phi: _Array | None
+    phi: Any  # a matrix, or svm_large's QuadraticFeatures
     kernel: _Array | None
 
-    def solve(self, solver: Solver, y: _Array, penalty: _Array) -> Any:
+    def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any = None) -> Any:
         """The SVMResult, whose `weights` are w."""
-        result = solver.solve(y, penalty, self.phi, self.kernel)
+        result = solver.solve(y, penalty, self.phi, self.kernel, start)
         if self.phi is None:
             return result._replace(weights=self.axes.expansion(result.alpha * y))
         return result
 
 
 def _build_features(axes: _Axes, solver: Solver) -> _Features:
+    n, m = axes.u.shape
     must_build_phi = solver.name == "quadprog" or isinstance(axes, _PerturbedAxes)
-    if must_build_phi or not needs_kernel(*axes.u.shape):
+    if must_build_phi or not (needs_kernel(n, m) or _screens(n, m * (m + 3) // 2)):
         return _Features(axes, axes.phi(s_vector(axes.u)), None)
     with _naming_the_file():
         import svm_large
-    return _Features(axes, None, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total))
+    if needs_kernel(n, m):
+        return _Features(axes, None, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total))
+    return _Features(axes, svm_large.quadratic_features(axes.u, axes.root, _check_kept), None)
+
+
+def _check_kept(rows: int, d: int) -> None:
+    check_size("the features of the rows near the margin", rows, d, "Use fewer columns.")
 
 
 def _check_route(n: int, m: int, solver: str, epsilon: float) -> None:
@@ -858,6 +875,8 @@ def _check_route(n: int, m: int, solver: str, epsilon: float) -> None:
         check_size("quadprog's matrix", 2 * n + d, 2 * n + d, advice)
     elif needs_kernel(n, m) and not epsilon:
         check_size("the kernel matrix", n, n, "Use fewer rows.")
+    elif _screens(n, d) and not epsilon:
+        _check_kept(min(n, d), d)  # as many rows as there are features can lie on the margin
     else:
         check_size("the features", n, d, "Use fewer rows or fewer columns.")
 
@@ -1145,6 +1164,7 @@ class _SurfaceModel(Classifier):
         solver = choose_solver(self)
         axes = self._find_axes(data)
         features = _build_features(axes, solver)
+        last: dict[int, Any] = {}  # each class's result at the last eta
         for model in models:
             model.eta_ = _eta_for(model, axes.frame)
             if model.eta_ == math.inf:
@@ -1152,7 +1172,7 @@ class _SurfaceModel(Classifier):
             penalty, fits = model.eta_ * data.costs, []
             for k in data.surface_classes():
                 y = data.signs(k)
-                result = features.solve(solver, y, penalty)
+                last[k] = result = features.solve(solver, y, penalty, last.get(k))
                 placed = _add_intercept(axes.surface(result.weights), data.X, y, penalty, solver)
                 checked = _check_answer(axes, data, k, penalty, result, placed)
                 fits.append((result, placed, checked))

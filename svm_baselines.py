@@ -111,7 +111,7 @@ class _Space:
         factors = sqssvm.vectorize(np.where(np.eye(m), 2, math.sqrt(2)))
         return sqssvm.s_vector(X) * np.append(factors, np.full(m, math.sqrt(2 * self.a)))
 
-    def solve(self, solver: sqssvm.Solver, y: _Array, penalty: _Array, start: _Array | None) -> Any:
+    def solve(self, solver: sqssvm.Solver, y: _Array, penalty: _Array, start: Any) -> Any:
         """The SVMResult. With a kernel matrix, its `weights` are alpha_i y_i."""
         if self.explicit:
             return solver.solve(y, penalty, features=self.matrix, start=start)
@@ -212,7 +212,7 @@ class KernelSVM(_KernelModel):
         solver = sqssvm.choose_solver(self, ("smo", "interior-point"))
         few_features = self.kernel == "quadratic" and not sqssvm.needs_kernel(*data.X.shape)
         space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
-        last: dict[int, tuple[_Array, _Array]] = {}  # each class's last alpha, and its penalties
+        last: dict[int, tuple[Any, _Array]] = {}  # each class's last result, and its penalties
         for model in models:
             penalty, results = model.eta * data.costs, []
             for k in data.surface_classes():
@@ -221,7 +221,7 @@ class KernelSVM(_KernelModel):
                     raise data.not_separable(k, f"surface of the {self.kernel} kernel")
                 start = _warm_start(*last[k], penalty) if k in last else None
                 results.append(space.solve(solver, y, penalty, start))
-                last[k] = results[-1].alpha, penalty
+                last[k] = results[-1], penalty
             model._publish(data, space, solver, results)
             yield model
 
@@ -249,11 +249,11 @@ class KernelSVM(_KernelModel):
         data.warn_if_one_class(all_scores, self.eta)
 
 
-def _warm_start(alpha: _Array, penalty: _Array, new_penalty: _Array) -> _Array:
-    """A guess at the next alpha along a path. Rows at their bound tend to stay there."""
-    if (alpha == penalty).any() and np.isfinite(new_penalty).all():
-        return alpha * (new_penalty[0] / penalty[0])
-    return alpha
+def _warm_start(result: Any, penalty: _Array, new_penalty: _Array) -> Any:
+    """A guess at the next result along a path. Rows at their bound tend to stay there."""
+    if (result.alpha == penalty).any() and np.isfinite(new_penalty).all():
+        return result._replace(alpha=result.alpha * (new_penalty[0] / penalty[0]))
+    return result
 
 
 def _objective_and_error(

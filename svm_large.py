@@ -1,10 +1,11 @@
 """Two exact shortcuts for SQSSVM on big data. docs/fast-form.md derives both.
 
-Very many rows: `solve_screened`. At the optimum a row outside the margin has alpha = 0 and a row
-inside it has alpha = penalty; only rows on the margin need their own unknown. So guess which is
-which, solve the small problem that remains, and check the guess on every row.
+Many rows: `solve_screened`. At the optimum a row outside the margin has alpha = 0 and a row inside
+it has alpha = penalty; only rows on the margin need their own unknown. So guess which is which,
+solve the small problem that remains, and check the guess on every row. Part 1 gives the products
+with phi that this needs, without phi itself. Part 2 is the solve and check, and part 3 the guess.
 
-Very many columns: `quadratic_kernel` gives the n x n matrix phi(u)'phi(u') without the
+Very many columns: `quadratic_kernel`, in part 4, gives the n x n matrix phi(u)'phi(u') without the
 m(m+3)/2 features themselves.
 
 >>> quadratic_kernel(np.array([[-2.0], [0.0], [2.0]]), np.array([8.0]), 3.0).round(4)
@@ -15,8 +16,10 @@ array([[ 0.9167,  0.    , -0.4167],
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,108 +27,540 @@ from numpy.typing import NDArray
 __all__ = ["quadratic_kernel", "solve_screened"]
 
 _Array = NDArray[Any]
+_Solve = Callable[..., Any]  # either solver's solve_svm, which returns an SVMResult
 
-_THINNING = 4  # each subsample takes one row in this many
-_RARE = 200  # a class is never thinned below this many rows
-_LOOSE = 1e-4  # a subsample only has to place the margin; at 1e-2 it misplaces it, and costs rounds
+# ---- 1. Products with phi ------------------------------------------------------------------------
+#
+# In parts 1 to 3, phi ends in a 1 and w ends in the intercept, so a row's score is phi'w.
+
+_BLOCK_ENTRIES = 1 << 16  # of x at a time, so that a product's temporaries stay in the cache
+_SPARSE = 0.25  # if fewer than this share of a sum's terms are not zero, picking them out pays
+
+
+class QuadraticFeatures(NamedTuple):
+    """phi for every row, unbuilt: entry p is x[first[p]] * x[second[p]] * scale[p].
+
+    Each product costs O(n m^2) time, as it would with phi, but x takes only O(n m) memory.
+    """
+
+    x: _Array  # a column for each point, ending in a 1
+    first: _Array
+    second: _Array
+    scale: _Array
+    check_size: Callable[[int, int], None]  # raises if a matrix of this shape is too large
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.x.shape[1], len(self.scale) - 1
+
+    def blocks(self) -> list[slice]:
+        size = _BLOCK_ENTRIES // len(self.x)
+        return [slice(start, start + size) for start in range(0, self.x.shape[1], size)]
+
+    def scores(self, w: _Array) -> _Array:
+        """phi_i'w for every row, which is x_i'M x_i."""
+        x, scores = self.x, np.empty(self.x.shape[1])
+        M = np.zeros((len(x), len(x)), x.dtype)
+        M[self.first, self.second] = w * self.scale
+        for rows in self.blocks():
+            scores[rows] = np.einsum("ji,ji->i", M @ x[:, rows], x[:, rows])
+        return scores
+
+    def expansion(self, a: _Array) -> _Array:
+        """sum_i a_i phi_i, whose entries are those of sum_i a_i x_i x_i'."""
+        used = a != 0
+        if np.count_nonzero(used) < _SPARSE * len(a):
+            return self.take(np.flatnonzero(used)).expansion(a[used])
+        x, moments = self.x, np.zeros((len(self.x), len(self.x)))
+        for rows in self.blocks():
+            moments += (x[:, rows] * a[rows].astype(x.dtype)) @ x[:, rows].T
+        return moments[self.first, self.second] * self.scale
+
+    def points(self) -> _Array:
+        return self.x.T
+
+    def take(self, rows: _Array) -> QuadraticFeatures:
+        return self._replace(x=self.x.take(rows, axis=1))
+
+    def squared(self) -> QuadraticFeatures:
+        return self._replace(x=self.x**2, scale=self.scale**2)
+
+    def rough(self) -> QuadraticFeatures:
+        """In single precision, which is twice as fast and is enough for a guess."""
+        return self._replace(x=self.x.astype(np.float32))
+
+    def build(self) -> _Array:
+        """phi itself, without the final 1."""
+        self.check_size(*self.shape)
+        phi = self.x[self.first[:-1]]
+        phi *= self.x[self.second[:-1]]
+        phi *= self.scale[:-1, None]
+        return phi.T
+
+
+def quadratic_features(
+    u: _Array, root: _Array, check_size: Callable[[int, int], None]
+) -> QuadraticFeatures:
+    """phi = s(u) / root for the rows of u, where s is the paper's."""
+    n, m = u.shape
+    size = np.append(np.maximum(u.max(axis=0), -u.min(axis=0)), 1)  # so that no power overflows
+    x = np.ones((m + 1, n))
+    np.divide(u.T, size[:-1, None], out=x[:-1])
+    j, k = np.triu_indices(m)
+    first, second = np.append(j, np.arange(m + 1)), np.append(k, np.full(m + 1, m))
+    factors = np.append(np.where(j == k, 0.5, 1), np.ones(m)) / root
+    scale = np.append(factors, 1) * size[first] * size[second]
+    return QuadraticFeatures(x, first, second, scale, check_size)
+
+
+class _BuiltFeatures(NamedTuple):
+    """The same methods, for any features that are already a matrix."""
+
+    phi: _Array  # without the final 1
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.phi.shape
+
+    def scores(self, w: _Array) -> _Array:
+        return self.phi @ w[:-1] + w[-1]
+
+    def expansion(self, a: _Array) -> _Array:
+        return np.append(a @ self.phi, a.sum())
+
+    def points(self) -> _Array:
+        return self.phi
+
+    def take(self, rows: _Array) -> _BuiltFeatures:
+        return _BuiltFeatures(self.phi[rows])
+
+    def squared(self) -> _BuiltFeatures:
+        return _BuiltFeatures(self.phi**2)
+
+    def rough(self) -> _BuiltFeatures:
+        return self
+
+    def build(self) -> _Array:
+        return self.phi
+
+
+_Features = QuadraticFeatures | _BuiltFeatures
+
+
+class _Problem(NamedTuple):
+    features: _Features
+    y: _Array
+    penalty: _Array
+
+    def take(self, rows: _Array) -> _Problem:
+        return _Problem(self.features.take(rows), self.y[rows], self.penalty[rows])
+
+    def excess(self, w: _Array) -> _Array:
+        """Each row's margin, less 1."""
+        return self.y * self.features.scores(w) - 1
+
+    def clip(self, alpha: _Array) -> _Array:
+        return np.minimum(np.maximum(alpha, 0), self.penalty)
+
+    def clearance(self, alpha: _Array, excess: _Array) -> _Array:
+        """How far each row lies from the margin, on the side where its alpha says it should be.
+
+        It is negative on the wrong side, which is either side if 0 < alpha < penalty.
+        """
+        outside, inside = alpha == 0, alpha == self.penalty
+        clearance = excess * np.subtract(outside, inside, dtype=np.int8)
+        between = np.flatnonzero(~(outside | inside))
+        clearance[between] = -abs(excess[between])
+        return clearance
+
+
+def _smallest(keys: _Array, count: int) -> _Array:
+    """The places of the smallest keys."""
+    return np.arange(len(keys)) if count >= len(keys) else np.argpartition(keys, count)[:count]
+
+
+def _w(result: Any) -> _Array:
+    return np.append(result.weights, result.intercept)
+
+
+# ---- 2. Screening: guess, solve and check --------------------------------------------------------
+
+_FEW_ROWS = 1000  # up to here, most of the rows would be kept anyway
+_ROW_COST = 3000  # a solver's step costs a row min(n, d)^2 multiplications, and this many besides
+_WORTH = 30_000_000  # if a step costs less than this, the whole solve is quicker than a guess
 _ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
-_CAUCHY_ERROR = 1e-13  # terms of the kernel this small change it no more than rounding does
-_SINGLE = 1e-7  # terms this small need only the 7 digits of float32, which is twice as fast
-_STRIP = 32  # rows of the kernel at a time: enough for full-speed products, in little memory
+_W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
+_NEIGHBOURS = 0.125  # with the wrong rows, add the next nearest: this share of the number kept
+_FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
+_SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
+_KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
+
+
+def screening_pays(n: int, d: int) -> bool:
+    """The one rule for when n rows of d features are screened."""
+    return n > _FEW_ROWS and n * (min(n, d) ** 2 + _ROW_COST) >= _WORTH
 
 
 def solve_screened(
-    solve: Callable[..., Any], y: _Array, penalty: _Array, features: _Array, tol: float
+    solve: _Solve,
+    y: _Array,
+    penalty: _Array,
+    features: _Array | QuadraticFeatures,
+    tol: float,
+    *,
+    start: Any = None,
 ) -> Any:
     """The result of `solve(y, penalty, features=features, tol=tol)`, from far smaller problems.
 
-    `solve` is either solver's `solve_svm`, and every penalty is positive. The result's
-    `iterations` and `history` cover all the solves.
+    `solve` is either solver's `solve_svm`, and every penalty is positive. `start` is a result for
+    nearby penalties. The result's `iterations` and `history` cover all the rounds.
     """
-    n, d = features.shape
-    if n <= 1000 + 10 * d:
-        return solve(y, penalty, features=features, tol=tol)
-    classes = [np.flatnonzero(y == sign) for sign in (-1, 1)]
-    sample, scaled = _subsample(classes, penalty)
-    results = [solve_screened(solve, y[sample], scaled, _rows(features, sample), _LOOSE)]
-    alpha = np.zeros(n)
-    if results[0].status == "infeasible":  # what cannot separate some rows cannot separate all
-        alpha[sample] = results[0].alpha
-        return results[0]._replace(alpha=alpha)
-
-    def excess(result: Any) -> _Array:
-        return y * (features @ result.weights + result.intercept) - 1
-
-    guess, kept = excess(results[0]), np.zeros(n, dtype=bool)
-    for rows in classes:  # sampling error puts about sqrt(n d) rows on the wrong side
-        kept[_smallest(rows, abs(guess[rows]), int(np.sqrt(n * (d + 1))))] = True
-    inside = (guess < 0) & ~kept & np.isfinite(penalty)
+    phi = features if isinstance(features, QuadraticFeatures) else _BuiltFeatures(features)
+    if not screening_pays(*phi.shape):
+        return solve(y, penalty, features=phi.build(), tol=tol)
+    problem = _Problem(phi, y, penalty)
+    guess, doubtful = _guess(problem, start)
+    kept, results = np.zeros(len(y), dtype=bool), []
+    kept[doubtful] = True
+    kept[[y.argmin(), y.argmax()]] = True  # a solver needs both classes
     while True:
-        result, alpha = _solve_reduced(solve, y, penalty, features, kept, inside, tol)
+        result = _solve_reduced(solve, problem, guess, kept, tol)
         results.append(result)
-        if result.status == "infeasible":
+        if result.status in ("infeasible", "iteration limit"):  # more rows would cure neither
             break
-        # How far each row that was left out lies on the wrong side of the margin.
-        error = excess(result)
-        error = np.where(inside, error, -error)
-        wrong = np.flatnonzero((error > _ROUNDING) & ~kept)
-        added_gap = penalty[wrong] @ error[wrong]
-        total, w_squared = alpha.sum(), result.weights @ result.weights
-        if added_gap <= tol * min(total / 2, max(w_squared, 1e-7 * total)):
+        clearance = problem.clearance(guess, problem.excess(_w(result)))
+        clearance[kept] = np.inf
+        wrong = np.flatnonzero(clearance < -_ROUNDING)
+        if _is_negligible(float(penalty[wrong] @ -clearance[wrong]), result, tol):
             break
-        worst = _smallest(wrong, -error[wrong], int(kept.sum()))
-        kept[worst], inside[worst] = True, False
+        count = int(kept.sum())
+        kept[_smallest(clearance, min(count, len(wrong) + int(_NEIGHBOURS * count)))] = True
     history = [row for each in results for row in each.history]
-    iterations = sum(each.iterations for each in results)
-    return result._replace(alpha=alpha, iterations=iterations, history=history)
+    return result._replace(iterations=sum(each.iterations for each in results), history=history)
 
 
-def _rows(features: _Array, rows: _Array) -> _Array:
-    return features.T.take(rows, axis=1).T if features.flags.f_contiguous else features[rows]
-
-
-def _smallest(rows: _Array, keys: _Array, count: int) -> _Array:
-    return rows if count >= len(rows) else rows[np.argpartition(keys, count)[:count]]
-
-
-def _subsample(classes: list[_Array], penalty: _Array) -> tuple[_Array, _Array]:
-    """Evenly spaced rows of each class, with penalties scaled up to the class's total."""
-    samples, penalties = [], []
-    for rows in classes:
-        sample = rows[:: min(_THINNING, max(1, len(rows) // _RARE))]
-        samples.append(sample)
-        penalties.append(penalty[sample] * (len(rows) / len(sample)))
-    return np.concatenate(samples), np.concatenate(penalties)
+def _is_negligible(gap: float, result: Any, tol: float) -> bool:
+    """Compare a duality gap with the objective, and with |w|^2, which a tiny penalty makes tiny."""
+    total, w_squared = result.alpha.sum(), result.weights @ result.weights
+    return bool(gap <= tol * min(total / 2, max(w_squared, _W_FLOOR * total)))
 
 
 def _solve_reduced(
-    solve: Callable[..., Any],
-    y: _Array,
-    penalty: _Array,
-    features: _Array,
-    kept: _Array,
-    inside: _Array,
-    tol: float,
-) -> tuple[Any, _Array]:
-    """Solve on the kept rows, and on one mean row for each class's rows inside the margin.
+    solve: _Solve, problem: _Problem, guess: _Array, kept: _Array, tol: float
+) -> Any:
+    """Solve on the kept rows and a few mean rows. The result has an alpha for every row."""
+    rows = np.flatnonzero(kept)
+    firsts, copy_of = _distinct(problem.take(rows))
+    features, y, _ = problem.take(rows[firsts])
+    means = _mean_rows(problem, np.where(kept, 0, guess))
+    reduced = _Problem(
+        _BuiltFeatures(np.vstack([features.build(), *(mean.phi for mean in means)])),
+        np.append(y, [mean.y for mean in means]),
+        np.append(np.bincount(copy_of, problem.penalty[rows]), [mean.penalty for mean in means]),
+    )
+    # The exact finish must tell the kept rows' cases apart. That takes a sharper tolerance, by
+    # their share once because the mean rows swell the objective, and again because they crowd.
+    aim = tol
+    if _SHARPEST < tol <= _FULL_ACCURACY:
+        aim = max(tol * (len(rows) / len(kept)) ** 2, _SHARPEST)
+    result = _solve_built(solve, reduced, tol, aim)
+    alpha = np.zeros(len(kept))
+    alpha[rows] = _shared(result.alpha[: len(y)], copy_of, problem.penalty[rows])
+    for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
+        alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
+    return result._replace(alpha=np.minimum(alpha, problem.penalty))
 
-    Inside the margin the loss is linear, so those rows' losses sum to that of their mean.
-    Return the result, and alpha for all the rows.
+
+def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
+    """The first of each set of equal rows, and each row's set. A set needs only one unknown."""
+    table = np.column_stack([problem.features.points(), problem.y, np.isinf(problem.penalty)])
+    rows_as_bytes = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
+    return np.unique(rows_as_bytes, return_index=True, return_inverse=True)[1:]
+
+
+def _shared(alpha: _Array, copy_of: _Array, penalty: _Array) -> _Array:
+    """Share each set's alpha among its rows, in proportion to their penalties."""
+    claims = np.where(np.isinf(penalty), 1, penalty)
+    return (alpha / np.bincount(copy_of, claims))[copy_of] * claims
+
+
+class _MeanRow(NamedTuple):
+    """One row that stands for many, whose alphas can then only be scaled together."""
+
+    rows: _Array
+    guess: _Array  # their alphas, before the scaling
+    phi: _Array
+    y: float
+    penalty: float
+
+
+def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
+    """For each class, one for the rows inside the margin, and one for any others with alpha > 0."""
+    means, inside = [], guess == problem.penalty
+    for case, sign in itertools.product((inside, (guess > 0) & ~inside), (-1, 1)):
+        group = case & (problem.y == sign)
+        if len(rows := np.flatnonzero(group)):
+            alpha = guess[rows]
+            phi = problem.features.expansion(guess * group)[:-1] / alpha.sum()
+            room = (problem.penalty[rows] / alpha).min()  # until some row meets its penalty
+            means.append(_MeanRow(rows, alpha, phi, sign, room * alpha.sum()))
+    return means
+
+
+def _solve_built(solve: _Solve, problem: _Problem, tol: float, aim: float) -> Any:
+    """Solve in the quickest form that is accurate. Aim at `aim`, and be content with `tol`."""
+    phi, y, penalty = problem.features.build(), problem.y, problem.penalty
+    if len(y) < _KERNEL_ROWS * phi.shape[1]:
+        result = _solve_by_kernel(solve, phi, y, penalty, aim)
+        if result.status == "iteration limit":
+            return result
+        if _error(problem, result) <= tol:  # at a large penalty, the sum for w can cancel
+            return result._replace(status="optimal")
+    if len(y) < phi.shape[1]:  # with fewer coordinates than rows, a solver keeps its own w
+        basis, coordinates = np.linalg.qr(phi.T)
+        result = solve(y, penalty, features=coordinates.T, tol=tol)
+        return result._replace(weights=basis @ result.weights)
+    result = solve(y, penalty, features=phi, tol=aim)
+    if result.status == "stalled" and _error(problem, result) <= tol:
+        return result._replace(status="optimal")
+    return result
+
+
+def _solve_by_kernel(solve: _Solve, phi: _Array, y: _Array, penalty: _Array, tol: float) -> Any:
+    mean = phi.mean(axis=0)
+    centred = phi - mean  # a shift only moves the intercept, and would cost the kernel digits
+    result = solve(y, penalty, kernel=centred @ centred.T, tol=tol)
+    weights = (result.alpha * y) @ centred
+    return result._replace(weights=weights, intercept=result.intercept - weights @ mean)
+
+
+def _error(problem: _Problem, result: Any) -> float:
+    """The relative duality gap, or a hard margin's shortfall if that is worse."""
+    xi, hard = np.maximum(-problem.excess(_w(result)), 0), np.isinf(problem.penalty)
+    expansion = problem.features.expansion(result.alpha * problem.y)[:-1]
+    primal = result.weights @ result.weights / 2 + problem.penalty[~hard] @ xi[~hard]
+    dual = result.alpha.sum() - expansion @ expansion / 2
+    return float(max(abs(primal - dual) / max(primal, abs(dual)), xi[hard].max(initial=0)))
+
+
+# ---- 3. The guess, by the method of multipliers --------------------------------------------------
+#
+# A stage holds alpha fixed and minimises |w|^2 / 2 plus a loss for each row. That loss is the hinge
+# with its corner rounded off, so that minus its slope in the row's margin is
+#
+#     a_i = clip(alpha_i - sigma_i excess_i, 0, penalty_i).
+#
+# The minimum has w = sum_i a_i y_i phi_i, and a becomes the next alpha. If a = alpha, these are the
+# KKT conditions, whatever sigma is. A stiffer sigma needs fewer stages, but makes each one harder.
+# The numbers in this part were chosen by timing. They change the speed, and never the answer.
+
+_HARD = 1e6  # penalty times |phi|^2, to stand in for a hard margin
+_SPARE_SHARE, _SPARE_ROWS = 0.1, 50  # keep this many rows beyond those that seem on the margin,
+_PASS_COST = 8  # and n / 8d more, which cost the solver what a pass over all the rows would
+_STAGES = 24  # at most; after that, rounds of the exact solver are the quicker way on
+_SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
+_TALL = 16  # with more rows than this for each feature, start from a subsample's estimate
+_THINNING = 4  # a subsample takes one row in this many,
+_RARE = 200  # but never thins a class below this many rows
+_FIRST_SIGMA = 4  # times 1 / |phi|^2; this much hardly slows conjugate gradients
+_FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
+_WARM = 4  # a start from a nearby answer can be this many times as stiff
+_INSIDE = 1e-4  # in that answer, a margin this far below 1 is not the solver's rounding
+_NEAR = 3  # a stage moves this many rows for each one that is wrong or in doubt
+_DOUBT = 10  # a row is in doubt within this many times the distance that the margin last moved
+_UNSOLVED = 0.1  # sigma is set so that a stage leaves about this much of its work undone,
+_SOFTEN, _STIFFEN = 0.5, 4  # but it changes by no more than these factors
+
+
+class _Estimate(NamedTuple):
+    w: _Array
+    alpha: _Array
+    stiffness: float  # sigma_i / penalty_i for a usual row: 1 / the width of the rounded corner
+
+
+class _Doubts(NamedTuple):
+    nearest: _Array  # rows near the margin, nearest first
+    on_margin: int  # how many of them seem to be on it,
+    doubtful: int  # and how many might be after another stage
+
+
+def _guess(problem: _Problem, start: Any) -> tuple[_Array, _Array]:
+    """An alpha for every row, and the rows for which it is in doubt."""
+    (n, d), hard = problem.features.shape, np.isinf(problem.penalty)
+    if hard.any():
+        stand_in = _HARD / _usual_square(problem.features)
+        problem = problem._replace(penalty=np.where(hard, stand_in, problem.penalty))
+    spare = _SPARE_ROWS + n // (_PASS_COST * (d + 1))
+    estimate, doubts = _estimate(problem, start, spare)
+    # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
+    count = min(int((1 + _SPARE_SHARE) * doubts.on_margin), 2 * d) + spare
+    return estimate.alpha, doubts.nearest[:count]
+
+
+def _usual_square(features: _Features) -> float:
+    """|phi_i|^2, if every feature were the size of the median one."""
+    n, d = features.shape
+    return float(d * np.median(features.squared().expansion(np.ones(n))) / n) or 1.0
+
+
+def _estimate(problem: _Problem, start: Any, spare: int) -> tuple[_Estimate, _Doubts]:
+    """Take stages until no more than `spare` rows are in doubt, besides those on the margin."""
+    n, d = problem.features.shape
+    if n > _FEW_ROWS + _TALL * d:
+        estimate, doubtful = _from_subsample(problem, start), math.isqrt(n * (d + 1))
+    else:
+        estimate, doubtful = _from_start(problem, start), n
+    for _ in range(_STAGES):
+        before = estimate.alpha
+        estimate, doubts = _stage(problem, estimate, doubtful)
+        clear = doubts.doubtful <= (1 + _SPARE_SHARE) * doubts.on_margin + spare
+        if clear and abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum():
+            break
+        doubtful = min(doubtful, doubts.doubtful)
+    return estimate, doubts
+
+
+def _from_start(problem: _Problem, start: Any) -> _Estimate:
+    """Zero, or else the answer for nearby penalties, whose rows inside the margin stay there."""
+    n, d = problem.features.shape
+    sigma = _FIRST_SIGMA / _usual_square(problem.features)
+    stiffness = min(sigma / problem.penalty.mean(), _FIRST_STIFFNESS)
+    if start is None:
+        return _Estimate(np.zeros(d + 1), np.zeros(n), stiffness)
+    inside = problem.excess(_w(start)) < -_INSIDE
+    alpha = np.where(inside, problem.penalty, problem.clip(start.alpha))
+    return _Estimate(_w(start), alpha, _WARM * stiffness)
+
+
+def _from_subsample(problem: _Problem, start: Any) -> _Estimate:
+    """The estimate for evenly spaced rows of each class, with their penalties scaled up."""
+    classes = [np.flatnonzero(problem.y == sign) for sign in (-1, 1)]
+    chosen = [rows[:: min(_THINNING, max(1, len(rows) // _RARE))] for rows in classes]
+    scales = [np.full(len(a), len(b) / len(a)) for a, b in zip(chosen, classes, strict=True)]
+    features, y, penalty = problem.take(rows := np.concatenate(chosen))
+    if start is not None:
+        start = start._replace(alpha=start.alpha[rows])
+    # Sampling puts about sqrt(n d) rows on the wrong side, so a finer estimate would be wasted.
+    spare = math.isqrt(math.prod(features.shape)) // 2
+    sample = _Problem(features, y, penalty * np.concatenate(scales))
+    (w, _, stiffness), _ = _estimate(sample, start, spare)
+    return _Estimate(w, problem.clip(-stiffness * problem.penalty * problem.excess(w)), stiffness)
+
+
+def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate, _Doubts]:
+    """One stage, on the rows near the margin. The others keep their alpha."""
+    excess, alpha = problem.excess(last.w), last.alpha.copy()
+    gradient = np.append(last.w[:-1], 0) - problem.features.expansion(alpha * problem.y)
+    clearance = problem.clearance(alpha, excess)
+    wrong = int(np.count_nonzero(clearance < 0))
+    rows = np.sort(_smallest(clearance, _NEAR * (wrong + doubtful)))
+    near = problem.take(rows)
+    near = near._replace(features=near.features.rough())
+    leverage = _leverage(near.features)
+    sigma = last.stiffness * near.penalty / leverage  # or a few far-out rows make the stage hard
+    step, alpha[rows], unsolved = _descend(near, sigma, alpha[rows], excess[rows], gradient)
+    factor = np.clip(math.sqrt(_UNSOLVED / unsolved) if unsolved else np.inf, _SOFTEN, _STIFFEN)
+    moved = near.y * near.features.scores(step)
+    clearance = near.clearance(alpha[rows], excess[rows] + moved)
+    doubts = _doubts(rows, clearance / np.sqrt(leverage), moved / np.sqrt(leverage))
+    return _Estimate(last.w + step, alpha, last.stiffness * factor), doubts
+
+
+def _leverage(features: _Features) -> _Array:
+    """|phi_i|^2 once every feature has the same size, as a multiple of the median row's."""
+    squared = features.squared()
+    sizes = squared.expansion(np.ones(features.shape[0]))
+    lengths = squared.scores(1 / np.where(sizes > 0, sizes, np.inf))
+    return lengths / np.median(lengths)
+
+
+def _doubts(rows: _Array, clearance: _Array, moved: _Array) -> _Doubts:
+    """Judge the rows' clearance by how far the last stage moved the rows that are on the margin."""
+    on_margin = clearance <= 0
+    radius = _DOUBT * math.sqrt(np.mean(moved[on_margin] ** 2)) if on_margin.any() else np.inf
+    return _Doubts(
+        rows[np.argsort(clearance)], int(on_margin.sum()), int(np.sum(clearance <= radius))
+    )
+
+
+_STEPS = 20  # of conjugate gradients in a stage
+_CONVERGED = 1e-4  # or fewer, once the gradient's square has fallen by this factor
+_RIDGE = 0.1  # times sigma, holds back the intercept, which |w|^2 leaves free
+_FLAT_ENOUGH = 0.1  # a line search ends once the slope has fallen by this factor,
+_TRIALS = 30  # or after this many trials, if rounding prevents that
+
+
+class _Descent(NamedTuple):
+    step: _Array  # in w
+    a: _Array
+    unsolved: float  # the gradient that is left, squared, relative to the change from alpha to a
+
+
+def _descend(
+    problem: _Problem, sigma: _Array, alpha: _Array, excess: _Array, gradient: _Array
+) -> _Descent:
+    """Polak and Ribiere's conjugate gradients, scaled by the Hessian's diagonal.
+
+    `gradient` is w - sum_i alpha_i y_i phi_i. Each step takes two products with phi.
     """
-    rows, shares = np.flatnonzero(kept), []
-    labels, penalties, phi = y[rows], penalty[rows], [_rows(features, rows)]
-    for sign in (-1.0, 1.0):
-        share = np.where(inside & (y == sign), penalty, 0)
-        if total := share.sum():
-            shares.append(share / total)
-            labels, penalties = np.append(labels, sign), np.append(penalties, total)
-            phi.append(shares[-1] @ features)
-    result = solve(labels, penalties, features=np.vstack(phi), tol=tol)
-    alpha = np.zeros(len(y))
-    alpha[rows] = result.alpha[: len(rows)]
-    for merged, share in zip(result.alpha[len(rows) :], shares, strict=True):
-        alpha += merged * share
-    return result, np.minimum(alpha, penalty)
+    features, y, _ = problem
+    unclipped = alpha - sigma * excess
+    a = problem.clip(unclipped)
+    gradient = gradient - features.expansion((a - alpha) * y)
+    ridge = np.append(np.ones(len(gradient) - 1), _RIDGE * sigma.mean())
+    diagonal = ridge + features.squared().expansion(sigma * (a == unclipped))
+    step, direction = np.zeros(len(gradient)), -gradient / diagonal
+    size = first_size = -gradient @ direction
+    for _ in range(_STEPS):
+        if size <= _CONVERGED * first_size:
+            break
+        rate = y * features.scores(direction)  # at which each margin changes
+        slope, curvature = gradient @ direction, (ridge * direction) @ direction
+        t = _line_search(problem, unclipped, sigma, rate, slope, curvature)
+        unclipped -= t * sigma * rate
+        last, a = a, problem.clip(unclipped)
+        change = t * ridge * direction - features.expansion((a - last) * y)
+        step, gradient = step + t * direction, gradient + change
+        steepest = -gradient / diagonal
+        direction = steepest + max(0, -steepest @ change / size) * direction
+        size = -steepest @ gradient
+        if gradient @ direction >= 0:  # uphill, so start afresh
+            direction = steepest
+    return _Descent(step, a, size / ((a - alpha) @ ((a - alpha) / sigma) or np.inf))
+
+
+def _line_search(
+    problem: _Problem,
+    unclipped: _Array,
+    sigma: _Array,
+    rate: _Array,
+    slope: float,
+    curvature: float,
+) -> float:
+    """The best length of step, by Newton's method within a bracket. It needs no product with phi.
+
+    `slope` is the objective's at t = 0, and `curvature` is that of its quadratic part.
+    """
+    first, fall = problem.clip(unclipped), sigma * rate
+    t, low, high, slope_now, bending = 0.0, 0.0, np.inf, slope, first == unclipped
+    for _ in range(_TRIALS):
+        t -= slope_now / (curvature + (fall * bending) @ rate)
+        if not low < t < high:
+            t = (low + high) / 2
+        trial = unclipped - t * fall
+        a = problem.clip(trial)
+        slope_now, bending = slope + t * curvature - (a - first) @ rate, a == trial
+        if abs(slope_now) <= _FLAT_ENOUGH * abs(slope):
+            break
+        low, high = (t, high) if slope_now < 0 else (low, t)
+    return t
+
+
+# ---- 4. Very many columns ------------------------------------------------------------------------
+
+_CAUCHY_ERROR = 1e-13  # terms of the kernel this small change it no more than rounding does
+_SINGLE = 1e-7  # terms this small need only the 7 digits of float32, which is twice as fast
+_STRIP = 32  # rows of the kernel at a time: enough for full-speed products, in little memory
 
 
 def quadratic_kernel(u: _Array, scatter: _Array, total: float) -> _Array:

@@ -117,7 +117,7 @@ def test_axes_are_dropped_down_to_the_rank_of_the_data():
     ("model", "shape", "message"),
     [
         (SQSSVM(solver="quadprog"), (200_000, 3), "GB.*interior-point"),
-        (SQSSVM(), (60_000, 120), "the features would be 60,000 x 7,380, or 3.5 GB"),
+        (SQSSVM(), (22_000, 200), "near the margin would be 20,300 x 20,300, or 3.3 GB"),
         (SQSSVM(), (4, 20_000), "W would be.*3.2 GB"),
         (SQSSVM(epsilon=1e-3), (50, 300), "GB.*epsilon=0"),
         (KernelSVM(), (200_000, 3), "200,000 x 200,000, or 320.0 GB"),
