@@ -15,7 +15,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, islice
+from itertools import dropwhile, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -217,9 +217,9 @@ def _arff_sheet(lines: list[str]) -> Sheet:
     for line, text in content:
         skipped[HEADER] += 1
         keyword = text.split()[0].lower()
-        if keyword == "@data":
+        if keyword == "@data" and names:
             break
-        if (match := _ATTRIBUTE.fullmatch(text)) and match[2].lower() != "relational":
+        if match := _ATTRIBUTE.fullmatch(text):
             if match[2].startswith("{"):
                 categories[len(names)] = _arff_cells(match[2][1:].rsplit("}", 1)[0])
             names += _arff_cells(match[1])
@@ -311,12 +311,14 @@ def _separated_sheet(
 
     wide = [row for row in rows if len(row.cells) == width and any(row.cells)]
     table = list(dropwhile(lambda row: _is_caption(row.cells, width, model), wide)) or wide
-    names = None
+    end, names = _end_of_title(rows, table, width, model), None
     if table and header is not False:
         comment = _commented_names(lines, table[0], separator, model)
         names = _find_header(table, _short_names(rows, table, model), comment, header, model)
-    end = names.line if names else _end_of_title(rows, table, width, model)
-    body = [row for row in rows if row.line > end]
+        if not names:
+            _refuse_misfit_header([row for row in rows if row.line > end], width, model)
+            names = table[0] if header else None
+    body = [row for row in rows if row.line > (names.line if names else end)]
     skipped[_TITLE] = len(rows) - len(body)
     if names:
         skipped[_COMMENT if names is comment else _TITLE] -= 1
@@ -346,7 +348,8 @@ def _split(lines: list[str], separator: str, skipped: Counter[str]) -> Iterator[
                 if reader.line_num > start + 1:
                     cause += f", and its closing mark is not within {reader.line_num - start} lines"
             raise ValueError(f"line {i + 1}: {cause}") from None
-        skipped["further line(s) of quoted cells"] += reader.line_num - start - 1
+        if further := reader.line_num - start - 1:
+            skipped["further line(s) of quoted cells"] += further
         yield _Row(i + 1, cells if len(cells) > 1 or lines[i].strip() else [])
 
 
@@ -385,7 +388,9 @@ def _squared(rows: list[_Row], separator: str) -> tuple[list[_Row], int, int]:
     width = written = _commonest(untitled or lengths)[0]
     while width > 1 and not any(any(cells[width - 1 : width]) for _, cells in rows):
         width -= 1
-    rows = [row if any(row.cells[width:]) else _Row(row.line, row.cells[:width]) for row in rows]
+    for _, cells in rows:
+        if len(cells) > width and not any(cells[width:]):
+            del cells[width:]
     return rows, width, written - width
 
 
@@ -427,7 +432,7 @@ def _find_header(
         is_sure = _are_names(short.cells[1:], model) or names_columns(short.cells, model)
         first, verdict = short, True if is_sure else None
     if verdict is False:
-        return comment or (first if promised else None)
+        return comment
     if verdict or promised:
         return first
     what = f" ({listed(non_empty(first.cells), 4)})"
@@ -435,6 +440,16 @@ def _find_header(
         j = strays[0]
         what = f", column {j + 1}: {shown(first.cells[j])} is not a number, so the line"
     raise ValueError(f"line {first.line}{what} may be a header; use --header or --no-header")
+
+
+def _refuse_misfit_header(rows: list[_Row], width: int, model: Layout | None) -> None:
+    """Dropping such a line as a damaged row could leave the row names among the features."""
+    line, cells = next((row for row in rows if any(row.cells)), _Row(0, []))
+    if cells and len(cells) != width and _are_names(non_empty(cells), model):
+        raise ValueError(
+            f"line {line} may be a header, but has {len(cells)} fields where the table has "
+            f"{width}; give it one for each column, or else use --no-header"
+        )
 
 
 def _short_names(rows: list[_Row], table: list[_Row], model: Layout | None) -> _Row | None:
@@ -465,7 +480,7 @@ def _is_header(first: list[str], body: _Body) -> bool | None:
     all_new = len(new) == sum(not is_missing(cell) for cell in first)
     if any(map(is_numeric, first)):
         if (verdict := _is_numbered_header(first, body)) is not False:
-            return verdict
+            return True if strays else verdict
     elif len(strays) > 1 or (strays and all_new):
         return True
     elif all_new and not _has_gap(first, body):  # words above words
@@ -510,7 +525,7 @@ def _is_header_for(model: Layout, first: list[str], body: _Body) -> bool | None:
         return _is_numbered_header(first, body)
     if set(map(loose_name, names)) & set(map(loose_name, first)):
         return True
-    if _has_gap(first, body):
+    if _has_gap(first, body) or len(_new_places(first, body)) < len(non_empty(first)):
         return False
     # Where the model has numbers, so would a row. Otherwise these may be categories that are new.
     return None if all(column.categories for column in model.columns) else True
@@ -526,14 +541,19 @@ def _are_names(cells: list[str], model: Layout | None) -> bool:
 
 def _has_gap(first: list[str], body: _Body) -> bool:
     """Whether a line has a missing value, other than an empty corner above row names."""
-    has_corner = not first[0] and len(body) > 1 and _has_row_names(body)
+    has_corner = not first[0] and bool(body) and _has_row_names(body)
     return any(map(is_missing, first[1:] if has_corner else first))
 
 
 def _has_row_names(body: _Body) -> bool:
-    """Whether the first column holds words or whole numbers, no two alike."""
-    cells = {row[0] for row in body}
-    return len(cells) == len(body) and all(cell.isdigit() or is_word(cell) for cell in cells)
+    """Whether the first column has words or whole numbers that all differ, or that count up."""
+    cells = [row[0] for row in body]
+    if len(set(cells)) == len(cells):
+        return all(cell.isdigit() or is_word(cell) for cell in cells)
+    following = dict(pairwise(map(str, range(len(cells) + 1))))
+    # Where tables were joined, the count starts again.
+    is_count = all(b in (following.get(a), cells[0]) for a, b in pairwise(cells))
+    return is_count and len(set(cells)) > 1
 
 
 def _new_places(first: list[str], body: _Body) -> list[int]:

@@ -387,7 +387,8 @@ def _refuse_gaps(cells: _Cells, places: list[int], target: int) -> None:
         advice = (
             f"--drop-missing leaves out {counted(int(np.sum(gaps.any(axis=1))), 'such row(s)')}"
         )
-        advice += "" if cells.gaps([target]).any() else ", and --fill-missing fills the gaps"
+        if np.delete(gaps, places.index(target), axis=1).any():
+            advice += ", and --fill-missing fills the features' gaps"
         raise ValueError(f"{cells.where(*_first(gaps, places))} has no value; {advice}")
 
 

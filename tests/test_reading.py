@@ -109,6 +109,12 @@ WRITERS = {
     "write.table": lambda X, y, names: joined(
         [[*names, "kind"], *with_index(X, y, str)], delimiter=" ", **QUOTED
     ),
+    "pandas, joined": lambda X, y, names: joined(
+        [["", *range(len(names)), "target"], *with_index(X, y, lambda i: i % 7)]
+    ),
+    "write.table, joined": lambda X, y, names: joined(
+        [[*names, "kind"], *with_index(X, y, lambda i: str(i % 7 + 1))], delimiter=" ", **QUOTED
+    ),
     "Excel": excel,
     "savetxt": lambda X, y, names: savetxt(X, y),
     "savetxt, names": lambda X, y, names: savetxt(
@@ -215,6 +221,8 @@ def test_savetxts_labels_are_whole_numbers(file):
     [
         ("u,v,kind" + ROWS + " / u,v,kind" + ROWS, {}, "line 4 repeats the header"),
         ("u,v,kind" + ROWS + " / u,v,kind", {"classes": ["a", "b"]}, "line 4 repeats the header"),
+        ("u,v" + ROWS, {"drop_missing": True}, "line 1 may be a header, but has 2 fields"),
+        ("u,v / 7,1,a / 3,2,b / 7,4,b", {"header": True}, "line 1 may be a header, but has 2"),
         ("u,v,kind / mm,kg,-" + ROWS, {}, "line 2, column 1.*second header, or units"),
         ("u,kind / 1," + "x" * 200_000, {}, "line 2: a cell is longer than the limit[^q]*$"),
         ("u,v,kind / 1,,a / ,2,b", {"drop_missing": True}, "--fill-missing.*2 rows dropped"),
@@ -376,6 +384,17 @@ def test_a_row_is_not_taken_for_names_that_are_numbers(file):
     assert read_rows(file("0,0 / 2.5,3"), layout)[0].tolist() == [[0, 0], [2.5, 3]]
     with pytest.raises(ValueError, match="--header or --no-header"):
         read_rows(file("1,0 / 2.5,3"), layout)
+
+
+def test_new_names_are_matched_by_position_past_the_row_names(file):
+    layout = read_table(file(ROWS[3:])).layout
+    assert read_rows(file(",u,v / 0,7,8"), layout)[0].tolist() == [[7, 8]]
+
+
+def test_a_first_row_with_only_its_label_is_a_row(file):
+    layout = read_table(file("1.5,a / 2.5,b")).layout
+    X, _ = read_rows(file(",a / 7,a / 8,b"), layout, drop_missing=True)
+    assert_array_equal(X, [[np.nan], [7], [8]])
 
 
 def test_an_empty_row_is_skipped_and_counted_unless_it_may_be_blank(file):
