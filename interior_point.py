@@ -316,7 +316,8 @@ def _largest(values: _Array) -> float:
 _DAMPING = 1e-10  # added to the diagonal, so that it is never singular; the optimum is unmoved
 _SAFE_PIVOT = 1e-3  # a row whose s / z exceeds this can be eliminated without losing digits
 _FAR = 3e3  # a limit this many times beyond the others, such as 1e20, would ruin the start
-_START_MARGIN = 1e-3  # the start keeps every s and z above this share of the largest
+_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry, as Mehrotra does,
+_START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
 _FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical one
 _SPILL = 1e-7  # and an equation beside this share of the largest, whose rounding spills into it
 _NOISE = 1e-13  # a datum this small, in scaled units, is the rounding error of a zero
@@ -398,7 +399,8 @@ class _StandardQP:
         s, z = (self.limits - self.C @ x)[e:], multipliers[e:]
         mu = 1.0
         if not far.all():
-            s[~far], z[~far] = _made_positive(s[~far], z[~far], self.sizes.typical)
+            s[~far] = _made_positive(s[~far], self.sizes.typical)
+            z[~far] = _made_positive(z[~far], self.sizes.typical)
             mu = np.mean(s[~far] * z[~far])
         s[far] = np.maximum(s[far], self.limits[e:][far])
         z[far] = mu / s[far]
@@ -468,11 +470,9 @@ def _far_limits(limits: _Array, equalities: int) -> _Array:
     return limits[equalities:] > reach
 
 
-def _made_positive(s: _Array, z: _Array, typical: float) -> tuple[_Array, _Array]:
-    """Mehrotra's two shifts: one makes s and z positive, and one evens out their products."""
-    s = s - 1.5 * min(s.min(), 0) + _START_MARGIN * max(_largest(s), typical)
-    z = z - 1.5 * min(z.min(), 0) + _START_MARGIN * max(_largest(z), typical)
-    return s + s @ z / (2 * z.sum()), z + s @ z / (2 * s.sum())
+def _made_positive(values: _Array, typical: float) -> _Array:
+    shifted = values - _OVERSHOOT * min(values.min(), 0)
+    return shifted + _START_MARGIN * max(_largest(values), typical)
 
 
 # One call of np.linalg.solve would solve that system, but a QP with a slack for each of a thousand
