@@ -18,8 +18,9 @@ instead, with a target that falls to zero. Newton's step for those four equation
     [ A     0     0        I       ] [ dz ]     [ A x + s - b           ]      in two parts
     [ 0     0     diag(s)  diag(z) ] [ ds ]     [ s * z - target        ]
 
-Part 1 is the loop that takes such steps, part 2 is `quadprog`, and part 3 solves that system. Part
-4 holds the safeguards. Below a line across the file, `solve_svm` runs the same loop on the SVM.
+Part 1 is the loop that takes such steps, and part 2 is `quadprog`. Part 3 solves Newton's system,
+part 4 says where to start and when to stop, and part 5 holds quadprog's other steps. Below a line
+across the file, `solve_svm` runs the same loop on the SVM.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
@@ -66,10 +67,11 @@ class Iteration(NamedTuple):
     primal_residual: float
     dual_residual: float
     gap: float  # between the primal and dual objectives
-    complementarity: float  # how far s * z is from zero, on a far stricter scale than the gap
+    complementarity: float  # how far s * z is from zero, judged more strictly than by the gap
 
     def worst_error(self) -> float:
-        return max(self.primal_residual, self.dual_residual, self.gap, self.complementarity)
+        """The largest error that bears on the objective."""
+        return max(self.primal_residual, self.dual_residual, self.gap)
 
 
 class _Settings(NamedTuple):
@@ -161,9 +163,11 @@ def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _
 
 
 def _is_better(now: Iteration, best: Iteration, settings: _Settings) -> bool:
-    """An accurate point beats one that is not. Otherwise the smaller error wins."""
+    """An accurate point beats one that is not. Complementarity decides between two that are."""
     if settings.is_accurate(now) != settings.is_accurate(best):
         return settings.is_accurate(now)
+    if settings.is_accurate(now):
+        return now.complementarity < best.complementarity
     return now.worst_error() < best.worst_error()
 
 
@@ -174,8 +178,8 @@ def _reason_to_stop(history: list[Iteration], best_step: int, settings: _Setting
     if steps >= settings.max_iter:
         return "iteration limit"
     if steps - best_step >= _PATIENCE:  # early on, errors may rise for a while and then recover
-        spent = all(row.complementarity <= settings.tol for row in history[-_PATIENCE:])
-        if spent or settings.is_accurate(best):
+        complementary = all(row.complementarity <= settings.tol for row in history[-_PATIENCE:])
+        if complementary or settings.is_accurate(best):
             return _after_stalling(best, settings)
     return None
 
@@ -270,7 +274,7 @@ def quadprog(
 
     None or [] leaves a part out, and an infinite limit switches its constraint off. `x0` is
     ignored. `options` is a dict with MATLAB's names. A positive `exitflag` means that x is the
-    answer; `_OUTCOMES` lists the flags. With any other, x is the last iterate.
+    answer; `_OUTCOMES` lists the flags. With any other, x is the last iterate, or zero if none.
     """
     settings, announce = _read_options(options, _Settings(tol, tol, max_iter, verbose))
     qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
@@ -281,7 +285,7 @@ def quadprog(
         result = _without_iterate(qp, "nonconvex")
     else:
         scaled, units = _scale(qp._replace(H=convex_H))
-        run = _iterate(_StandardQP(scaled, units.cost), settings)
+        run = _iterate(_StandardQP(scaled, units.objective), settings)
         status = _diagnose(scaled, run, settings)
         point = run.best if status in ("optimal", "nearly optimal") else run.last
         result = _report(qp, *_unscale(scaled, point, units), status, run.history)
@@ -311,23 +315,109 @@ def _largest(values: _Array) -> float:
     return float(abs(values).max(initial=0))
 
 
-# ---- 3. Newton's system for a general QP ---------------------------------------------------------
+# ---- 3. Solving Newton's system ------------------------------------------------------------------
+#
+# Stack Aeq and A as C. The last row of Newton's system gives ds in terms of dz, which leaves
+#
+#     [ H    C' ] [ dx ]   [ top    ]      where D is diagonal: s / z for an inequality, and zero
+#     [ C   -D  ] [ dz ] = [ bottom ]      for an equality. In this part, dz includes dv.
+#
+# One call of np.linalg.solve would do, but a QP with a slack for each of a thousand points would
+# take thirty times as long. So three kinds of unknown are eliminated first, each by one function
+# that hands a smaller system of this same shape to the next.
 
-_DAMPING = 1e-10  # added to the diagonal, so that it is never singular; the optimum is unmoved
-_SAFE_PIVOT = 1e-3  # a row whose s / z exceeds this can be eliminated without losing digits
-_FAR = 3e3  # a limit this many times beyond the others, such as 1e20, would ruin the start
-_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry, as Mehrotra does,
-_START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
-_FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical one
-_SPILL = 1e-7  # and an equation beside this share of the largest, whose rounding spills into it
-_NOISE = 1e-13  # a datum this small, in scaled units, is the rounding error of a zero
-_ROUNDING = 8 * _EPS  # the error of a computed sum, as a share of the size of its terms
+_DAMPING = 1e-10  # added to H's diagonal and to D, so that the matrix is never singular
+_SAFE_PIVOT = 1e-3  # dividing by a D smaller than this would cost too many digits
 
 _Solver = Callable[[_Array, _Array], tuple[_Array, _Array]]  # (top, bottom) -> (dx, dz)
 
 
+class _Blocks(NamedTuple):
+    """H and C, cut up once. A lone variable is like a slack: bounded, and in one other row."""
+
+    bounds: _Array  # the last rows of C, each with one entry of +1 or -1
+    lone: _Array  # true for each lone variable; the others are the core
+    H_lone: _Array  # a diagonal
+    H_core: _Array
+    C_lone: _Array  # these two are columns of C's other rows
+    C_core: _Array
+
+
+def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
+    general, B = np.split(C, [len(C) - bounds])
+    uncoupled = np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
+    lone = uncoupled & B.any(axis=0) & (np.count_nonzero(general, axis=0) <= 1)
+    H_core = H[np.ix_(~lone, ~lone)]
+    return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
+
+
+def _eliminate_bounds(blocks: _Blocks, D: _Array, x_over_z: float) -> _Solver:
+    """The bounds' rows B give dz = (B dx - bottom) / D, which adds B'D^-1 B, a diagonal, to H.
+
+    Damping changes only the step, not the residuals, so the optimum stays where it is. But it
+    shortens a long step. So damp H less if x is large beside the multipliers, and D less if it is
+    small. The square root keeps enough on D for equalities that repeat each other.
+    """
+    B, m = blocks.bounds, len(blocks.C_core)
+    H_damping, D_damping = _DAMPING / max(x_over_z, 1), _DAMPING * math.sqrt(min(x_over_z, 1))
+    added = np.einsum("ij,ij,i->j", B, B, 1 / D[m:])
+    added[~blocks.lone] += H_damping  # a lone variable's bound already keeps its pivot positive
+    inner = _eliminate_lone_variables(blocks, added, D[:m] + D_damping)
+
+    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
+        dx, dz = inner(top + (bottom[m:] / D[m:]) @ B, bottom[:m])
+        return dx, np.append(dz, (B @ dx - bottom[m:]) / D[m:])
+
+    return solve
+
+
+def _eliminate_lone_variables(blocks: _Blocks, added: _Array, D: _Array) -> _Solver:
+    """With P for their part of H + diag(added), and L for their columns of C, their rows give
+    dx = (top - L'dz) / P. That adds L P^-1 L' to D: a diagonal, as each is in only one row of C.
+    """
+    lone, L = blocks.lone, blocks.C_lone
+    P, H = blocks.H_lone + added[lone], blocks.H_core + np.diag(added[~lone])
+    inner = _eliminate_safe_rows(H, blocks.C_core, D + np.einsum("ij,ij,j->i", L, L, 1 / P))
+
+    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
+        dx = np.empty(len(top))
+        dx[~lone], dz = inner(top[~lone], bottom - L @ (top[lone] / P))
+        dx[lone] = (top[lone] - dz @ L) / P
+        return dx, dz
+
+    return solve
+
+
+def _eliminate_safe_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
+    """Rows B whose D is safe to divide by go as the bounds did. LU solves for all that is left."""
+    safe = D > _SAFE_PIVOT
+    B, kept = C[safe], C[~safe]
+    matrix = np.block([[H + (B.T / D[safe]) @ B, kept.T], [kept, -np.diag(D[~safe])]])
+
+    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
+        rhs = np.append(top + (bottom / D)[safe] @ B, bottom[~safe])
+        dz = np.empty(len(D))
+        dx, dz[~safe] = np.split(np.linalg.solve(matrix, rhs), [len(H)])
+        dz[safe] = (B @ dx - bottom[safe]) / D[safe]
+        return dx, dz
+
+    return solve
+
+
+# ---- 4. A general QP for the loop: its step, its start and its errors ----------------------------
+
+_FAR = 1e5  # a limit this many times farther than x must go, such as 1e20, would ruin the start
+_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry, as Mehrotra does,
+_START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
+_FLOOR = (
+    1e-4  # a value that tends to zero is judged beside this share of a typical or the largest one
+)
+_NOISE = 1e-13  # an entry of f or of the limits this small, once scaled, is a rounded zero
+_ROUNDING = 8 * _EPS  # the error of a computed sum, as a share of the size of its terms
+
+
 class _Rows(NamedTuple):
-    """Which of a QP's constraints become rows of the standard form, in their order there."""
+    """Which of a QP's constraints become rows of C, in their order there."""
 
     Aeq: _Array
     fixed: _Array  # lb = ub leaves no interior, so it counts as an equality
@@ -345,15 +435,15 @@ def _rows_of(qp: _QP) -> _Rows:
 class _StandardQP:
     """A QP with its constraints stacked as C x + (0, s) = limits: equalities, rows of A, bounds."""
 
-    def __init__(self, qp: _QP, cost: float) -> None:
+    def __init__(self, qp: _QP, objective_scale: float) -> None:
         rows, identity = _rows_of(qp), np.eye(len(qp.f))
         bounds = [-identity[rows.lower], identity[rows.upper]]
-        self.H, self.f, self.cost = qp.H, qp.f, cost
+        self.H, self.f, self.objective_scale = qp.H, qp.f, objective_scale
         self.C = np.vstack([qp.Aeq, identity[rows.fixed], qp.A[rows.A], *bounds])
         self.limits = np.concatenate([qp.beq, qp.lb, qp.b, -qp.lb, qp.ub])[np.concatenate(rows)]
         self.equalities = len(qp.beq) + int(rows.fixed.sum())
         self.abs_H, self.abs_C = abs(self.H), abs(self.C)
-        self.sizes = _natural_sizes(qp, self.limits, self.abs_C[self.equalities :])
+        self.sizes = _sizes_from_data(qp, self.limits, self.abs_C[self.equalities :])
         self.blocks = _find_blocks(self.H, self.C, bounds=sum(map(len, bounds)))
 
     def split(self, point: _Point) -> tuple[_Array, _Array]:
@@ -372,15 +462,13 @@ class _StandardQP:
         return dual, primal
 
     def newton(self, point: _Point, residuals: tuple[_Array, _Array]) -> _Newton:
-        """The last row of Newton's system gives ds = shift - D dz, with D = s / z. That leaves
-
-        [ H    C' ] [    dx    ]     [ dual           ]
-        [ C   -D  ] [ (dv, dz) ] = - [ primal + shift ]      where shift = target / z - s.
+        """The last row of Newton's system gives ds = shift - D dz, where shift = target / z - s.
+        That leaves the system of part 3, with top = -dual and bottom = -(primal + shift).
         """
         (dual, primal), (x, multipliers) = residuals, self.split(point)
-        D = point.s / point.z
-        balance = (_largest(x) + self.sizes.typical) / (_largest(multipliers) + self.sizes.typical)
-        solve = _augmented_solver(self.blocks, self.padded(D), balance)
+        D, typical = point.s / point.z, self.sizes.typical
+        x_over_z = (_largest(x) + typical) / (_largest(multipliers) + typical)
+        solve = _eliminate_bounds(self.blocks, self.padded(D), x_over_z)
 
         def step(target: _Array) -> _Point:
             shift = target / point.z - point.s
@@ -392,28 +480,36 @@ class _StandardQP:
 
     def start(self) -> _Point:
         """Mehrotra's start: a least-squares point (D = 1), with s and z then made positive."""
-        e = self.equalities
-        far = _far_limits(self.limits, e)
-        D = np.where(far, self.limits[e:] / _EPS, 1.0)  # so large a D switches its row off
-        x, multipliers = _augmented_solver(self.blocks, self.padded(D), 1.0)(-self.f, self.limits)
-        s, z = (self.limits - self.C @ x)[e:], multipliers[e:]
+        e, limits = self.equalities, self.limits
+        must_go = max(1.0, _largest(limits[:e]), -limits.min(initial=0))  # x, to be feasible
+        far = limits[e:] > _FAR * must_go
+        D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
+        x, multipliers = _eliminate_bounds(self.blocks, self.padded(D), 1.0)(-self.f, limits)
+        s, z = (limits - self.C @ x)[e:], multipliers[e:]
         mu = 1.0
         if not far.all():
             s[~far] = _made_positive(s[~far], self.sizes.typical)
             z[~far] = _made_positive(z[~far], self.sizes.typical)
             mu = np.mean(s[~far] * z[~far])
-        s[far] = np.maximum(s[far], self.limits[e:][far])
+        s[far] = np.maximum(s[far], limits[e:][far])
         z[far] = mu / s[far]
         return _Point(np.append(x, multipliers[:e]), s, z)
 
     def measure(self, point: _Point, residuals: tuple[_Array, _Array]) -> Iteration:
-        """Judge each equation and each pair (s, z) alone, so that no huge one hides a small one."""
+        """Divide each residual by the sizes of the terms that it sums, one row at a time, so that
+        no huge row hides a small one. A floor keeps each divisor from falling to zero.
+
+            primal_residual   max |C x + s - limits| / (|C| |x| + |limits|)
+            dual_residual     max |H x + f + C'z| / (|H| |x| + |f| + |C|'|z|)
+            gap               (s'z + the residuals' effect on the objective) / |objective|
+            complementarity   max over the pairs of min(s / its size, z / its size)
+        """
         (dual, primal), (x, multipliers) = residuals, self.split(point)
         sizes, curvature = self.sizes, self.abs_H @ abs(x)
         primal_terms = self.abs_C @ abs(x) + abs(self.limits)
         primal_terms += _FLOOR * (_largest(x) + sizes.typical)
-        dual_terms = curvature + sizes.force + abs(multipliers) @ self.abs_C
-        dual_terms += _SPILL * dual_terms.max()
+        dual_terms = curvature + sizes.f + abs(multipliers) @ self.abs_C
+        dual_terms += _FLOOR * dual_terms.max()
         objective = x @ self.H @ x / 2 + self.f @ x
         objective_terms = abs(objective) + _FLOOR * (abs(self.f) @ abs(x) + sizes.typical**2)
         gap = point.s @ point.z + abs(x @ dual) + abs(multipliers @ primal)
@@ -421,7 +517,7 @@ class _StandardQP:
         if gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
             gap = 0.0  # the optimum is zero, as nearly as x'Hx can be computed
         return Iteration(
-            objective=float(objective / self.cost),
+            objective=float(objective / self.objective_scale),
             primal_residual=_largest(primal / primal_terms),
             dual_residual=_largest(dual / dual_terms),
             gap=float(gap / objective_terms),
@@ -433,25 +529,27 @@ class _StandardQP:
 
 
 class _Sizes(NamedTuple):
-    """The sizes that the data suggest, beside which a value that tends to zero is judged."""
+    """Positive sizes that the data suggest, beside which a value that tends to zero is judged."""
 
-    typical: float
-    force: _Array  # of each variable's row of the dual residual
+    typical: float  # of an entry of f or of the limits
+    f: _Array  # |f_j|, or a floor where that is zero
     s: _Array
     z: _Array
 
 
-def _natural_sizes(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
-    """Variable j feels a force |f_j|, which alone would move it |f_j| / H_jj. Through the
-    inequalities' rows, such lengths give each s a size, and such forces give each z one.
+def _sizes_from_data(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
+    """On its own, x_j would settle at -f_j / H_jj. That, or the floor if less, is its size.
+
+    Since s = b - A x, the size of s_i is sum_j |A_ij| (size of x_j). Since A'z balances f, z_i
+    matters once it nears the least |f_j / A_ij|, and 1 / sum_j |A_ij / f_j| is about that.
     """
     typical = _typical_size(qp.f, limits)
-    floor, has_force = _FLOOR * typical, abs(qp.f) > _NOISE * typical
-    force = np.where(has_force, abs(qp.f), floor)
+    floor, nonzero = _FLOOR * typical, abs(qp.f) > _NOISE * typical
+    f = np.where(nonzero, abs(qp.f), floor)
     with np.errstate(divide="ignore"):
-        length = np.where(has_force, np.minimum(force / abs(qp.H.diagonal()), floor), floor)
-        s, z = abs_A @ length, 1 / (abs_A @ (1 / force))
-    return _Sizes(typical, force, np.where(s > 0, s, floor), z)
+        x = np.where(nonzero, np.minimum(f / abs(qp.H.diagonal()), floor), floor)
+        s, z = abs_A @ x, 1 / (abs_A @ (1 / f))
+    return _Sizes(typical, f, np.where(s > 0, s, floor), z)
 
 
 def _typical_size(f: _Array, limits: _Array) -> float:
@@ -461,97 +559,12 @@ def _typical_size(f: _Array, limits: _Array) -> float:
     return min([1.0, *(float(np.median(part)) for part in data if len(part))])
 
 
-def _far_limits(limits: _Array, equalities: int) -> _Array:
-    """The inequalities that lie beyond a wide gap in the sizes of the limits."""
-    reach = max(1.0, _largest(limits[:equalities]), -limits.min(initial=0))  # x must go this far
-    for limit in np.sort(limits[limits > reach]):
-        if limit <= _FAR * reach:
-            reach = limit
-    return limits[equalities:] > reach
-
-
 def _made_positive(values: _Array, typical: float) -> _Array:
     shifted = values - _OVERSHOOT * min(values.min(), 0)
     return shifted + _START_MARGIN * max(_largest(values), typical)
 
 
-# One call of np.linalg.solve would solve that system, but a QP with a slack for each of a thousand
-# points would take thirty times as long. So three kinds of unknown are eliminated first. Each has a
-# diagonal block, and the same rule serves for all three: if
-#
-#     [ P   B' ] [ u ]   [ p ]
-#     [ B  -D  ] [ w ] = [ q ]    then    (P + B'D^-1 B) u = p + B'D^-1 q,    w = D^-1 (B u - q).
-
-
-class _Blocks(NamedTuple):
-    """H and C, cut up once. A lone variable is like a slack: bounded, and in one other row."""
-
-    bounds: _Array  # the last rows of C, each with one entry of +1 or -1
-    lone: _Array  # true for each lone variable; the others are the core
-    H_lone: _Array  # a diagonal
-    H_core: _Array
-    C_lone: _Array
-    C_core: _Array
-
-
-def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
-    general, B = np.split(C, [len(C) - bounds])
-    uncoupled = np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
-    lone = uncoupled & B.any(axis=0) & (np.count_nonzero(general, axis=0) <= 1)
-    H_core = H[np.ix_(~lone, ~lone)]
-    return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
-
-
-def _augmented_solver(blocks: _Blocks, D: _Array, balance: float) -> _Solver:
-    """Eliminate the bounds' multipliers, which only adds to H's diagonal.
-
-    `balance` is the size of x over that of the multipliers. The larger side is damped less, or it
-    could never travel the distance.
-    """
-    B, m = blocks.bounds, len(blocks.C_core)
-    added = np.einsum("ij,ij,i->j", B, B, 1 / D[m:]) + _DAMPING / max(balance, 1)
-    inner = _eliminate_lone_variables(blocks, added, D[:m] + _DAMPING * min(balance, 1) ** 0.5)
-
-    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
-        dx, dz = inner(top + (bottom[m:] / D[m:]) @ B, bottom[:m])
-        return dx, np.append(dz, (B @ dx - bottom[m:]) / D[m:])
-
-    return solve
-
-
-def _eliminate_lone_variables(blocks: _Blocks, added: _Array, D: _Array) -> _Solver:
-    """Each is in one row, so this only adds to D. `added` belongs on H's diagonal."""
-    lone, C = blocks.lone, blocks.C_lone
-    pivots = blocks.H_lone + added[lone]
-    H = blocks.H_core + np.diag(added[~lone])
-    inner = _eliminate_loose_rows(H, blocks.C_core, D + np.einsum("ij,ij,j->i", C, C, 1 / pivots))
-
-    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
-        dx = np.empty(len(top))
-        dx[~lone], dz = inner(top[~lone], bottom - C @ (top[lone] / pivots))
-        dx[lone] = (top[lone] - dz @ C) / pivots
-        return dx, dz
-
-    return solve
-
-
-def _eliminate_loose_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
-    """A loose row is far from its limit, so that its D is large. LU takes all that remains."""
-    loose = D > _SAFE_PIVOT
-    B, tight = C[loose], C[~loose]
-    matrix = np.block([[H + (B.T / D[loose]) @ B, tight.T], [tight, -np.diag(D[~loose])]])
-
-    def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
-        rhs = np.append(top + (bottom / D)[loose] @ B, bottom[~loose])
-        dz = np.empty(len(D))
-        dx, dz[~loose] = np.split(np.linalg.solve(matrix, rhs), [len(H)])
-        dz[loose] = (B @ dx - bottom[loose]) / D[loose]
-        return dx, dz
-
-    return solve
-
-
-# ---- 4. quadprog's other steps: scale, unscale, diagnose and check -------------------------------
+# ---- 5. quadprog's other steps: scale, unscale, diagnose and check -------------------------------
 
 _SCALING_ROUNDS = 6  # each takes the square root of what imbalance is left
 _CONVEXITY = 1e-9  # negative curvature below this share of H's diagonal is always rounding
@@ -559,12 +572,12 @@ _SUM_ERROR = 30  # the rounding errors that an entry of H may have gathered as a
 
 
 class _Units(NamedTuple):
-    """The scaled QP has x / column for x. Its rows and objective are multiplied by the rest."""
+    """How a QP was scaled."""
 
-    column: _Array
-    A: _Array
-    Aeq: _Array
-    cost: float
+    column: _Array  # the caller's x is this times the scaled x
+    A: _Array  # each row of A, with its b, was multiplied by this
+    Aeq: _Array  # likewise
+    objective: float  # H and f were multiplied by this
 
 
 def _scale(qp: _QP) -> tuple[_QP, _Units]:
@@ -572,21 +585,20 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
     M = np.vstack([qp.A * np.isfinite(qp.b)[:, None], qp.Aeq])
     i, j = np.nonzero(M)
     entries, diagonal = abs(M[i, j]), abs(qp.H.diagonal())
-    coupling = np.bincount(i)[i] > 1  # a row with one entry is a bound, and says nothing of units
     row, column = np.ones(len(M)), np.ones(len(qp.f))
     for _ in range(_SCALING_ROUNDS):
         sizes = np.maximum(abs(qp.f) * column, diagonal * column**2)
-        cost = 1 / float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
-        in_row, in_column = np.zeros(len(M)), cost * diagonal * column**2
+        objective = 1 / float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+        in_row, in_column = np.zeros(len(M)), objective * diagonal * column**2
         scaled = entries * row[i] * column[j]
         np.maximum.at(in_row, i, scaled)
-        np.maximum.at(in_column, j, scaled * coupling)
+        np.maximum.at(in_column, j, scaled)
         row /= np.sqrt(np.where(in_row > 0, in_row, 1))
         column /= np.sqrt(np.where(in_column > 0, in_column, 1))
-    units = _Units(column, row[: len(qp.b)], row[len(qp.b) :], cost)
+    units = _Units(column, row[: len(qp.b)], row[len(qp.b) :], objective)
     return _QP(
-        H=qp.H * np.outer(cost * column, column),
-        f=qp.f * cost * column,
+        H=qp.H * np.outer(objective * column, column),
+        f=qp.f * objective * column,
         A=qp.A * np.outer(units.A, column),
         b=qp.b * units.A,
         Aeq=qp.Aeq * np.outer(units.Aeq, column),
@@ -600,7 +612,7 @@ def _unscale(scaled: _QP, point: _Point, units: _Units) -> tuple[_Array, Multipl
     """x and its multipliers, in the caller's units and order."""
     rows, n = _rows_of(scaled), len(scaled.f)
     stacked = np.zeros(sum(map(len, rows)))
-    stacked[np.concatenate(rows)] = np.append(point.free[n:], point.z) / units.cost
+    stacked[np.concatenate(rows)] = np.append(point.free[n:], point.z) / units.objective
     eqlin, fixed, ineqlin, lower, upper = np.split(stacked, np.cumsum(list(map(len, rows)))[:-1])
     return point.free[:n] * units.column, Multipliers(
         ineqlin=ineqlin * units.A,
@@ -636,7 +648,7 @@ _PROOF = _Settings(tol=1e-8, constraint_tol=1e-8, max_iter=200, verbose=False)
 
 def _linear_program(lp: _QP) -> tuple[_Run, _Array, Multipliers]:
     scaled, units = _scale(lp)
-    run = _iterate(_StandardQP(scaled, units.cost), _PROOF)
+    run = _iterate(_StandardQP(scaled, units.objective), _PROOF)
     return run, *_unscale(scaled, run.best, units)
 
 
@@ -647,7 +659,7 @@ def _is_feasible(qp: _QP) -> bool | None:
     A, only_t = np.column_stack([A, -np.ones(len(A))]), np.append(np.zeros(len(qp.f)), 1)
     lb, ub = np.append(qp.lb, 0), np.append(qp.ub, np.inf)
     run, _, multipliers = _linear_program(_check_qp(None, only_t, A, b, None, None, lb, ub))
-    small = _PROOF.tol * (multipliers.ineqlin @ abs(b) + _typical_size(qp.f, b))
+    small = _PROOF.tol * (multipliers.ineqlin @ abs(b) + _typical_size(only_t, b))
     if any(row.objective <= small and row.primal_residual <= _PROOF.tol for row in run.history):
         return True
     return False if _PROOF.is_accurate(run.errors) else None
@@ -678,7 +690,7 @@ def _as_convex(H: _Array, precision: float) -> _Array | None:
     block = H.copy() if len(used) == len(H) else H[np.ix_(used, used)]
     diagonal = abs(block.diagonal())
     lift = _CONVEXITY * diagonal + _ROUNDING * len(used) * _largest(diagonal)
-    block.flat[:: len(used) + 1] += lift
+    block[np.diag_indices(len(used))] += lift
     with contextlib.suppress(np.linalg.LinAlgError):
         np.linalg.cholesky(block)
         return H
@@ -788,7 +800,7 @@ def _check_settings(settings: _Settings) -> _Settings:
 
 __all__ += ["SVMResult", "solve_svm"]
 
-# ---- 5. solve_svm --------------------------------------------------------------------------------
+# ---- 6. solve_svm --------------------------------------------------------------------------------
 
 
 class SVMResult(NamedTuple):
@@ -895,12 +907,13 @@ def solve_svm_by_quadprog(
     return SVMResult(alpha, float(free[-1]), free[:-1], status, len(history) - 1, history)
 
 
-# ---- 6. Newton's system for the SVM --------------------------------------------------------------
+# ---- 7. Newton's system for the SVM --------------------------------------------------------------
 
 _W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
 _W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
+_NOISE_LIFT = 4  # times a kernel's rounding error, added to its diagonal to keep it definite
 _ALL = slice(None)
 
 
@@ -1003,7 +1016,7 @@ class _FeatureForm:
         B = self.B[:, rows]
         scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
         matrix = scaled @ scaled.T
-        matrix.flat[: -1 : len(B) + 1] += 1
+        matrix[np.diag_indices(len(B) - 1)] += 1
         inner = _positive_definite_solver(matrix)
 
         def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
@@ -1037,7 +1050,7 @@ class _KernelForm:
     def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
         """For these rows, (Q + D) d_alpha + y d_c = h and y'd_alpha = -imbalance."""
         y, matrix = self.y[rows], self.Q[rows][:, rows].copy()
-        matrix.flat[:: len(y) + 1] += D + 4 * self.noise
+        matrix[np.diag_indices(len(y))] += D + self.noise * _NOISE_LIFT
         inner = _positive_definite_solver(matrix)
         response = inner(y)
 
@@ -1055,7 +1068,7 @@ class _KernelForm:
         return bool(abs(alpha @ self.y) <= reach and squared <= reach**2 * self.mean_square)
 
 
-# ---- 7. The exact finish -------------------------------------------------------------------------
+# ---- 8. The exact finish -------------------------------------------------------------------------
 #
 # An interior point never reaches alpha = 0 or alpha = penalty. But once it is close, it shows which
 # of three cases each row is in, and then the KKT conditions are linear equations:
@@ -1065,7 +1078,7 @@ class _KernelForm:
 _ROUGH = 1e-6  # a caller whose tol is looser than this wants speed, and the cases are unclear
 _TRIES = 6  # at moving the rows that break their case
 _EXACT = 1e-12  # relative errors within this are rounding
-_STIFFNESS = 1e-8  # D times the largest alpha. Near zero, but duplicate rows make zero singular
+_STIFFNESS = 1e-8  # D = this / max alpha. D = 0 would be exact, but singular with duplicate rows
 _REFINEMENTS = 2  # each solve leaves about _STIFFNESS of the error before it
 
 
@@ -1077,8 +1090,9 @@ def _finish(svm: _SVM, answer: _Answer, tol: float) -> _Answer:
     free, alpha, penalty = answer.free, answer.alpha, svm.penalty
     residuals = svm.form.residuals(free, alpha)
     allowed, margins = max(svm.errors(alpha, residuals).worst_error(), _EXACT), residuals.margins
-    # Of alpha and margin - 1, and of 1 - alpha / penalty and xi, the smaller is the zero.
-    outside, inside = alpha / alpha.max() < margins - 1, alpha / penalty > margins
+    # The KKT conditions make one factor of each product zero. Guess that it is the smaller.
+    outside = alpha / alpha.max() < margins - 1  # alpha * surplus = 0
+    inside = 1 - alpha / penalty < 1 - margins  # (penalty - alpha) * xi = 0
     alpha, on = np.where(inside, penalty, np.where(outside, 0, alpha)), ~(outside | inside)
     for _ in range(_TRIES):
         if not on.any():  # some row must fix c
@@ -1121,7 +1135,7 @@ def _hold_on_margin(svm: _SVM, free: _Array, alpha: _Array, rows: _Array) -> tup
     return free, np.where(abs(alpha / svm.penalty - 1) <= _EXACT, svm.penalty, alpha)
 
 
-# ---- 8. The intercept, a Cholesky solver and the checks ------------------------------------------
+# ---- 9. The intercept, a Cholesky solver and the checks ------------------------------------------
 
 _FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
 _BLOCK = 32  # rows in a block of the Cholesky factor; up to three blocks, plain LU is quicker
@@ -1188,7 +1202,7 @@ def _cholesky_solver(matrix: _Array, jitter: float) -> Callable[[_Array], _Array
 
 def _positive_definite_solver(matrix: _Array) -> Callable[[_Array], _Array]:
     if len(matrix) <= 3 * _BLOCK:
-        matrix.flat[:: len(matrix) + 1] *= 1 + _JITTER[0]
+        matrix[np.diag_indices(len(matrix))] *= 1 + _JITTER[0]
         return lambda rhs: np.linalg.solve(matrix, rhs)
     for jitter in _JITTER[:-1]:
         with contextlib.suppress(np.linalg.LinAlgError):

@@ -54,6 +54,15 @@ def test_a_small_problem_is_solved_beside_a_huge_one(huge, as_rows, seed):
     assert_allclose(result.x, x, rtol=1e-9, atol=1e-6)
 
 
+@pytest.mark.parametrize("huge", [1e6, 1e8, 1e11])
+@pytest.mark.parametrize("small", [-0.3, 0.02])
+def test_flag_1_waits_for_the_small_component_at_any_iteration_limit(huge, small):
+    """The objective is right to 1e-8 many steps before the second variable is."""
+    results = [quadprog(np.eye(2), [-huge, small], lb=0, max_iter=k) for k in range(30)]
+    assert results[0].exitflag == 0 and results[-1].exitflag == 1
+    assert_allclose([r.x[1] for r in results if r.exitflag == 1], max(-small, 0), atol=1e-4)
+
+
 # ---- A right answer gets a positive flag ---------------------------------------------------------
 
 
@@ -77,12 +86,29 @@ def test_a_portfolio_with_no_variance(budget, seed):
 
 
 @pytest.mark.parametrize("name", ["wpbc", "bupa", "cleveland"])
-@pytest.mark.parametrize("penalty", [1, 100])
+@pytest.mark.parametrize("penalty", [1, 100, 1000])
 def test_the_svm_dual_on_raw_data(name, penalty):
     X, y = datasets.load(name)
     _, fval, exitflag, output, _ = quadprog(*svm_dual(X, y, penalty))
     assert exitflag > 0 and output.constrviolation < 1e-8 * penalty
     near(-fval, solve_svm(y, penalty, features=X).history[-1].objective, 1e-6)
+
+
+def test_no_positive_flag_where_rounding_in_h_x_swamps_the_objective():
+    X, y = datasets.load("wpbc")
+    problem = svm_dual(X * 10, y, 2000)
+    assert quadprog(*problem).exitflag <= 0
+
+
+@seeds
+@pytest.mark.parametrize("tiny", [1e-17, 1e-12])
+@pytest.mark.parametrize("rows", [0, 2])
+def test_entries_of_f_that_are_all_but_zero(tiny, rows, seed):
+    f = np.random.default_rng(seed).normal(size=6) * np.repeat([1, tiny], 3)
+    f[0] = -0.5
+    result = quadprog(np.diag([1, 0, 1, 0, 1, 0]), f, np.ones((rows, 6)), [7] * rows, lb=0, ub=1)
+    assert result.exitflag > 0
+    assert_allclose(result.x[:3], np.clip(-f[:3] * [1, np.inf, 1], 0, 1), atol=1e-7)
 
 
 def test_flag_2_when_rounding_stops_it_short_of_the_tolerance():
