@@ -69,7 +69,7 @@ class QuadraticFeatures(NamedTuple):
     def expansion(self, a: _Array) -> _Array:
         """sum_i a_i phi_i, whose entries are those of sum_i a_i x_i x_i'."""
         used = a != 0
-        if np.count_nonzero(used) < _SPARSE * len(a):
+        if self.x.size > _BLOCK_ENTRIES and np.count_nonzero(used) < _SPARSE * len(a):
             return self.take(np.flatnonzero(used)).expansion(a[used])
         x, moments = self.x, np.zeros((len(self.x), len(self.x)))
         for rows in self.blocks():
@@ -355,12 +355,13 @@ def _error(problem: _Problem, result: Any) -> float:
 # The numbers in this part were chosen by timing. They change the speed, and never the answer.
 
 _HARD = 1e6  # penalty times |phi|^2, to stand in for a hard margin
-_SPARE_SHARE, _SPARE_ROWS = 0.1, 50  # keep this many rows beyond those that seem on the margin,
-_PASS_COST = 8  # and n / 8d more, which cost the solver what a pass over all the rows would
+_SPARE_SHARE, _SPARE_ROWS = 0.1, 50  # keep at least this many beyond those that seem on the margin
+_OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
+_SOLVER_COST = 4  # a row costs the exact solver this many times d what it costs such a pass
 _STAGES = 24  # at most; after that, rounds of the exact solver are the quicker way on
 _SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
-_TALL = 16  # with more rows than this for each feature, start from a subsample's estimate
-_THINNING = 4  # a subsample takes one row in this many,
+_TALL_ROWS, _TALL = 4000, 16  # past 4000 + 16 d rows, start from a subsample's estimate
+_THINNING = 8  # a subsample takes one row in this many,
 _RARE = 200  # but never thins a class below this many rows
 _FIRST_SIGMA = 4  # times 1 / |phi|^2; this much hardly slows conjugate gradients
 _FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
@@ -390,11 +391,16 @@ def _guess(problem: _Problem, start: Any) -> tuple[_Array, _Array]:
     if hard.any():
         stand_in = _HARD / _usual_square(problem.features)
         problem = problem._replace(penalty=np.where(hard, stand_in, problem.penalty))
-    spare = _SPARE_ROWS + n // (_PASS_COST * (d + 1))
+    spare = _spare(n, d)
     estimate, doubts = _estimate(problem, start, spare)
     # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
     count = min(int((1 + _SPARE_SHARE) * doubts.on_margin), 2 * d) + spare
     return estimate.alpha, doubts.nearest[:count]
+
+
+def _spare(n: int, d: int) -> int:
+    """How many doubtful rows are quicker to keep than to settle by another stage."""
+    return _SPARE_ROWS + (n + _OVERHEAD) // (_SOLVER_COST * (d + 1))
 
 
 def _usual_square(features: _Features) -> float:
@@ -406,17 +412,18 @@ def _usual_square(features: _Features) -> float:
 def _estimate(problem: _Problem, start: Any, spare: int) -> tuple[_Estimate, _Doubts]:
     """Take stages until no more than `spare` rows are in doubt, besides those on the margin."""
     n, d = problem.features.shape
-    if n > _FEW_ROWS + _TALL * d:
-        estimate, doubtful = _from_subsample(problem, start), math.isqrt(n * (d + 1))
+    if n > _TALL_ROWS + _TALL * d:
+        estimate = _from_subsample(problem, start)
     else:
-        estimate, doubtful = _from_start(problem, start), n
+        estimate = _from_start(problem, start)
+    doubtful = most = math.isqrt(n * (d + 1))  # about as many as sampling puts on the wrong side
     for _ in range(_STAGES):
         before = estimate.alpha
         estimate, doubts = _stage(problem, estimate, doubtful)
         clear = doubts.doubtful <= (1 + _SPARE_SHARE) * doubts.on_margin + spare
         if clear and abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum():
             break
-        doubtful = min(doubtful, doubts.doubtful)
+        doubtful = min(most, doubts.doubtful)
     return estimate, doubts
 
 
@@ -441,28 +448,33 @@ def _from_subsample(problem: _Problem, start: Any) -> _Estimate:
     if start is not None:
         start = start._replace(alpha=start.alpha[rows])
     # Sampling puts about sqrt(n d) rows on the wrong side, so a finer estimate would be wasted.
-    spare = math.isqrt(math.prod(features.shape)) // 2
+    spare = _spare(*features.shape) + math.isqrt(math.prod(features.shape)) // 2
     sample = _Problem(features, y, penalty * np.concatenate(scales))
     (w, _, stiffness), _ = _estimate(sample, start, spare)
     return _Estimate(w, problem.clip(-stiffness * problem.penalty * problem.excess(w)), stiffness)
 
 
 def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate, _Doubts]:
-    """One stage, on the rows near the margin. The others keep their alpha."""
+    """One stage, on a band of rows around the margin. The others keep their alpha."""
     excess, alpha = problem.excess(last.w), last.alpha.copy()
     gradient = np.append(last.w[:-1], 0) - problem.features.expansion(alpha * problem.y)
     clearance = problem.clearance(alpha, excess)
-    wrong = int(np.count_nonzero(clearance < 0))
-    rows = np.sort(_smallest(clearance, _NEAR * (wrong + doubtful)))
-    near = problem.take(rows)
-    near = near._replace(features=near.features.rough())
-    leverage = _leverage(near.features)
-    sigma = last.stiffness * near.penalty / leverage  # or a few far-out rows make the stage hard
-    step, alpha[rows], unsolved = _descend(near, sigma, alpha[rows], excess[rows], gradient)
+    count = _NEAR * (int(np.count_nonzero(clearance < 0)) + doubtful)
+    while True:
+        rows = np.sort(_smallest(clearance, count))
+        band = problem.take(rows)
+        band = band._replace(features=band.features.rough())
+        leverage = _leverage(band.features)
+        sigma = last.stiffness * band.penalty / leverage  # or far-out rows make the stage hard
+        step, a, unsolved = _descend(band, sigma, alpha[rows], excess[rows], gradient)
+        moved = band.y * band.features.scores(step)
+        if count >= len(alpha) or np.median(abs(moved)) <= clearance[rows].max():
+            break
+        count *= _NEAR  # the margin left the band, where nothing held it back
+    alpha[rows] = a
     factor = np.clip(math.sqrt(_UNSOLVED / unsolved) if unsolved else np.inf, _SOFTEN, _STIFFEN)
-    moved = near.y * near.features.scores(step)
-    clearance = near.clearance(alpha[rows], excess[rows] + moved)
-    doubts = _doubts(rows, clearance / np.sqrt(leverage), moved / np.sqrt(leverage))
+    reach = np.sqrt(leverage)
+    doubts = _doubts(rows, band.clearance(a, excess[rows] + moved) / reach, moved / reach)
     return _Estimate(last.w + step, alpha, last.stiffness * factor), doubts
 
 
@@ -484,7 +496,7 @@ def _doubts(rows: _Array, clearance: _Array, moved: _Array) -> _Doubts:
 
 
 _STEPS = 20  # of conjugate gradients in a stage
-_CONVERGED = 1e-4  # or fewer, once the gradient's square has fallen by this factor
+_CONVERGED = 1e-2  # or fewer, once the gradient's square has fallen by this factor
 _RIDGE = 0.1  # times sigma, holds back the intercept, which |w|^2 leaves free
 _FLAT_ENOUGH = 0.1  # a line search ends once the slope has fallen by this factor,
 _TRIALS = 30  # or after this many trials, if rounding prevents that
