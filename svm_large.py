@@ -185,8 +185,8 @@ def _w(result: Any) -> _Array:
 
 # ---- 2. Screening: guess, solve and check --------------------------------------------------------
 
-_FEW_ROWS = 1000  # up to here, most of the rows would be kept anyway
-_ROW_COST = 3000  # a solver's step costs a row min(n, d)^2 multiplications, and this many besides
+_FEW_ROWS = 1000  # up to here, or up to d / 2, most of the rows would be kept anyway
+_ROW_COST = 3000  # a solver's step costs each row d^2 multiplications, and this many besides
 _WORTH = 30_000_000  # if a step costs less than this, the whole solve is quicker than a guess
 _ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
 _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
@@ -198,7 +198,7 @@ _KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker
 
 def screening_pays(n: int, d: int) -> bool:
     """The one rule for when n rows of d features are screened."""
-    return n > _FEW_ROWS and n * (min(n, d) ** 2 + _ROW_COST) >= _WORTH
+    return n > max(_FEW_ROWS, d / 2) and n * (d**2 + _ROW_COST) >= _WORTH
 
 
 def solve_screened(
@@ -258,17 +258,23 @@ def _solve_reduced(
         np.append(y, [mean.y for mean in means]),
         np.append(np.bincount(copy_of, problem.penalty[rows]), [mean.penalty for mean in means]),
     )
-    # The exact finish must tell the kept rows' cases apart. That takes a sharper tolerance, by
-    # their share once because the mean rows swell the objective, and again because they crowd.
-    aim = tol
-    if _SHARPEST < tol <= _FULL_ACCURACY:
-        aim = max(tol * (len(rows) / len(kept)) ** 2, _SHARPEST)
-    result = _solve_built(solve, reduced, tol, aim)
+    result = _solve_built(solve, reduced, _sharpened(tol, len(rows) / len(kept)))
+    if result.status == "stalled" and _error(reduced, result) <= tol:
+        result = result._replace(status="optimal")
     alpha = np.zeros(len(kept))
     alpha[rows] = _shared(result.alpha[: len(y)], copy_of, problem.penalty[rows])
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
     return result._replace(alpha=np.minimum(alpha, problem.penalty))
+
+
+def _sharpened(tol: float, share: float) -> float:
+    """The tolerance at which the exact finish can tell the cases of this share of the rows apart.
+
+    The share counts once because the mean rows swell the objective, and again because the kept
+    rows are crowded at the margin.
+    """
+    return max(tol * share**2, _SHARPEST) if _SHARPEST < tol <= _FULL_ACCURACY else tol
 
 
 def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
@@ -307,23 +313,19 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
     return means
 
 
-def _solve_built(solve: _Solve, problem: _Problem, tol: float, aim: float) -> Any:
-    """Solve in the quickest form that is accurate. Aim at `aim`, and be content with `tol`."""
+def _solve_built(solve: _Solve, problem: _Problem, tol: float) -> Any:
+    """Solve in the quickest form that proves accurate."""
     phi, y, penalty = problem.features.build(), problem.y, problem.penalty
     if len(y) < _KERNEL_ROWS * phi.shape[1]:
-        result = _solve_by_kernel(solve, phi, y, penalty, aim)
-        if result.status == "iteration limit":
+        result = _solve_by_kernel(solve, phi, y, penalty, tol)
+        # Under mixed units or a large penalty, the sum that gives w from alpha cancels.
+        if result.status == "iteration limit" or _error(problem, result) <= tol:
             return result
-        if _error(problem, result) <= tol:  # at a large penalty, the sum for w can cancel
-            return result._replace(status="optimal")
-    if len(y) < phi.shape[1]:  # with fewer coordinates than rows, a solver keeps its own w
-        basis, coordinates = np.linalg.qr(phi.T)
-        result = solve(y, penalty, features=coordinates.T, tol=tol)
-        return result._replace(weights=basis @ result.weights)
-    result = solve(y, penalty, features=phi, tol=aim)
-    if result.status == "stalled" and _error(problem, result) <= tol:
-        return result._replace(status="optimal")
-    return result
+    if len(y) >= phi.shape[1]:
+        return solve(y, penalty, features=phi, tol=tol)
+    basis, coordinates = np.linalg.qr(phi.T)  # no more features than rows, so a solver keeps w
+    result = solve(y, penalty, features=coordinates.T, tol=tol)
+    return result._replace(weights=basis @ result.weights)
 
 
 def _solve_by_kernel(solve: _Solve, phi: _Array, y: _Array, penalty: _Array, tol: float) -> Any:
@@ -357,7 +359,7 @@ def _error(problem: _Problem, result: Any) -> float:
 _HARD = 1e6  # penalty times |phi|^2, to stand in for a hard margin
 _SPARE_SHARE, _SPARE_ROWS = 0.1, 50  # keep at least this many beyond those that seem on the margin
 _OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
-_SOLVER_COST = 4  # a row costs the exact solver this many times d what it costs such a pass
+_SOLVER_COST = 8  # a row costs the exact solver this many times d what it costs such a pass
 _STAGES = 24  # at most; after that, rounds of the exact solver are the quicker way on
 _SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
 _TALL_ROWS, _TALL = 4000, 16  # past 4000 + 16 d rows, start from a subsample's estimate
