@@ -72,9 +72,10 @@ class QuadraticFeatures(NamedTuple):
         if self.x.size > _BLOCK_ENTRIES and np.count_nonzero(used) < _SPARSE * len(a):
             return self.take(np.flatnonzero(used)).expansion(a[used])
         x, moments = self.x, np.zeros((len(self.x), len(self.x)))
+        size = max(a.max(initial=0), -a.min(initial=0)) or 1  # a may not fit in single precision
         for rows in self.blocks():
-            moments += (x[:, rows] * a[rows].astype(x.dtype)) @ x[:, rows].T
-        return moments[self.first, self.second] * self.scale
+            moments += (x[:, rows] * (a[rows] / size).astype(x.dtype, copy=False)) @ x[:, rows].T
+        return moments[self.first, self.second] * self.scale * size
 
     def points(self) -> _Array:
         return self.x.T
@@ -323,9 +324,12 @@ def _solve_built(solve: _Solve, problem: _Problem, tol: float) -> Any:
             return result
     if len(y) >= phi.shape[1]:
         return solve(y, penalty, features=phi, tol=tol)
-    basis, coordinates = np.linalg.qr(phi.T)  # no more features than rows, so a solver keeps w
+    # A solver finds w itself if it has no more features than rows. QR gives such coordinates,
+    # and keeps the small features accurate if the large ones come first.
+    order = np.argsort(-phi.std(axis=0))
+    basis, coordinates = np.linalg.qr(phi.T[order])
     result = solve(y, penalty, features=coordinates.T, tol=tol)
-    return result._replace(weights=basis @ result.weights)
+    return result._replace(weights=(basis @ result.weights)[np.argsort(order)])
 
 
 def _solve_by_kernel(solve: _Solve, phi: _Array, y: _Array, penalty: _Array, tol: float) -> Any:
@@ -387,6 +391,7 @@ class _Doubts(NamedTuple):
     doubtful: int  # and how many might be after another stage
 
 
+@np.errstate(all="ignore")  # an overflow only spoils the guess
 def _guess(problem: _Problem, start: Any) -> tuple[_Array, _Array]:
     """An alpha for every row, and the rows for which it is in doubt."""
     (n, d), hard = problem.features.shape, np.isinf(problem.penalty)
@@ -397,7 +402,7 @@ def _guess(problem: _Problem, start: Any) -> tuple[_Array, _Array]:
     estimate, doubts = _estimate(problem, start, spare)
     # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
     count = min(int((1 + _SPARE_SHARE) * doubts.on_margin), 2 * d) + spare
-    return estimate.alpha, doubts.nearest[:count]
+    return np.nan_to_num(estimate.alpha), doubts.nearest[:count]
 
 
 def _spare(n: int, d: int) -> int:
@@ -461,7 +466,7 @@ def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate
     excess, alpha = problem.excess(last.w), last.alpha.copy()
     gradient = np.append(last.w[:-1], 0) - problem.features.expansion(alpha * problem.y)
     clearance = problem.clearance(alpha, excess)
-    count = _NEAR * (int(np.count_nonzero(clearance < 0)) + doubtful)
+    count = _NEAR * (int(np.count_nonzero(clearance < 0)) + doubtful + 1)
     while True:
         rows = np.sort(_smallest(clearance, count))
         band = problem.take(rows)
