@@ -260,8 +260,8 @@ def _solve_reduced(
         np.append(np.bincount(copy_of, problem.penalty[rows]), [mean.penalty for mean in means]),
     )
     result = _solve_built(solve, reduced, _sharpened(tol, len(rows) / len(kept)))
-    if result.status == "stalled" and _error(reduced, result) <= tol:
-        result = result._replace(status="optimal")
+    if result.status in ("optimal", "stalled") and tol <= _FULL_ACCURACY:
+        result = _snapped(reduced, result, tol)
     alpha = np.zeros(len(kept))
     alpha[rows] = _shared(result.alpha[: len(y)], copy_of, problem.penalty[rows])
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
@@ -320,7 +320,7 @@ def _solve_built(solve: _Solve, problem: _Problem, tol: float) -> Any:
     if len(y) < _KERNEL_ROWS * phi.shape[1]:
         result = _solve_by_kernel(solve, phi, y, penalty, tol)
         # Under mixed units or a large penalty, the sum that gives w from alpha cancels.
-        if result.status == "iteration limit" or _error(problem, result) <= tol:
+        if result.status != "infeasible" and _error(problem, result) <= tol:
             return result
     if len(y) >= phi.shape[1]:
         return solve(y, penalty, features=phi, tol=tol)
@@ -340,13 +340,30 @@ def _solve_by_kernel(solve: _Solve, phi: _Array, y: _Array, penalty: _Array, tol
     return result._replace(weights=weights, intercept=result.intercept - weights @ mean)
 
 
+def _snapped(problem: _Problem, result: Any, tol: float) -> Any:
+    """The result with alpha at its bound for the rows off the margin, if that is optimal.
+
+    A solver leaves them just short when its sharpened iterate is better than its exact finish.
+    """
+    alpha, excess = result.alpha, problem.excess(_w(result))
+    alpha = np.where(alpha / alpha.max() < excess, 0, alpha)
+    alpha = np.where(1 - alpha / problem.penalty < -excess, problem.penalty, alpha)
+    for candidate in (result._replace(alpha=alpha), result):
+        if _error(problem, candidate) <= tol:
+            return candidate._replace(status="optimal")
+    return result
+
+
+@np.errstate(all="ignore")  # an error of NaN meets no tolerance
 def _error(problem: _Problem, result: Any) -> float:
-    """The relative duality gap, or a hard margin's shortfall if that is worse."""
+    """The worst of the relative duality gap, the imbalance in alpha and a hard row's shortfall."""
     xi, hard = np.maximum(-problem.excess(_w(result)), 0), np.isinf(problem.penalty)
-    expansion = problem.features.expansion(result.alpha * problem.y)[:-1]
+    expansion = problem.features.expansion(result.alpha * problem.y)
+    total, w_dual, imbalance = result.alpha.sum(), expansion[:-1], expansion[-1]
     primal = result.weights @ result.weights / 2 + problem.penalty[~hard] @ xi[~hard]
-    dual = result.alpha.sum() - expansion @ expansion / 2
-    return float(max(abs(primal - dual) / max(primal, abs(dual)), xi[hard].max(initial=0)))
+    dual = total - w_dual @ w_dual / 2
+    gap = abs(primal - dual) / max(primal, abs(dual))
+    return float(np.max([gap, abs(imbalance) / total, *xi[hard]]))
 
 
 # ---- 3. The guess, by the method of multipliers --------------------------------------------------
