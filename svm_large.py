@@ -190,6 +190,7 @@ _FEW_ROWS = 1000  # up to here, or up to d / 2, most of the rows would be kept a
 _ROW_COST = 3000  # a solver's step costs each row d^2 multiplications, and this many besides
 _WORTH = 30_000_000  # if a step costs less than this, the whole solve is quicker than a guess
 _ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
+_OFF_MARGIN = 1e-6  # and one this far from 1 is off it, however ill-conditioned the features
 _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
 _NEIGHBOURS = 0.125  # with the wrong rows, add the next nearest: this share of the number kept
 _FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
@@ -232,9 +233,9 @@ def solve_screened(
         clearance = problem.clearance(guess, problem.excess(_w(result)))
         clearance[kept] = np.inf
         wrong = np.flatnonzero(clearance < -_ROUNDING)
-        if _is_negligible(float(penalty[wrong] @ -clearance[wrong]), result, tol):
+        added_gap, count = float(penalty[wrong] @ -clearance[wrong]), int(kept.sum())
+        if _is_negligible(added_gap, result, _sharpened(tol, count / len(y))):
             break
-        count = int(kept.sum())
         kept[_smallest(clearance, min(count, len(wrong) + int(_NEIGHBOURS * count)))] = True
     history = [row for each in results for row in each.history]
     return result._replace(iterations=sum(each.iterations for each in results), history=history)
@@ -259,9 +260,7 @@ def _solve_reduced(
         np.append(y, [mean.y for mean in means]),
         np.append(np.bincount(copy_of, problem.penalty[rows]), [mean.penalty for mean in means]),
     )
-    result = _solve_built(solve, reduced, _sharpened(tol, len(rows) / len(kept)))
-    if result.status in ("optimal", "stalled") and tol <= _FULL_ACCURACY:
-        result = _snapped(reduced, result, tol)
+    result = _solve_built(solve, reduced, tol, _sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
     alpha[rows] = _shared(result.alpha[: len(y)], copy_of, problem.penalty[rows])
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
@@ -314,17 +313,28 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
     return means
 
 
-def _solve_built(solve: _Solve, problem: _Problem, tol: float) -> Any:
-    """Solve in the quickest form that proves accurate."""
+def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> Any:
+    """Solve by the quickest of three ways that gives an exact answer.
+
+    The kernel fails under mixed units or a large penalty, where the sum that gives w from alpha
+    cancels. The sharper tolerance fails where rounding holds the exact finish above it.
+    """
+    n, d = problem.features.shape
+    if n < _KERNEL_ROWS * d:
+        result = _solve_by_kernel(solve, problem, sharper)
+        if _error(problem, result) <= sharper:
+            return result._replace(status="optimal") if result.status == "stalled" else result
+    result = _solve_by_features(solve, problem, sharper)
+    if sharper == tol or (result.status == "optimal" and _is_finished(problem, result)):
+        return result
+    return _solve_by_features(solve, problem, tol)
+
+
+def _solve_by_features(solve: _Solve, problem: _Problem, tol: float) -> Any:
     phi, y, penalty = problem.features.build(), problem.y, problem.penalty
-    if len(y) < _KERNEL_ROWS * phi.shape[1]:
-        result = _solve_by_kernel(solve, phi, y, penalty, tol)
-        # Under mixed units or a large penalty, the sum that gives w from alpha cancels.
-        if result.status != "infeasible" and _error(problem, result) <= tol:
-            return result
     if len(y) >= phi.shape[1]:
         return solve(y, penalty, features=phi, tol=tol)
-    # A solver finds w itself if it has no more features than rows. QR gives such coordinates,
+    # A solver finds w itself only if it has no more features than rows. QR gives such coordinates,
     # and keeps the small features accurate if the large ones come first.
     order = np.argsort(-phi.std(axis=0))
     basis, coordinates = np.linalg.qr(phi.T[order])
@@ -332,7 +342,8 @@ def _solve_built(solve: _Solve, problem: _Problem, tol: float) -> Any:
     return result._replace(weights=(basis @ result.weights)[np.argsort(order)])
 
 
-def _solve_by_kernel(solve: _Solve, phi: _Array, y: _Array, penalty: _Array, tol: float) -> Any:
+def _solve_by_kernel(solve: _Solve, problem: _Problem, tol: float) -> Any:
+    phi, y, penalty = problem.features.build(), problem.y, problem.penalty
     mean = phi.mean(axis=0)
     centred = phi - mean  # a shift only moves the intercept, and would cost the kernel digits
     result = solve(y, penalty, kernel=centred @ centred.T, tol=tol)
@@ -340,18 +351,9 @@ def _solve_by_kernel(solve: _Solve, phi: _Array, y: _Array, penalty: _Array, tol
     return result._replace(weights=weights, intercept=result.intercept - weights @ mean)
 
 
-def _snapped(problem: _Problem, result: Any, tol: float) -> Any:
-    """The result with alpha at its bound for the rows off the margin, if that is optimal.
-
-    A solver leaves them just short when its sharpened iterate is better than its exact finish.
-    """
-    alpha, excess = result.alpha, problem.excess(_w(result))
-    alpha = np.where(alpha / alpha.max() < excess, 0, alpha)
-    alpha = np.where(1 - alpha / problem.penalty < -excess, problem.penalty, alpha)
-    for candidate in (result._replace(alpha=alpha), result):
-        if _error(problem, candidate) <= tol:
-            return candidate._replace(status="optimal")
-    return result
+def _is_finished(problem: _Problem, result: Any) -> bool:
+    """Whether every row off the margin has its alpha exactly at a bound."""
+    return bool(problem.clearance(result.alpha, problem.excess(_w(result))).min() >= -_OFF_MARGIN)
 
 
 @np.errstate(all="ignore")  # an error of NaN meets no tolerance
