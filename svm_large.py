@@ -190,7 +190,6 @@ _FEW_ROWS = 1000  # up to here, or up to d / 2, most of the rows would be kept a
 _ROW_COST = 3000  # a solver's step costs each row d^2 multiplications, and this many besides
 _WORTH = 30_000_000  # if a step costs less than this, the whole solve is quicker than a guess
 _ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
-_OFF_MARGIN = 1e-6  # and one this far from 1 is off it, however ill-conditioned the features
 _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
 _NEIGHBOURS = 0.125  # with the wrong rows, add the next nearest: this share of the number kept
 _FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
@@ -314,20 +313,22 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
 
 
 def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> Any:
-    """Solve by the quickest of three ways that gives an exact answer.
+    """Aim at the sharper tolerance, and be content with `tol`. Try the quicker form first.
 
-    The kernel fails under mixed units or a large penalty, where the sum that gives w from alpha
-    cancels. The sharper tolerance fails where rounding holds the exact finish above it.
+    That is the kernel, for few rows. It fails under mixed units or a large penalty, where the sum
+    that gives w from alpha cancels, so each answer is checked here.
     """
     n, d = problem.features.shape
-    if n < _KERNEL_ROWS * d:
-        result = _solve_by_kernel(solve, problem, sharper)
-        if _error(problem, result) <= sharper:
-            return result._replace(status="optimal") if result.status == "stalled" else result
-    result = _solve_by_features(solve, problem, sharper)
-    if sharper == tol or (result.status == "optimal" and _is_finished(problem, result)):
-        return result
-    return _solve_by_features(solve, problem, tol)
+    forms = [_solve_by_kernel, _solve_by_features] if n < _KERNEL_ROWS * d else [_solve_by_features]
+    for form in forms:
+        result = form(solve, problem, sharper)
+        if result.status in ("optimal", "stalled"):
+            snapped = _snapped(problem, result)
+            if _error(problem, snapped) <= tol:
+                return snapped._replace(status="optimal")
+    if result.status == "stalled" and _error(problem, result) <= tol:
+        return result._replace(status="optimal")
+    return result
 
 
 def _solve_by_features(solve: _Solve, problem: _Problem, tol: float) -> Any:
@@ -351,9 +352,17 @@ def _solve_by_kernel(solve: _Solve, problem: _Problem, tol: float) -> Any:
     return result._replace(weights=weights, intercept=result.intercept - weights @ mean)
 
 
-def _is_finished(problem: _Problem, result: Any) -> bool:
-    """Whether every row off the margin has its alpha exactly at a bound."""
-    return bool(problem.clearance(result.alpha, problem.excess(_w(result))).min() >= -_OFF_MARGIN)
+def _snapped(problem: _Problem, result: Any) -> Any:
+    """The result with alpha at its bound for the rows off the margin.
+
+    A solver leaves it just short when its last iterate is better than its exact finish.
+    """
+    alpha, excess = result.alpha, problem.excess(_w(result))
+    alpha = np.where(alpha < excess * alpha.max(), 0, alpha)
+    alpha = np.where(1 - alpha / problem.penalty < -excess, problem.penalty, alpha)
+    room = np.minimum(alpha, problem.penalty - alpha)  # the rest restore sum_i alpha_i y_i = 0
+    alpha -= (alpha @ problem.y) * problem.y * room / (room.sum() or 1)
+    return result._replace(alpha=problem.clip(alpha))
 
 
 @np.errstate(all="ignore")  # an error of NaN meets no tolerance
