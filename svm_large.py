@@ -335,12 +335,11 @@ def _solve_by_features(solve: _Solve, problem: _Problem, tol: float) -> Any:
     phi, y, penalty = problem.features.build(), problem.y, problem.penalty
     if len(y) >= phi.shape[1]:
         return solve(y, penalty, features=phi, tol=tol)
-    # A solver finds w itself only if it has no more features than rows. QR gives such coordinates,
-    # and keeps the small features accurate if the large ones come first.
-    order = np.argsort(-phi.std(axis=0))
-    basis, coordinates = np.linalg.qr(phi.T[order])
-    result = solve(y, penalty, features=coordinates.T, tol=tol)
-    return result._replace(weights=(basis @ result.weights)[np.argsort(order)])
+    # A solver finds w itself only if it has no more features than rows, so give it the rows'
+    # coordinates along their own principal axes.
+    axes = np.linalg.svd(phi - phi.mean(axis=0), full_matrices=False)[2]
+    result = solve(y, penalty, features=phi @ axes.T, tol=tol)
+    return result._replace(weights=result.weights @ axes)
 
 
 def _solve_by_kernel(solve: _Solve, problem: _Problem, tol: float) -> Any:
