@@ -1,8 +1,9 @@
-"""Time SQSSVM beside PIQP, Clarabel and scikit-learn, in one run. It needs the `bench` extra.
+"""Time SQSSVM beside PIQP, Clarabel, scikit-learn and an earlier release, in one run.
 
-Each contestant has its own process, and they take turns, so that all meet the same conditions. A
-time is the median of five turns of 0.4 s or more; a slow contestant stops once it has used 10 s.
-Memory is the growth in the process's peak resident size.
+It needs Unix and the `bench` extra. Each contestant has its own process, and they take turns, so
+that all meet the same conditions. A time is the median of three turns of 0.4 s or more; a slow
+contestant stops once it has used 5 s, and a peer that passes 20 s is reported as a bound. Memory is
+the growth in the process's peak resident size.
 """
 
 from __future__ import annotations
@@ -10,16 +11,21 @@ from __future__ import annotations
 import argparse
 import contextlib
 import functools
+import importlib
+import io
 import math
 import multiprocessing
 import os
 import platform
 import resource
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
 import timeit
 import tracemalloc
+import zipfile
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -33,25 +39,42 @@ import datasets
 from experiments import peers
 from experiments.common import available, print_table
 from experiments.maros_meszaros import read
+from sqssvm import SQSSVM
 from svm_baselines import gaussian_kernel
 from svm_tuning import stratified_split
 
-PARTS = ("peers", "rows", "mnist", "spambase", "smo", "grid")
+PARTS = ("peers", "rows", "mnist", "spambase", "command", "smo", "grid")
+RELEASE = "e5fa1f5"  # the last commit that built phi for every row
 AGREEMENT = 1e-6
-disagreements: list[str] = []
+TURNS = 3
+TURN_SECONDS = 0.4  # a quick job is repeated for this long in each turn
+ENOUGH_SECONDS = 5  # a contestant that has used this much takes no more turns
+PEER_LIMIT, OWN_LIMIT = 20, 150  # seconds; with these, the whole run takes about ten minutes
+failures: list[str] = []
+
+# ---- Timing --------------------------------------------------------------------------------------
+
+
+class Entry(NamedTuple):
+    job: Callable[..., Any]
+    arguments: Any
+    limit: float = OWN_LIMIT
+    release: Path | None = None  # a folder whose modules the job uses, in place of this clone's
 
 
 class Timing(NamedTuple):
     seconds: float
     megabytes: float
     objective: Any
-    finished: bool = True  # if not, `seconds` is the time limit
+    status: str = "finished"  # or "refused"; or "stopped", and then `seconds` is the time limit
 
     def time(self) -> str:
         return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{1000 * self.seconds:.3g} ms"
 
     def __str__(self) -> str:
-        return f"{self.time()}, {self.megabytes:.0f} MB" if self.finished else f"over {self.time()}"
+        if self.status == "finished":
+            return f"{self.time()}, {self.megabytes:.0f} MB"
+        return f"over {self.time()}" if self.status == "stopped" else self.status
 
 
 def peak_megabytes() -> float:
@@ -59,52 +82,92 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units
 
 
-def turn(job: Callable[..., Any], data: Any) -> Timing:
+def prepare(release: Path | None) -> None:
+    """Make this process's jobs use the modules in the release's folder, if one is given."""
+    if release:
+        for path in release.glob("*.py"):
+            sys.modules.pop(path.stem, None)
+        sys.path.insert(0, str(release))
+        importlib.reload(peers)
+
+
+def turn(job: Callable[..., Any], arguments: Any) -> Timing:
     before = peak_megabytes()
     times: list[float] = []
-    while sum(times) < 0.4:
+    while sum(times) < TURN_SECONDS:
         began = time.perf_counter()
-        objective = job(*data)
+        try:
+            objective = job(*arguments)
+        except MemoryError:  # which a TooLargeError is
+            return Timing(math.inf, math.nan, None, "refused")
         times.append(time.perf_counter() - began)
     return Timing(statistics.median(times), peak_megabytes() - before, objective)
 
 
-def measure(*entries: tuple[Callable[..., Any], Any], limit: float = 120) -> list[Timing]:
-    """A Timing for each pair of a job and its data."""
-    print(*(f"{job.__name__} {data[0].shape}" for job, data in entries), sep=", ", file=sys.stderr)
+def measure(name: str, *entries: Entry) -> list[Timing]:
+    print(f"Timing {name}", file=sys.stderr)
     turns: list[list[Timing]] = [[] for _ in entries]
     with contextlib.ExitStack() as stack:
         context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["experiments.peers"])
         pools = [stack.enter_context(context.Pool(1)) for _ in entries]
-        for entry, pool, taken in 5 * list(zip(entries, pools, turns, strict=True)):
-            if sum(timing.seconds for timing in taken) < 10:
+        for entry, pool in zip(entries, pools, strict=True):
+            pool.apply(prepare, [entry.release])
+        for entry, pool, taken in TURNS * list(zip(entries, pools, turns, strict=True)):
+            if sum(timing.seconds for timing in taken) < ENOUGH_SECONDS:
                 try:
-                    taken.append(pool.apply_async(turn, entry).get(limit))
+                    running = pool.apply_async(turn, [entry.job, entry.arguments])
+                    taken.append(running.get(entry.limit))
                 except multiprocessing.TimeoutError:
-                    taken.append(Timing(limit, math.nan, None, finished=False))
+                    taken.append(Timing(entry.limit, math.nan, None, "stopped"))
                     pool.terminate()
     return [t[0]._replace(seconds=statistics.median(each.seconds for each in t)) for t in turns]
 
 
-def allocated(data: Any) -> str:
-    """The most that NumPy holds at once during our fit."""
-    tracemalloc.start()
-    peers.ours(*data)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return f"{peak / 1e6:.0f} MB"
+def speed_up(mine: Timing, other: Timing) -> str:
+    if mine.status != "finished" or other.status == "refused":
+        return ""
+    ratio = f"{other.seconds / mine.seconds:.1f}"
+    return f"over {ratio}" if other.status == "stopped" else ratio
 
 
 def difference(name: str, mine: Timing, others: list[Timing], bound: float = AGREEMENT) -> str:
-    gaps = [abs(other.objective / mine.objective - 1) for other in others if other.finished]
-    if not gaps:
-        return "no peer finished"
-    if not np.max(gaps) <= bound:
-        disagreements.append(name)
-    return f"{np.max(gaps):.0e}"
+    finished = [other for other in others if other.status == "finished"]
+    if not finished or mine.status != "finished":
+        return ""
+    worst = np.max([abs(other.objective / mine.objective - 1) for other in finished])
+    if not worst <= bound:
+        failures.append(f"the objectives disagree on {name}")
+    return f"{worst:.0e}"
 
 
-def problems() -> Iterator[tuple[str, Any]]:
+def allocated_and_gap(name: str, X: Any, y: Any, eta: float = peers.ETA) -> tuple[str, str]:
+    """The most that NumPy holds at once during our fit, and the fit's recomputed duality gap."""
+    tracemalloc.start()
+    gap = SQSSVM(eta=eta).fit(X, y).kkt_.gap
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    if not gap <= AGREEMENT:
+        failures.append(f"the gap is {gap:.0e} on {name}")
+    return f"{peak / 1e6:.0f} MB", f"{gap:.0e}"
+
+
+# ---- The parts -----------------------------------------------------------------------------------
+
+
+def titled(name: str, X: Any) -> str:
+    return "{} {:,} × {}".format(name, *X.shape)
+
+
+def both_versions(job: Callable[..., Any], arguments: Any, release: Path) -> list[Entry]:
+    return [Entry(job, arguments), Entry(job, arguments, release=release)]
+
+
+def peer_entries(data: Any, *jobs: Callable[..., Any]) -> list[Entry]:
+    return [Entry(job, data, PEER_LIMIT) for job in jobs]
+
+
+def small_or_tall() -> Iterator[tuple[str, Any]]:
     yield "noisy synthetic", datasets.make_noisy_quadratic(160, 3)
     yield "Wisconsin", datasets.load("wisconsin", drop_missing=True)
     skin = [datasets.load(name) for name in available(["skin"])]
@@ -117,63 +180,96 @@ def problems() -> Iterator[tuple[str, Any]]:
     yield from (("Skin", data) for data in skin)
 
 
-def race(title: str, entries: Any) -> None:
-    exact, other = [], []
-    for name, data in entries:
-        name = "{} {:,} × {}".format(name, *data[0].shape)
-        mine, *rivals = measure(
-            (peers.ours, data), (peers.with_piqp, data), (peers.with_clarabel, data)
-        )
-        faster = min(rivals, key=lambda rival: rival.seconds)
-        ratio = "over " * (not faster.finished) + f"{faster.seconds / mine.seconds:.1f}"
-        exact.append([name, mine, *rivals, ratio, difference(name, mine, rivals)])
-        svcs = measure((peers.svc_quadratic, data), (peers.svc_gaussian, data), limit=60)
-        other.append([name, *svcs])
-    header = ["Problem", "Ours", "PIQP", "Clarabel", "Speed-up", "Objectives differ by"]
-    print_table(title, header, exact)
+def beside_compiled_solvers(release: Path) -> None:
+    same, different = [], []
+    for name, data in small_or_tall():
+        name = titled(name, data[0])
+        jobs = peers.with_piqp, peers.with_clarabel, peers.svc_quadratic, peers.svc_gaussian
+        entries = both_versions(peers.ours, data, release) + peer_entries(data, *jobs)
+        mine, old, piqp, clarabel, *svcs = measure(name, *entries)
+        faster = min(piqp, clarabel, key=lambda rival: rival.seconds)
+        apart = difference(name, mine, [old, piqp, clarabel])
+        same.append([name, mine, old, piqp, clarabel, speed_up(mine, faster), apart])
+        different.append([name, *svcs])
+    header = ["Problem", "Ours", "Release", "PIQP", "Clarabel", "Speed-up over the faster peer"]
+    print_table("The same model at η = 16", [*header, "Objectives differ by"], same)
     header = ["Problem", "SVC, degree 2", "SVC, Gaussian"]
-    print_table("Different models on the same data, given 60 s", header, other)
+    print_table("Different models on the same data", header, different)
 
 
-def many_rows() -> None:
-    sets = [datasets.make_noisy_quadratic(n, 3) for n in (100_000, 1_000_000)]
-    times = measure(*((peers.ours, data) for data in sets))
-    rows = [
-        [f"{len(data[1]):,}", t, f"{t.seconds / times[0].seconds:.1f}", allocated(data)]
-        for data, t in zip(sets, times, strict=True)
-    ]
-    print_table("Many rows, 3 columns", ["Rows", "Ours", "Time ratio", "Allocated"], rows)
+def many_rows(release: Path) -> None:
+    rows = []
+    for n in (100_000, 1_000_000):
+        data, name = datasets.make_noisy_quadratic(n, 3), f"{n:,}"
+        mine, old = measure(f"{name} rows", *both_versions(peers.ours, data, release))
+        rows.append([name, mine, old, *allocated_and_gap(f"{name} rows", *data)])
+    print_table("Many rows, 3 columns", ["Rows", "Ours", "Release", "Allocated", "Gap"], rows)
 
 
-def many_columns() -> None:
+def many_columns(release: Path) -> None:
     X, digits = mnist_data()
     data = X[np.isin(digits, (4, 9))] / 255, digits[np.isin(digits, (4, 9))]
-    mine, svc = measure((peers.ours, data), (peers.svc_quadratic, data))
-    header = ["Ours", "Allocated", "SVC, degree 2", "Ours / SVC"]
-    row = [mine, allocated(data), svc, f"{mine.seconds / svc.seconds:.1f}"]
+    entries = both_versions(peers.ours, data, release) + peer_entries(data, peers.svc_quadratic)
+    row = [*measure("MNIST", *entries), *allocated_and_gap("MNIST", *data)]
+    header = ["Ours", "Release", "SVC, degree 2", "Allocated", "Gap"]
     print_table("MNIST 4 against 9, 1000 × 784", header, [row])
 
 
-def smo_beside_libsvm() -> None:
+def tall_and_wide() -> Iterator[tuple[str, Any, Any, float]]:
+    for X, y in map(datasets.load, available(["spambase"])):
+        standardised = (X - X.mean(axis=0)) / X.std(axis=0)
+        yield "Spambase, standardised", standardised, y, 64
+        yield "Spambase, standardised", standardised, y, 4096
+        yield "Spambase, raw", X, y, 64
+    for shape in ((20_000, 50), (80_000, 50), (50_000, 100)):
+        yield "noisy synthetic", *datasets.make_noisy_quadratic(*shape), 64
+
+
+def many_rows_and_columns(release: Path) -> None:
+    rows = []
+    for name, X, y, eta in tall_and_wide():
+        name = titled(name, X)
+        entries = both_versions(peers.ours, (X, y, eta), release)
+        mine, old, svc = measure(name, *entries, *peer_entries((X, y), peers.svc_gaussian))
+        checks = *allocated_and_gap(name, X, y, eta), difference(name, mine, [old])
+        rows.append([name, eta, mine, old, speed_up(mine, old), svc, *checks])
+    header = ["Problem", "η", "Ours", "Release", "Speed-up", "SVC, Gaussian", "Allocated", "Gap"]
+    print_table("Many rows and many columns", [*header, "Objectives differ by"], rows)
+
+
+def command(release: Path) -> None:
+    for X, y in map(datasets.load, available(["spambase"])):
+        with tempfile.TemporaryDirectory() as folder:
+            path = os.path.join(folder, "spambase.csv")
+            np.savetxt(path, np.column_stack([X, y]), fmt="%g", delimiter=",")
+            mine, old = measure("sqssvm fit", *both_versions(peers.our_command, [path], release))
+        title = "`sqssvm fit` on Spambase, with its search for η"
+        print_table(title, ["Ours", "Release", "Speed-up"], [[mine, old, speed_up(mine, old)]])
+
+
+def smo_beside_libsvm(release: Path) -> None:
     rows = []
     for name in available(["wisconsin", "car", "spambase"]):
         X, y = datasets.load(name)
         X = (X - X.mean(axis=0)) / X.std(axis=0)
         data = gaussian_kernel(X, X, math.sqrt(X.shape[1])), y
-        mine, theirs = measure((peers.our_smo, data), (peers.libsvm, data))
+        entries = both_versions(peers.our_smo, data, release) + peer_entries(data, peers.libsvm)
+        mine, old, theirs = measure(f"SMO on {name}", *entries)
         ratio, apart = mine.seconds / theirs.seconds, difference(name, mine, [theirs], 1e-4)
-        rows.append([name, mine.time(), theirs.time(), f"{ratio:.1f}", apart])
-    header = ["Data", "Our SMO", "LIBSVM", "Ours / LIBSVM", "Objectives differ by"]
+        rows.append([name, mine.time(), old.time(), theirs.time(), f"{ratio:.1f}", apart])
+    header = ["Data", "Our SMO", "Release", "LIBSVM", "Ours / LIBSVM", "Objectives differ by"]
     print_table("One Gaussian kernel matrix, tolerance 1e-3", header, rows)
 
 
-def eta_grid() -> None:
+def eta_grid(release: Path) -> None:
     rows = []
     for name in ("iris", "wisconsin", "car"):
         data = datasets.load(name)
-        mine, theirs = measure((peers.our_grid, data), (peers.piqp_grid, data))
-        rows.append([name, mine.time(), theirs.time(), f"{theirs.seconds / mine.seconds:.1f}"])
-    print_table("15 values of η in 5 folds", ["Data", "Ours", "PIQP", "Speed-up"], rows)
+        entries = both_versions(peers.our_grid, data, release) + peer_entries(data, peers.piqp_grid)
+        mine, old, theirs = measure(f"a grid on {name}", *entries)
+        rows.append([name, mine.time(), old.time(), theirs.time(), speed_up(mine, theirs)])
+    header = ["Data", "Ours", "Release", "PIQP", "Speed-up over PIQP"]
+    print_table("15 values of η in 5 folds", header, rows)
 
 
 def general_qps(folder: Path) -> None:
@@ -193,33 +289,46 @@ def general_qps(folder: Path) -> None:
     print_table(f"{len(problems)} Maros-Mészáros problems", header, rows)
 
 
-def spambase() -> None:
-    sets = [(name, datasets.load(name)) for name in available(["spambase"])]
-    race("Many rows and many columns", sets)
+def unpack_release(folder: Path) -> None:
+    """Write the release's files into the folder, from this clone's history."""
+    root = Path(__file__).parent.parent
+    try:
+        archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=root)
+    except (OSError, subprocess.CalledProcessError):
+        sys.exit(f"git cannot supply commit {RELEASE}. Name a copy of it with --release FOLDER.")
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m experiments.benchmark", description=__doc__)
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     parser.add_argument("--maros-meszaros", type=Path, metavar="FOLDER", help="also time quadprog")
+    explanation = f"the earlier release's files (default: commit {RELEASE}, from git)"
+    parser.add_argument("--release", type=Path, metavar="FOLDER", help=explanation)
     args = parser.parse_args()
+    if args.release and not (args.release / "sqssvm.py").is_file():
+        parser.error(f"{args.release} holds no sqssvm.py")
     names = ("numpy", "piqp", "clarabel", "scikit-learn")
     packages = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
     parts = {
-        "peers": lambda: race("The same model at η = 16", problems()),
+        "peers": beside_compiled_solvers,
         "rows": many_rows,
         "mnist": many_columns,
-        "spambase": spambase,
+        "spambase": many_rows_and_columns,
+        "command": command,
         "smo": smo_beside_libsvm,
         "grid": eta_grid,
     }
-    for name in args.only:
-        parts[name]()
+    with tempfile.TemporaryDirectory() as scratch:
+        if not args.release:
+            unpack_release(Path(scratch))
+        for name in args.only:
+            parts[name](args.release or Path(scratch))
     if args.maros_meszaros:
         general_qps(args.maros_meszaros)
-    if disagreements:
-        sys.exit(f"The objectives disagree on: {', '.join(disagreements)}")
+    if failures:
+        sys.exit(f"Failed: {'; '.join(failures)}")
 
 
 if __name__ == "__main__":

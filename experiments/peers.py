@@ -6,6 +6,8 @@ their default tolerances.
 
 from __future__ import annotations
 
+import contextlib
+import io
 from typing import Any
 
 import clarabel
@@ -15,6 +17,7 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 import smo
+import svm_cli
 from interior_point import quadprog
 from sqssvm import SQSSVM, g_matrix, s_vector
 from svm_tuning import ETA_GRID, grid_search, stratified_folds
@@ -22,8 +25,16 @@ from svm_tuning import ETA_GRID, grid_search, stratified_folds
 ETA = 16.0
 
 
-def ours(X: Any, y: Any) -> float:
-    return float(SQSSVM(eta=ETA).fit(X, y).objective_)
+def ours(X: Any, y: Any, eta: float = ETA) -> float:
+    return float(SQSSVM(eta=eta).fit(X, y).objective_)
+
+
+def our_command(path: str) -> None:
+    """`sqssvm fit`, with its search for eta."""
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+        status = svm_cli.main(["fit", path])
+    if status:
+        raise RuntimeError(f"sqssvm fit {path} failed with status {status}")
 
 
 def sparse_qp(X: Any, y: Any, eta: float) -> tuple[Any, Any, Any]:
