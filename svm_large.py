@@ -254,8 +254,11 @@ def _solve_reduced(
     firsts, copy_of = _distinct(problem.take(rows))
     features, y, _ = problem.take(rows[firsts])
     means = _mean_rows(problem, np.where(kept, 0, guess))
+    phi = np.vstack([features.build(), *(mean.phi for mean in means)])
+    centre = phi.mean(axis=0)
+    phi -= centre  # a shift only moves the intercept, and a large one would cost digits
     reduced = _Problem(
-        _BuiltFeatures(np.vstack([features.build(), *(mean.phi for mean in means)])),
+        _BuiltFeatures(phi),
         np.append(y, [mean.y for mean in means]),
         np.append(np.bincount(copy_of, problem.penalty[rows]), [mean.penalty for mean in means]),
     )
@@ -264,7 +267,8 @@ def _solve_reduced(
     alpha[rows] = _shared(result.alpha[: len(y)], copy_of, problem.penalty[rows])
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
-    return result._replace(alpha=np.minimum(alpha, problem.penalty))
+    intercept = float(result.intercept - result.weights @ centre)
+    return result._replace(alpha=np.minimum(alpha, problem.penalty), intercept=intercept)
 
 
 def _sharpened(tol: float, share: float) -> float:
@@ -337,18 +341,15 @@ def _solve_by_features(solve: _Solve, problem: _Problem, tol: float) -> Any:
         return solve(y, penalty, features=phi, tol=tol)
     # A solver finds w itself only if it has no more features than rows, so give it the rows'
     # coordinates along their own principal axes.
-    axes = np.linalg.svd(phi - phi.mean(axis=0), full_matrices=False)[2]
+    axes = np.linalg.svd(phi, full_matrices=False)[2]
     result = solve(y, penalty, features=phi @ axes.T, tol=tol)
     return result._replace(weights=result.weights @ axes)
 
 
 def _solve_by_kernel(solve: _Solve, problem: _Problem, tol: float) -> Any:
     phi, y, penalty = problem.features.build(), problem.y, problem.penalty
-    mean = phi.mean(axis=0)
-    centred = phi - mean  # a shift only moves the intercept, and would cost the kernel digits
-    result = solve(y, penalty, kernel=centred @ centred.T, tol=tol)
-    weights = (result.alpha * y) @ centred
-    return result._replace(weights=weights, intercept=result.intercept - weights @ mean)
+    result = solve(y, penalty, kernel=phi @ phi.T, tol=tol)
+    return result._replace(weights=(result.alpha * y) @ phi)
 
 
 def _snapped(problem: _Problem, result: Any) -> Any:

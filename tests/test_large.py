@@ -67,6 +67,132 @@ def test_screening_agrees_with_the_plain_solve_under_uneven_penalties(module):
     near((screened.alpha * y) @ features, plain.weights, 1e-4)
 
 
+def fit_directly(monkeypatch, model, *data):
+    with monkeypatch.context() as patch:
+        patch.setattr(svm_large, "screening_pays", lambda n, d: False)
+        return model.fit(*data)
+
+
+@pytest.fixture
+def rows_solved(monkeypatch):
+    """The number of rows in each problem that reaches the interior-point solver."""
+    counts, solve = [], interior_point.solve_svm
+
+    def counting(y, *arguments, **options):
+        counts.append(len(y))
+        return solve(y, *arguments, **options)
+
+    monkeypatch.setattr(interior_point, "solve_svm", counting)
+    return counts
+
+
+def tall_and_wide(kind):
+    rng = np.random.default_rng(0)
+    (X, y), weights = datasets.make_noisy_quadratic(1600, 16), None
+    if kind == "weights":
+        weights = rng.integers(0, 4, len(y)) * rng.uniform(0.1, 3, len(y))
+    elif kind == "three classes":
+        y = np.where(X[:, 0] > 0.7, 0, y)
+    elif kind == "sorted":
+        X, y = X[np.argsort(y)], np.sort(y)
+    elif kind == "no signal":  # W = b = 0, and the whole of the larger class is on the margin
+        y = np.where(rng.random(len(y)) < 0.1, 1, -1)
+    elif kind == "duplicates":
+        X, y = np.tile(X[:400], (4, 1)), np.append(np.tile(y[:400], 3), y[400:800])
+    elif kind == "one-hot":
+        X = np.column_stack([X[:, :7], *(np.eye(4)[rng.integers(4, size=len(y))] for _ in "abc")])
+    elif kind == "heavy tails":
+        X = X * rng.lognormal(size=(len(y), 1))
+    elif kind == "mixed units":
+        X = X * np.logspace(-2, 3, 16)
+    return X, y, weights
+
+
+@pytest.mark.parametrize(
+    ("kind", "eta"),
+    [
+        *(("plain", eta) for eta in (1e-6, 64, 1e9)),
+        *((kind, 64) for kind in ("weights", "three classes", "sorted", "no signal", "duplicates")),
+        *((kind, 64) for kind in ("one-hot", "heavy tails")),
+        ("mixed units", 1e6),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_a_tall_and_wide_table_gets_the_direct_answer(kind, eta, monkeypatch, rows_solved):
+    X, y, weights = data = tall_and_wide(kind)
+    model = SQSSVM(eta=eta).fit(*data)
+    assert max(rows_solved) < 0.6 * len(y)
+    direct = fit_directly(monkeypatch, SQSSVM(eta=eta), *data)
+    assert model.objective_ == pytest.approx(direct.objective_, rel=1e-8)
+    near(model.decision_function(X), direct.decision_function(X), 1e-4)
+    if kind != "three classes":
+        excess, penalty = y * model.decision_function(X) - 1, eta * np.ones(len(y))
+        penalty *= 1 if weights is None else weights
+        assert (model.alpha_[excess > 1e-6] == 0).all()
+        assert (model.alpha_ == penalty)[excess < -1e-6].all()
+        assert model.kkt_.gap < 1e-11
+
+
+@pytest.mark.parametrize("unit", [1e-40, 1e40])
+def test_units_beyond_single_precision_do_not_spoil_the_guess(unit, rows_solved):
+    X, y, _ = tall_and_wide("plain")
+    scaled = SQSSVM(eta=64 * unit**-2).fit(X * unit, y)
+    near(scaled.decision_function(X * unit), SQSSVM(eta=64).fit(X, y).decision_function(X))
+    assert max(rows_solved) < 400
+
+
+@pytest.mark.parametrize("guess", [0, 0.3, 1])
+def test_a_useless_guess_costs_rounds_and_not_accuracy(guess, monkeypatch):
+    X, y, _ = tall_and_wide("plain")
+    monkeypatch.setattr(svm_large, "_guess", lambda *_: (np.full(len(y), 4.0 * guess), [0]))
+    assert literal_gap(SQSSVM(eta=4).fit(X, y), X, y) < 1e-9
+
+
+def test_a_guess_that_outruns_its_band_is_made_again(monkeypatch, rows_solved):
+    monkeypatch.setattr(svm_large, "_THINNING", 200)
+    SQSSVM(eta=1024).fit(*datasets.make_noisy_quadratic(100_000, 4))
+    assert max(rows_solved) < 10_000
+
+
+def test_each_eta_of_a_path_starts_from_the_last_answer(monkeypatch):
+    X, y, _ = tall_and_wide("three classes")
+    starts, screened = [], svm_large.solve_screened
+
+    def watching(*arguments, start):
+        starts.append(start)
+        return screened(*arguments, start=start)
+
+    monkeypatch.setattr(svm_large, "solve_screened", watching)
+    first, second = SQSSVM().fit_path(X, y, [256, 4])
+    assert starts[:3] == [None] * 3
+    near([start.alpha for start in starts[3:]], first.alpha_)
+    near(second.W_, SQSSVM(eta=4).fit(X, y).W_)
+
+
+def test_smo_and_built_features_are_screened_too(monkeypatch):
+    X, y, _ = tall_and_wide("plain")
+    assert literal_gap(SQSSVM(eta=4, solver="smo").fit(X, y), X, y) < 2e-6
+    options = {"kernel": "quadratic", "solver": "interior-point"}
+    *_, screened = KernelSVM(**options).fit_path(X, y, [0.01, 0.1])
+    near(screened.alpha_, fit_directly(monkeypatch, KernelSVM(eta=0.1, **options), X, y).alpha_)
+
+
+def test_a_screened_fit_that_is_cut_short_warns():
+    with pytest.warns(UserWarning, match="iteration limit"):
+        SQSSVM(eta=64, max_iter=2).fit(*tall_and_wide("plain"))
+
+
+def test_the_limit_applies_to_the_kept_rows_and_not_to_all(monkeypatch):
+    X, y = datasets.make_noisy_quadratic(12_000, 24)  # phi would take 31 MB
+    monkeypatch.setattr(sqssvm, "MEMORY_LIMIT", 2e6)
+    model = SQSSVM(eta=64)
+    assert peak_megabytes(lambda: model.fit(X, y)) < 20
+    assert model.kkt_.gap < 1e-11
+    monkeypatch.setattr(svm_large, "_guess", lambda *_: (np.zeros(len(y)), np.arange(500)))
+    with pytest.raises(TooLargeError, match=r"near the margin would be 1,0\d\d x 324"):
+        model.fit(X, y)
+
+
 def test_a_hard_margin_on_many_rows():
     X, y = datasets.make_quadratic(2, per_class=8000)
     near(QSSVM().fit(X, y).surface_.functional_margin(X, y).min(), 1)
