@@ -15,9 +15,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import dropwhile, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise, takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqssvm import check_size
 
@@ -51,16 +51,14 @@ class Layout(_LayoutFields):
         ]
 
 
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
+_Rows = dict[int, list[str]]  # each row's cells, under the number of its line
 
 
 class Sheet(NamedTuple):
     form: str  # such as "separated by commas" or "ARFF"
     names: list[str]  # for each column, or "" where the file gives none
     header: bool
-    rows: list[_Row]  # including those that are empty, or of the wrong length
+    rows: _Rows  # including those that are empty, or of the wrong length
     skipped: Counter[str]  # the other lines
     padding: int = 0  # further columns on the right, with nothing in them
     categories: dict[int, list[str]] = {}  # where the file declares them
@@ -132,9 +130,12 @@ def loose_name(name: str) -> str:
 
 
 def distinct_names(given: list[str]) -> list[str]:
+    """A nameless column is called x1, x2, ... A name that is taken gains the column's number."""
     names: dict[str, None] = {}
+    written = set(given)
     for j, name in enumerate(given, 1):
-        name = name or f"x{j}"
+        if not name:
+            name = f"x{j} (column {j})" if f"x{j}" in written else f"x{j}"
         names[f"{name} (column {j})" if name in names else name] = None
     return list(names)
 
@@ -178,7 +179,7 @@ def read_sheet(
     are_libsvm = [bool(_LIBSVM_LINE.match(text)) for text in sample if not is_number(text)]
     if 2 * sum(are_libsvm) > len(are_libsvm):
         return _libsvm_sheet(lines, model)
-    if model and sample and _is_only_cell(sample[0], model, decimal or model.decimal):
+    if model and _is_one_column(sample, model, decimal or model.decimal):
         return _separated_sheet(lines, "\t", header, model)  # no cell holds a tab
     separator = max(_SEPARATORS, key=lambda separator: _evidence(lines, separator))
     return _separated_sheet(lines, separator, header, model)
@@ -229,8 +230,8 @@ def _arff_sheet(lines: list[str]) -> Sheet:
             label = names.index(output)
         elif names and keyword not in ("@input", "@inputs") and not keyword.startswith("#"):
             raise ValueError(f"line {line}: need a plain @attribute or @data, not {shown(text)}")
-    rows = [_Row(line, _arff_cells(text)) for line, text in content]
-    if sparse := [row.line for row in rows if row.cells[0].startswith("{")]:
+    rows = {line: _arff_cells(text) for line, text in content}
+    if sparse := [line for line, cells in rows.items() if cells[0].startswith("{")]:
         raise ValueError(f"line {sparse[0]} is sparse ARFF; save it as dense ARFF, CSV or LIBSVM")
     return Sheet("ARFF", names, True, rows, skipped, categories=categories, label=label)
 
@@ -263,11 +264,11 @@ def _libsvm_sheet(lines: list[str], model: Layout | None) -> Sheet:
     width, advice = last - first + 1, f"The file's largest index is {max(indices)}."
     check_size("the table", len(entries), width, advice)
     check_size("W", width, width, advice)
-    rows = []
+    rows = {}
     for line, label, values in entries:
-        rows.append(_Row(line, ["0"] * width + [label]))
+        rows[line] = ["0"] * width + [label]
         for index, value in values.items():
-            rows[-1].cells[index - first] = value
+            rows[line][index - first] = value
     names = [f"x{index}" for index in range(first, last + 1)] + ["label"]
     return Sheet("LIBSVM", names, False, rows, skipped, label=width)
 
@@ -286,71 +287,69 @@ def _libsvm_entry(line: int, text: str) -> tuple[str, dict[int, str]]:
 
 # ---- 3. Separated text: its separator, width and title -------------------------------------------
 
+_Line = tuple[int, list[str]]  # its number, and its cells
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
 _COMMENT_LINE = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
-_REMARK = re.compile(r"[#%][a-zA-Z](?!/)")  # a comment unless as wide as the table: #ff0000,3,a
 
 
 def _separated_sheet(
     lines: list[str], separator: str, header: bool | None, model: Layout | None
 ) -> Sheet:
+    """Split the lines, square them up, and then find the header and the title."""
     skipped = Counter({HEADER: 0, _TITLE: 0})
-    split = list(_split(lines, separator, skipped))
-    last_line = max((row.line for row in split if any(row.cells)), default=0)
-    if not last_line:
+    rows = dict(_split(lines, separator, skipped))
+    if not any(rows.values()):
         raise ValueError("the file is empty, or has only comments")
-    split, width, padding = _squared(split, separator)
-    rows = []
-    for row in split:
-        if row.cells and len(row.cells) != width and _REMARK.match(row.cells[0]):
-            skipped[_COMMENT] += 1
-        elif row.cells or (width + padding == 1 and row.line < last_line):
-            rows.append(row)  # in one column, a blank line is how a spreadsheet writes a gap
-        else:
-            skipped[_BLANK] += 1
+    if separator == "\t":
+        _close_runs_of_tabs(rows)
+    width, padding = _trim_padding(rows)
+    is_one_column = width + padding == 1
+    skipped[_BLANK] = _delete_blank_lines(rows, is_one_column)
 
-    wide = [row for row in rows if len(row.cells) == width and any(row.cells)]
-    table = list(dropwhile(lambda row: _is_caption(row.cells, width, model), wide)) or wide
-    end, names = _end_of_title(rows, table, width, model), None
-    if table and header is not False:
-        comment = _commented_names(lines, table[0], separator, model)
-        names = _find_header(table, _short_names(rows, table, model), comment, header, model)
-        if not names:
-            _refuse_misfit_header([row for row in rows if row.line > end], width, model)
-            names = table[0] if header else None
-    body = [row for row in rows if row.line > (names.line if names else end)]
+    filled = {line: cells for line, cells in rows.items() if any(cells)}
+    found = None
+    if filled and header is not False:
+        found = _find_header(lines, separator, filled, width, header, model)
+    end, names = found or (_end_of_title(filled, width, model), [""] * width)
+    body = {line: cells for line, cells in rows.items() if line > end}
     skipped[_TITLE] = len(rows) - len(body)
-    if names:
-        skipped[_COMMENT if names is comment else _TITLE] -= 1
+    if found:  # its line has been counted already
+        skipped[_TITLE if end in rows else _COMMENT] -= 1
         skipped[HEADER] = 1
-    form = f"separated by {_SEPARATORS[separator]}" if width + padding > 1 else "one column"
-    return Sheet(form, names.cells if names else [""] * width, bool(names), body, skipped, padding)
+    form = "one column" if is_one_column else f"separated by {_SEPARATORS[separator]}"
+    return Sheet(form, names, bool(found), body, skipped, padding)
 
 
-def _split(lines: list[str], separator: str, skipped: Counter[str]) -> Iterator[_Row]:
+def _split(lines: list[str], separator: str, skipped: Counter[str]) -> Iterator[_Line]:
     """The rows, with no cells for a blank line. Comments and a row's further lines are counted."""
     source = (line + "\n" for line in lines)
     if separator == " ":
         source = (line.replace("\t", " ").strip() + "\n" for line in lines)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
-    while (i := reader.line_num + skipped[_COMMENT]) < len(lines):
+    comments = 0
+    while (i := reader.line_num + comments) < len(lines):
         if _COMMENT_LINE.match(lines[i]):
             next(source)  # unseen by the reader, to which its quotation marks would matter
+            comments += 1
             skipped[_COMMENT] += 1
             continue
-        start = reader.line_num
         try:
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
-            cause = f"{error}; check its quotation marks"
-            if "limit" in str(error):
-                cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
-                if reader.line_num > start + 1:
-                    cause += f", and its closing mark is not within {reader.line_num - start} lines"
+            cause = _csv_fault(error, reader.line_num + comments - i)
             raise ValueError(f"line {i + 1}: {cause}") from None
-        if further := reader.line_num - start - 1:
+        if further := reader.line_num + comments - i - 1:
             skipped["further line(s) of quoted cells"] += further
-        yield _Row(i + 1, cells if len(cells) > 1 or lines[i].strip() else [])
+        yield i + 1, cells if len(cells) > 1 or lines[i].strip() else []
+
+
+def _csv_fault(error: csv.Error, lines_read: int) -> str:
+    if "limit" not in str(error):
+        return f"{error}; check its quotation marks"
+    cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+    if lines_read > 1:
+        cause += f", and its closing mark is not within {lines_read} lines"
+    return cause
 
 
 def _commonest(counts: Iterable[int]) -> tuple[int, int]:
@@ -362,7 +361,7 @@ def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
     """How many rows a separator splits alike, and what share of its cells are numbers."""
     rows: list[list[str]] = []
     with contextlib.suppress(ValueError):
-        split = (row.cells for row in _split(lines, separator, Counter()) if any(row.cells))
+        split = (cells for _, cells in _split(lines, separator, Counter()) if cells)
         rows.extend(row for row in islice(split, _SAMPLE) if len(row) > 1)
     if separator == " ":  # blanks that follow another separator are no evidence
         rows = [row for row in rows if not row[0].endswith((",", ";"))]
@@ -370,41 +369,52 @@ def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
     return _commonest(map(len, rows))[1], sum(map(is_numeric, cells)) / max(len(cells), 1)
 
 
-def _is_only_cell(text: str, model: Layout, decimal: str | None) -> bool:
-    """Whether a whole line, such as 1,5 or dark red, is one cell for a model of one column."""
+def _is_one_column(sample: list[str], model: Layout, decimal: str | None) -> bool:
+    """Whether whole lines, such as 1,5 or dark red, are the cells for a model of one column."""
     (name, _, categories), *others = model.columns
-    is_value = text in categories if categories else decimal == "comma" and is_numeric(text)
-    return not others and (is_value or loose_name(text.strip('"')) == loose_name(name))
+    if others or not sample:
+        return False
+    if any(loose_name(text.strip('"')) == loose_name(name) for text in sample):
+        return True
+    return sample[0] in categories if categories else decimal == "comma" and is_numeric(sample[0])
 
 
-def _squared(rows: list[_Row], separator: str) -> tuple[list[_Row], int, int]:
-    """The rows less the empty cells that only pad them, the width, and the columns of padding."""
-    if separator == "\t" and len({len(c) for _, c in rows if len(non_empty(c)) > 1}) > 1:
-        # Where rows differ in length, a run of tabs lines up columns and is no missing value.
-        most = max(len(non_empty(cells)) for _, cells in rows[:_SAMPLE])
-        rows = [_Row(line, non_empty(c) if len(non_empty(c)) == most else c) for line, c in rows]
-    lengths = [len(cells) for _, cells in rows if any(cells)]
-    untitled = list(dropwhile(lambda length: length == 1, lengths))
-    width = written = _commonest(untitled or lengths)[0]
-    while width > 1 and not any(any(cells[width - 1 : width]) for _, cells in rows):
+def _close_runs_of_tabs(rows: _Rows) -> None:
+    """Where rows differ in length, a run of tabs lines up columns and is no missing value."""
+    if len({len(cells) for cells in rows.values() if len(cells) - cells.count("") > 1}) > 1:
+        width = max(len(non_empty(cells)) for cells in islice(rows.values(), _SAMPLE))
+        for line, cells in rows.items():
+            if len(non_empty(cells)) == width:
+                rows[line] = non_empty(cells)
+
+
+def _trim_padding(rows: _Rows) -> tuple[int, int]:
+    """Delete the empty cells right of the table. Give its width, and the columns of padding."""
+    lengths = [len(cells) for cells in rows.values() if any(cells)]
+    untitled = dropwhile(lambda length: length == 1, lengths)
+    width = written = _commonest(untitled)[0] or 1
+    while width > 1 and not any(any(cells[width - 1 : width]) for cells in rows.values()):
         width -= 1
-    for _, cells in rows:
+    for cells in rows.values():
         if len(cells) > width and not any(cells[width:]):
             del cells[width:]
-    return rows, width, written - width
+    return width, written - width
 
 
-def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
-    """Whether a line has a few words, none of which could begin a row or names a column."""
-    words = non_empty(cells)
-    is_few = 2 * len(words) <= width and cells != ["", *words]
-    return is_few and _are_names(words, model) and not names_columns(cells, model)
+def _delete_blank_lines(rows: _Rows, is_one_column: bool) -> int:
+    """Count them, too. Within a single column they stay, as a spreadsheet writes a gap so."""
+    end = max(line for line, cells in rows.items() if cells) if is_one_column else 0
+    blank = [line for line, cells in rows.items() if not cells and line > end]
+    for line in blank:
+        del rows[line]
+    return len(blank)
 
 
-def _end_of_title(rows: list[_Row], table: list[_Row], width: int, model: Layout | None) -> int:
+def _end_of_title(rows: _Rows, width: int, model: Layout | None) -> int:
     """The title's last line. With no header to vouch for it, what could be a row is a row."""
-    end, begins_with_number = 0, _holds_numbers([cells for _, cells in table[:_SAMPLE]], 0)
-    for line, cells in (row for row in rows if any(row.cells)):
+    end = 0
+    begins_with_number = _are_numbers([cells[0] for cells in islice(rows.values(), 1, _SAMPLE)])
+    for line, cells in rows.items():
         could_be_row = len(cells) == width and not (cells[0] and begins_with_number)
         if could_be_row or not _is_caption(cells, width, model):
             break
@@ -412,39 +422,103 @@ def _end_of_title(rows: list[_Row], table: list[_Row], width: int, model: Layout
     return end
 
 
-# ---- 4. The header. A verdict of None means that it is in doubt ----------------------------------
+def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
+    """Whether a line is a #remark, or has only words and too few of them to be a header."""
+    if len(cells) != width and re.match("[#%][a-zA-Z]", cells[0]):
+        return True
+    words = non_empty(cells)
+    lacks_only_corner = cells == ["", *words]
+    return 2 * len(words) <= width and not lacks_only_corner and _are_names(words, model)
 
-_Body = list[list[str]]
-_ENOUGH_ROWS = 10  # in fewer, it is no surprise that a value occurs only once
+
+def _are_numbers(column: list[str]) -> bool:
+    values = [cell for cell in column[:_SAMPLE] if not is_missing(cell)]
+    return 2 * sum(map(is_numeric, values)) > len(values)
+
+
+def _are_names(cells: list[str], model: Layout | None) -> bool:
+    return all(map(is_word, cells)) and _categories_of(model).isdisjoint(cells)
+
+
+def _categories_of(model: Layout | None) -> set[str]:
+    return {name for c in model.columns for name in c.categories or ()} if model else set()
+
+
+def are_row_names(column: list[str]) -> bool:
+    """Whether a column has distinct words or whole numbers, or counts up as joined tables do."""
+    if len(set(column)) == len(column):
+        return bool(column) and all(cell.isdigit() or is_word(cell) for cell in column)
+    following = dict(pairwise(map(str, range(len(column) + 1))))
+    is_count = all(b in (following.get(a), column[0]) for a, b in pairwise(column))
+    return is_count and len(set(column)) > 2  # two values are a flag
+
+
+# ---- 4. Where the header is ----------------------------------------------------------------------
 
 
 def _find_header(
-    table: list[_Row],
-    short: _Row | None,
-    comment: _Row | None,
+    lines: list[str],
+    separator: str,
+    rows: _Rows,
+    width: int,
     promised: bool | None,
     model: Layout | None,
-) -> _Row | None:
-    """The table's first line, or else the short line or the comment just above it, or None."""
-    first, body = table[0], [row.cells for row in table[1:]]
-    verdict = _is_header_for(model, first.cells, body) if model else _is_header(first.cells, body)
-    if short and not verdict:
-        is_sure = _are_names(short.cells[1:], model) or names_columns(short.cells, model)
-        first, verdict = short, True if is_sure else None
-    if verdict is False:
-        return comment
-    if verdict or promised:
-        return first
-    what = f" ({listed(non_empty(first.cells), 4)})"
-    if strays := _words_above_numbers(first.cells, body):
-        j = strays[0]
-        what = f", column {j + 1}: {shown(first.cells[j])} is not a number, so the line"
-    raise ValueError(f"line {first.line}{what} may be a header; use --header or --no-header")
+) -> _Line | None:
+    """The first of these that there is: the table's top line, R's short line, NumPy's comment."""
+    line = _top_line(rows, width, model)
+    first, *below = (cells for i, cells in rows.items() if i >= line and len(cells) == width)
+    top = _compared(first, below)
+    verdict = _verdict_of_model(top, model) if model else _verdict(top)
+    if verdict == "header":
+        return line, first
+    short = ["", *rows.get(line - 1, [])]
+    if _is_short_line(short, [first, *below], model):
+        if promised or _are_names(short[1:], model) or names_columns(short, model):
+            return line - 1, short
+        raise _question(line - 1, short, [])
+    if verdict == "doubt":
+        if promised:
+            return line, first
+        raise _question(line, first, top.words_above_numbers)
+    if line > 1 and (names := _commented_names(lines[line - 2], first, separator, model)):
+        return line - 1, names
+    _refuse_misfit_header(rows, width, model)
+    return (line, first) if promised else None
 
 
-def _refuse_misfit_header(rows: list[_Row], width: int, model: Layout | None) -> None:
+def _top_line(rows: _Rows, width: int, model: Layout | None) -> int:
+    """Of the lines of full width, the one that names the model's columns, or the first in use."""
+    wide = [line for line, cells in rows.items() if len(cells) == width]
+    worded = takewhile(lambda line: _are_names(non_empty(rows[line]), model), wide[:_SAMPLE])
+    named = (line for line in worded if names_columns(rows[line], model))
+    uncaptioned = (line for line in wide if not _is_caption(rows[line], width, model))
+    return next(chain(named, uncaptioned, wide))
+
+
+def _is_short_line(names: list[str], table: list[list[str]], model: Layout | None) -> bool:
+    """Whether the line above the table lacked only the empty cell that `names` begins with."""
+    if len(names) != len(table[0]) or not all(names[1:]):
+        return False
+    is_title = len(names) <= 2 and not names_columns(names[1:], model)  # a lone word
+    return not is_title and are_row_names([cells[0] for cells in table])
+
+
+def _commented_names(
+    text: str, first: list[str], separator: str, model: Layout | None
+) -> list[str] | None:
+    """The names in a comment, if it has one for each column, as NumPy's savetxt writes."""
+    text, is_prose = text.strip(), separator == " " and any(map(is_word, first))
+    if is_prose or not (text.startswith("# ") and _COMMENT_LINE.match(text)):
+        return None
+    cells = [cell.strip(' "') for cell in text[2:].split(None if separator == " " else separator)]
+    are_names = names_columns(cells, model) if model else _are_names(cells, None)
+    return cells if are_names and len(cells) == len(first) else None
+
+
+def _refuse_misfit_header(rows: _Rows, width: int, model: Layout | None) -> None:
     """Dropping such a line as a damaged row could leave the row names among the features."""
-    line, cells = next((row for row in rows if any(row.cells)), _Row(0, []))
+    end = _end_of_title(rows, width, model)
+    line, cells = next((item for item in rows.items() if item[0] > end), (0, []))
     if cells and len(cells) != width and _are_names(non_empty(cells), model):
         raise ValueError(
             f"line {line} may be a header, but has {len(cells)} fields where the table has "
@@ -452,122 +526,155 @@ def _refuse_misfit_header(rows: list[_Row], width: int, model: Layout | None) ->
         )
 
 
-def _short_names(rows: list[_Row], table: list[_Row], model: Layout | None) -> _Row | None:
-    """The line above the table, if it lacks only a cell for the row names, as R writes it."""
-    line, width = table[0].line - 1, len(table[0].cells)
-    cells = next((row.cells for row in rows if row.line == line), [])
-    is_short = len(cells) == width - 1 and all(cells) and (width > 2 or names_columns(cells, model))
-    return _Row(line, ["", *cells]) if is_short and _has_row_names([c for _, c in table]) else None
+def _question(line: int, cells: list[str], words_above_numbers: list[int]) -> ValueError:
+    what = f" ({listed(non_empty(cells), 4)})"
+    if words_above_numbers:
+        j = words_above_numbers[0]
+        what = f", column {j + 1}: {shown(cells[j])} is not a number, so the line"
+    return ValueError(f"line {line}{what} may be a header; use --header or --no-header")
 
 
-def _commented_names(
-    lines: list[str], first: _Row, separator: str, model: Layout | None
-) -> _Row | None:
-    """The comment above the table, if it has a name for each column, as NumPy's savetxt writes."""
-    text = lines[first.line - 2].strip() if first.line > 1 else ""
-    is_prose = separator == " " and any(map(is_word, first.cells))
-    if is_prose or not (text.startswith("# ") and _COMMENT_LINE.match(text)):
-        return None
-    cells = [cell.strip(' "') for cell in text[2:].split(None if separator == " " else separator)]
-    are_names = names_columns(cells, model) if model else _are_names(cells, None)
-    return _Row(first.line - 1, cells) if are_names and len(cells) == len(first.cells) else None
+# ---- 5. Whether the top line is a header. The first rule that holds decides ----------------------
+
+_Verdict = Literal["header", "row", "doubt"]
+ENOUGH_ROWS = 10  # in fewer, it is no surprise that a value occurs only once
 
 
-def _is_header(first: list[str], body: _Body) -> bool | None:
-    """Whether a line is unlike the rows below it in the way that names are."""
-    others = [row for row in body if row != first]  # copies may be a header that is repeated
-    new, strays = _new_places(first, others), _words_above_numbers(first, others)
-    all_new = len(new) == sum(not is_missing(cell) for cell in first)
-    if any(map(is_numeric, first)):
-        if (verdict := _is_numbered_header(first, body)) is not False:
-            return True if strays else verdict
-    elif len(strays) > 1 or (strays and all_new):
-        return True
-    elif all_new and not _has_gap(first, body):  # words above words
-        repeats = any(len({row[j] for row in others}) < len(others) for j in new)
-        if not body or (repeats and len(others) > 0.9 * len(body)):  # many copies are rows
-            return True
-    if strays or (all_new and not first[0] and all(first[1:]) and len(others) == len(body) > 1):
-        return None
-    if len(others) == len(body) >= _ENOUGH_ROWS:
-        # Above labels, a name such as 2020 or "kind" is the only value that does not come again.
-        places = (j for j in new if is_word(first[j]) or j == len(first) - 1)
-        is_lone = any(min(Counter(row[j] for row in body).values()) > 1 for j in places)
-        if is_lone or (not first[0] and _has_row_names(body)):
-            return None
-    return False
+class _Top(NamedTuple):
+    """A table's top line, beside the rows below it."""
+
+    cells: list[str]
+    columns: list[list[str]]  # below it
+    new: set[int]  # the places of values that never come again in their columns
+    words_above_numbers: list[int]  # the first two such places that are new
+    has_corner: bool  # an empty cell above row names
 
 
-def _is_numbered_header(first: list[str], body: _Body) -> bool | None:
-    """pandas names an array's columns 0, 1, 2, ..., and its labels by a word or by 0 again."""
-    words = {j for j in _new_places(first, body) if is_word(first[j])}
-    places = [j for j in range(0 if first[0] else 1, len(first)) if j not in words]
-    numbers, count = [first[j] for j in places], [str(k) for k in range(len(places))]
-    if not (body and places) or numbers not in (count, [*count[:-1], "0"], ["0", *count[:-1]]):
+def _compared(first: list[str], below: list[list[str]]) -> _Top:
+    others = [row for row in below if row != first]
+    has_few_copies = len(below) - len(others) <= len(below) / ENOUGH_ROWS
+    is_unlike = others and any(map(is_numeric, others[0])) and not any(map(is_numeric, first))
+    rows = others if has_few_copies or is_unlike else below  # a header may have been repeated
+    columns = [[row[j] for row in rows] for j in range(len(first))]
+    new = [j for j, cell in enumerate(first) if not is_missing(cell) and cell not in columns[j]]
+    words = (j for j in new if is_word(first[j]) and _are_numbers(columns[j]))
+    has_corner = not first[0] and are_row_names(columns[0])
+    return _Top(first, columns, set(new), list(islice(words, 2)), has_corner)
+
+
+def _verdict(top: _Top) -> _Verdict:
+    """For training, where the rows below show what a row looks like."""
+    if _names_above_numbers(top) or _names_above_categories(top) or _pandas_header(top):
+        return "header"
+    if top.words_above_numbers:  # a name, or a slip in the first row
+        return "doubt"
+    if _only_new_words(top) and len(top.columns[0]) > 1:  # names, or a class for every row
+        return "doubt"
+    if _empty_corner(top) or _counts_from_zero(top) or _counts_to_a_word(top) or _lone_value(top):
+        return "doubt"
+    return "row"
+
+
+def _verdict_of_model(top: _Top, model: Layout) -> _Verdict:
+    """For new rows, of which there may be only one, so what the model knows comes first."""
+    words, known = set(filter(is_word, top.cells)), _categories_of(model)
+    if names_columns(top.cells, model):
+        return "doubt" if _named_by_chance(top, model) else "header"
+    if words & known or known.issuperset(top.cells):
+        return "row"
+    if set(map(loose_name, words)) & {loose_name(column.name) for column in model.columns}:
+        return "header"  # which lacks some of the names
+    if _pandas_header(top):
+        return "header"
+    if _counts_from_zero(top):
+        return "doubt"
+    if not _only_new_words(top):
+        return "row"
+    if top.words_above_numbers or not all(column.categories for column in model.columns):
+        return "header"  # a row would have a number
+    if _names_above_categories(top) and len(model.columns) > 2:
+        return "header"  # no row has so many categories that the model has not met
+    return "doubt"
+
+
+def _names_above_numbers(top: _Top) -> bool:
+    """u,v,kind above 1.5,2.5,a. One word above numbers will do, if no other comes again."""
+    needed = 1 if _is_all_new(top) else 2
+    return len(top.words_above_numbers) >= needed and not any(map(is_numeric, top.cells))
+
+
+def _names_above_categories(top: _Top) -> bool:
+    """hue,kind above a column whose values repeat, or above nothing."""
+    columns = (top.columns[j] for j in top.new)
+    return _only_new_words(top) and any(not c or len(set(c)) < len(c) for c in columns)
+
+
+def _pandas_header(top: _Top) -> bool:
+    """,0,1,target above row names, or 0,1,2,target above labels that are numbers."""
+    if top.has_corner:
+        return len(top.cells) > 2 and bool(_numbered_places(top))
+    return bool(top.words_above_numbers) and _counts_from_zero(top)
+
+
+def _empty_corner(top: _Top) -> bool:
+    """,1940,1950: it is above row names, and is all new. In a long table one sign is enough."""
+    signs = top.has_corner, not top.cells[0] and _is_all_new(top)
+    return any(signs) if len(top.columns[0]) >= ENOUGH_ROWS else all(signs)
+
+
+def _counts_from_zero(top: _Top) -> bool:
+    """0,1,2,0. Many a row begins 0,1, but few go on to 2, or stand above no whole number."""
+    places = _numbered_places(top)
+    numbers = {top.cells[j] for j in places}
+    return "2" in numbers or ("1" in numbers and any(_has_no_whole(top, j) for j in places))
+
+
+def _counts_to_a_word(top: _Top) -> bool:
+    """1,2,3,class above two other classes, if one of them repeats or a column has fractions."""
+    (*numbers, word), labels = top.cells, top.columns[-1]
+    if len(numbers) < 2 or not all(map(str.isdecimal, numbers)):
         return False
-    # Many a row begins 0, 1, but few go on to 2, or stand above a column with no whole number.
-    is_odd = "2" in numbers or any(not any(row[j].isdigit() for row in body) for j in places)
-    if not first[0] and _has_row_names(body) and (is_odd or len(body) >= _ENOUGH_ROWS):
-        return True
-    return None if is_odd and "1" in numbers else False
+    is_count = all(float(b) == float(a) + 1 for a, b in pairwise(numbers))
+    is_extra = is_word(word) and word not in labels and len(set(labels)) > 1
+    has_fractions = any(_has_no_whole(top, j) for j in range(len(numbers)))
+    return is_count and is_extra and (len(set(labels)) < len(labels) or has_fractions)
 
 
-def _is_header_for(model: Layout, first: list[str], body: _Body) -> bool | None:
-    """As `_is_header`, but from what the model knows, since there may be only one row."""
-    names, known = {column.name: column for column in model.columns}, _categories_of(model)
-    if names_columns(first, model):  # unless the names could as well be values
-        is_shuffled = [name for name in distinct_names(first) if name in names] != list(names)
-        is_new = _new_places(first, [row for row in body if row != first])
-        return True if is_new and not (is_shuffled and all(map(is_numeric, names))) else None
-    if any(is_word(cell) and cell in known for cell in first) or known.issuperset(first):
+def _lone_value(top: _Top) -> bool:
+    """450,550,kind above many rows: a word or the label is its column's only value to come once."""
+    places = (j for j in top.new if is_word(top.cells[j]) or j == len(top.cells) - 1)
+    is_lone = any(1 not in Counter(top.columns[j]).values() for j in places)
+    return is_lone and len(top.columns[0]) >= ENOUGH_ROWS
+
+
+def _named_by_chance(top: _Top, model: Layout) -> bool:
+    """Whether a line that holds the model's names, such as 0 and 1, could as well be a row."""
+    names = [column.name for column in model.columns]
+    if not all(map(is_numeric, names)) or top.has_corner or top.words_above_numbers:
         return False
-    if any(map(is_numeric, first)):
-        return _is_numbered_header(first, body)
-    if set(map(loose_name, names)) & set(map(loose_name, first)):
-        return True
-    if _has_gap(first, body) or len(_new_places(first, body)) < len(non_empty(first)):
-        return False
-    # Where the model has numbers, so would a row. Otherwise these may be categories that are new.
-    return None if all(column.categories for column in model.columns) else True
+    if any(map(is_word, top.cells)):
+        return model.label.name not in top.cells
+    is_in_order = [name for name in distinct_names(top.cells) if name in names] == names
+    return not (is_in_order and top.new)
 
 
-def _categories_of(model: Layout | None) -> set[str]:
-    return {name for c in model.columns for name in c.categories or ()} if model else set()
+def _is_all_new(top: _Top) -> bool:
+    return len(top.new) == sum(not is_missing(cell) for cell in top.cells)
 
 
-def _are_names(cells: list[str], model: Layout | None) -> bool:
-    return all(map(is_word, cells)) and _categories_of(model).isdisjoint(cells)
+def _only_new_words(top: _Top) -> bool:
+    return _is_all_new(top) and all(map(is_word, top.cells[1:] if top.has_corner else top.cells))
 
 
-def _has_gap(first: list[str], body: _Body) -> bool:
-    """Whether a line has a missing value, other than an empty corner above row names."""
-    has_corner = not first[0] and bool(body) and _has_row_names(body)
-    return any(map(is_missing, first[1:] if has_corner else first))
+def _numbered_places(top: _Top) -> list[int]:
+    """Where pandas has named columns 0, 1, 2, ... The labels have a new word, or 0 again."""
+    start = 0 if top.cells[0] else 1
+    words = {j for j in top.new if is_word(top.cells[j])}
+    places = [j for j in range(start, len(top.cells)) if j not in words]
+    numbers, count = [top.cells[j] for j in places], [str(k) for k in range(len(places))]
+    is_numbered = numbers in (count, [*count[:-1], "0"], ["0", *count[:-1]])
+    return places if is_numbered and top.columns[0] else []
 
 
-def _has_row_names(body: _Body) -> bool:
-    """Whether the first column has words or whole numbers that all differ, or that count up."""
-    cells = [row[0] for row in body]
-    if len(set(cells)) == len(cells):
-        return all(cell.isdigit() or is_word(cell) for cell in cells)
-    following = dict(pairwise(map(str, range(len(cells) + 1))))
-    # Where tables were joined, the count starts again.
-    is_count = all(b in (following.get(a), cells[0]) for a, b in pairwise(cells))
-    return is_count and len(set(cells)) > 1
-
-
-def _new_places(first: list[str], body: _Body) -> list[int]:
-    """Where a line has a value that never comes again in its column."""
-    places = (j for j, cell in enumerate(first) if not is_missing(cell))
-    return [j for j in places if not any(row[j] == first[j] for row in body)]
-
-
-def _holds_numbers(body: _Body, j: int) -> bool:
-    cells = [row[j] for row in body[:_SAMPLE] if not is_missing(row[j])]
-    return 2 * sum(map(is_numeric, cells)) > len(cells)
-
-
-def _words_above_numbers(first: list[str], body: _Body) -> list[int]:
-    """The first two such places, as two settle the matter."""
-    words = (j for j in _new_places(first, body) if is_word(first[j]))
-    return list(islice((j for j in words if _holds_numbers(body, j)), 2))
+def _has_no_whole(top: _Top, j: int) -> bool:
+    return not any(map(str.isdigit, top.columns[j]))

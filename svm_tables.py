@@ -12,7 +12,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,12 +21,14 @@ from numpy.typing import NDArray
 import svm_hints
 from sqssvm import check_size
 from svm_sheet import (
+    ENOUGH_ROWS,
     GROUPED,
     HEADER,
     MARKS,
     Column,
     Layout,
     Sheet,
+    are_row_names,
     as_category,
     as_number,
     distinct_names,
@@ -98,7 +100,7 @@ class _Cells(NamedTuple):
     """The rows that are in use, column by column."""
 
     lines: list[int]
-    columns: list[Sequence[str]]
+    columns: list[list[str]]
     names: list[str]
     header: bool
 
@@ -108,7 +110,7 @@ class _Cells(NamedTuple):
             return self
         flags = wanted.tolist()
         _set_aside(tally, flags.count(False), heading)
-        columns: list[Sequence[str]] = [list(compress(column, flags)) for column in self.columns]
+        columns = [list(compress(column, flags)) for column in self.columns]
         return self._replace(lines=list(compress(self.lines, flags)), columns=columns)
 
     def gaps(self, places: list[int]) -> _Array:
@@ -137,24 +139,26 @@ class _Cells(NamedTuple):
 
 def _cells(sheet: Sheet, drop_missing: bool, tally: Counter[str], fate: str) -> _Cells:
     """The rows that have something in them, and the right number of fields."""
-    width, rows = len(sheet.names), [row for row in sheet.rows if any(row.cells)]
+    width, rows = len(sheet.names), {i: cells for i, cells in sheet.rows.items() if any(cells)}
     _set_aside(tally, len(sheet.rows) - len(rows), "empty row(s)")
     if not rows:
-        raise ValueError("the file has a header but no rows")
-    copies = (sheet.names, non_empty(sheet.names)) if sheet.header else ()
-    for line, cells in rows:
+        raise ValueError("the file has no rows" + (" but empty ones" if sheet.rows else ""))
+    # Among whole numbers, a copy of a header such as 0,1 is only another row.
+    may_be_row = all(map(str.isdigit, sheet.names + rows[min(rows)]))
+    copies = (sheet.names, non_empty(sheet.names)) if sheet.header and not may_be_row else ()
+    for line, cells in rows.items():
         if cells in copies:
             advice = "delete it, or use --no-header if both are rows"
             raise ValueError(f"line {line} repeats the header; {advice}")
         if len(cells) != width and not drop_missing:
             found = f"line {line} has {counted(len(cells), 'field(s)')}, but the table has {width}"
             raise ValueError(f"{found}; mend it, or use --drop-missing")
-    whole = [row for row in rows if len(row.cells) == width]
+    whole = {line: cells for line, cells in rows.items() if len(cells) == width}
     _set_aside(tally, len(rows) - len(whole), f"row(s) {fate} for the wrong number of fields")
-    columns: list[Sequence[str]] = list(zip(*(row.cells for row in whole), strict=True))
-    columns += [[""] * len(whole)] * (width + sheet.padding - len(columns))
+    columns = [[cells[j] for cells in whole.values()] for j in range(width)]
+    columns += [[""] * len(whole)] * sheet.padding
     names = distinct_names(sheet.names + [""] * sheet.padding)
-    return _Cells([row.line for row in whole], columns, names, sheet.header)
+    return _Cells(list(whole), columns, names, sheet.header)
 
 
 def _first(flags: _Array, places: list[int]) -> tuple[int, int]:
@@ -168,32 +172,45 @@ def _first(flags: _Array, places: list[int]) -> tuple[int, int]:
 _ENOUGH_PROOF = 200  # numbers that show their decimal mark
 
 
-def _decimal_mark(cells: _Cells, places: list[int], form: str, saved: str | None) -> str:
-    """The mark that numbers such as 1.25 prove. For 1.250 alone, the saved or usual one."""
-    proofs: Counter[str] = Counter()
-    doubt = None
-    for j in places:
-        for i, cell in enumerate(cells.columns[j]):
-            if ("." in cell or "," in cell) and is_number(cell):
-                if GROUPED.fullmatch(cell):
-                    doubt = doubt or (i, j)
-                else:
-                    proofs["point" if "." in cell else "comma"] += 1
-        if proofs.total() > _ENOUGH_PROOF and not saved:
-            break
-    proved = proofs.most_common(1)[0][0] if proofs else None
-    if not doubt:
-        return proved or saved or "point"
-    cell = cells.columns[doubt[1]][doubt[0]]
-    usual = "comma" if form.endswith("semicolons") else "point"
+def _decimal_mark(
+    cells: _Cells, places: list[int], form: str, saved: str | None, notes: list[str]
+) -> str:
+    """The first rule that holds decides. 1.25 proves its mark, while 1.250 might be thousands."""
+    proofs = (cell for _, _, cell in _marked(cells, places) if not GROUPED.fullmatch(cell))
+    marks = ["point" if "." in cell else "comma" for cell in islice(proofs, _ENOUGH_PROOF)]
+    proved = max(MARKS, key=marks.count) if marks else None
+    # 1. The numbers prove a mark, and the model has no other; or commas separate the cells.
     if proved and (saved in (None, proved) or form.endswith("commas")):
         return proved
-    if not proved and (saved or MARKS[usual] in cell):
-        return saved or usual
-    raise ValueError(
-        f"{cells.where(*doubt)}: {cell!r} could be a fraction or thousands; name the decimal "
-        "mark with --decimal point or --decimal comma"
-    )
+    # 2. They prove none, and the model has one.
+    if saved and not proved:
+        return saved
+    # 3. No number could be read two ways.
+    doubts = ((i, j, cell) for i, j, cell in _marked(cells, places) if GROUPED.fullmatch(cell))
+    if not (doubt := next(doubts, None)):
+        return proved or "point"
+    # 4. Such a number has the mark that usually goes with the separator.
+    i, j, cell = doubt
+    usual = "comma" if form.endswith("semicolons") else "point"
+    if not proved and MARKS[usual] in cell:
+        return usual
+    # 5. A long column has a point in every row, as when three decimals are always written.
+    fault = f"{cells.where(i, j)}: {cell!r} could be a fraction or thousands"
+    column = cells.columns[j]
+    if not proved and len(column) >= ENOUGH_ROWS and all("." in text for text in column):
+        notes.append(f"{WARNING}{fault}, and is read as a fraction; if not, use --decimal comma")
+        return "point"
+    raise ValueError(f"{fault}; name the decimal mark with --decimal point or --decimal comma")
+
+
+def _marked(cells: _Cells, places: list[int]) -> Iterator[tuple[int, int, str]]:
+    """The row, column and text of each number that has a point or a comma."""
+    for j in places:
+        text = "".join(cells.columns[j])
+        if "." in text or "," in text:  # a quick way past columns of whole numbers
+            for i, cell in enumerate(cells.columns[j]):
+                if ("." in cell or "," in cell) and is_number(cell):
+                    yield i, j, cell
 
 
 def _numbers(cells: Sequence[str], decimal: str, grouped: bool) -> _Array:
@@ -210,17 +227,17 @@ def _categories(cells: Sequence[str]) -> list[str]:
     return [spellings[cell] for cell in cells]
 
 
-def _values(cells: _Cells, columns: dict[int, Column], decimal: str, grouped: bool) -> _Array:
+def _values(cells: _Cells, places: list[int], layout: Layout, mark: str, grouped: bool) -> _Array:
     """For each cell of these columns, a finite number or its category's place, or else NaN."""
-    width = sum(len(column.categories or [0]) for column in columns.values())
+    width = sum(len(column.categories or [0]) for column in layout.columns)
     check_size("the table", len(cells.lines), width, "Use --one-hot on fewer columns.")
-    values = np.empty((len(cells.lines), len(columns)))
-    for k, (j, column) in enumerate(columns.items()):
+    values = np.empty((len(cells.lines), len(places)))
+    for k, (j, column) in enumerate(zip(places, layout.columns, strict=True)):
         if column.categories:
             codes = {name: code for code, name in enumerate(_categories(column.categories))}
             values[:, k] = [codes.get(name, np.nan) for name in _categories(cells.columns[j])]
         else:
-            values[:, k] = _numbers(cells.columns[j], decimal, grouped)
+            values[:, k] = _numbers(cells.columns[j], mark, grouped)
     values[np.isinf(values)] = np.nan
     return values
 
@@ -278,36 +295,28 @@ def read_table(
         sheet = read_sheet(path, encoding, header, decimal, None)
     with naming(path), _accounting(sheet) as tally:
         cells = _cells(sheet, drop_missing, tally, "dropped")
-        roles = target, places, worded, _ = _roles(sheet, cells, label, ignore, one_hot)
-        numeric = [j for j in places if j not in worded]
-        mark = decimal or _decimal_mark(cells, numeric, sheet.form, None)
+        roles = _roles(sheet, cells, label, ignore, one_hot)
         warnings = _warnings(cells, roles)
+        mark = decimal or _decimal_mark(cells, roles.numeric(), sheet.form, None, warnings)
 
+        needed = [roles.target] if fill_missing else sorted([*roles.features, roles.target])
         if classes is not None:
-            chosen = _in_classes(cells.columns[target], classes)
-            cells = cells.keep(chosen, tally, "row(s) of other classes left out")
-        needed = [target] if fill_missing else sorted([*places, target])
+            cells = _keep_classes(cells, roles.target, classes, tally)
         if drop_missing:
-            cells = _drop_gaps(cells, needed, target, tally)
+            cells = _drop_gaps(cells, needed, roles.target, tally)
 
-        columns = {j: _column(cells, j, j in worded, sheet.categories.get(j, [])) for j in places}
-        values, gaps = _values(cells, columns, mark, bool(decimal)), cells.gaps(places)
+        layout = _layout(sheet, cells, roles, decimal)
+        values = _values(cells, roles.features, layout, mark, grouped=bool(decimal))
         # Words come first, as the gaps may be in columns that their advice leaves out.
-        if (faults := np.isnan(values) & ~gaps & ~cells.gaps([target])).any():
-            i, j = _first(faults, places)
-            raise _not_a_number(cells, i, j, _advice_on_words(cells, j, roles, label is None))
-        _refuse_gaps(cells, needed, target)
-        label_column = Column(cells.names[target], target + 1, None)
-        layout = Layout(list(columns.values()), label_column, len(sheet.names), sheet.header)
-        layout.decimal = decimal
+        _refuse_words(cells, values, roles)
+        _refuse_gaps(cells, needed, roles.target)
         if fill_missing:
-            _refuse_empty_columns(cells, numeric, target)
+            _refuse_empty_columns(cells, roles.numeric(), roles.target)
             layout.fills = _medians(values, layout.columns)
 
-    notes = [sheet.form, _account(tally), *_number_notes(mark, gaps), *_notes(cells, layout)]
-    return Table(
-        _features(values, layout), _labels(cells.columns[target]), layout, notes + warnings
-    )
+    notes = [sheet.form, _account(tally), *_number_notes(mark, cells.gaps(roles.features))]
+    notes += _notes(cells, layout) + warnings
+    return Table(_features(values, layout), _labels(cells.columns[roles.target]), layout, notes)
 
 
 class _Roles(NamedTuple):
@@ -317,6 +326,10 @@ class _Roles(NamedTuple):
     features: list[int]
     worded: set[int]  # those that hold categories
     rival: int | None  # a likelier label than the default one
+    is_default: bool  # whether the target is merely the last column
+
+    def numeric(self) -> list[int]:
+        return [j for j in self.features if j not in self.worded]
 
 
 def _roles(
@@ -342,11 +355,11 @@ def _roles(
     features = [j for j in range(width) if j != target and j not in ignored]
     if not features:
         raise ValueError("need a column of labels, and at least one more")
-    rival = None
-    if label is None and sheet.label is None:
+    rival, is_default = None, label is None and sheet.label is None
+    if is_default:
         columns = {j: cells.columns[j] for j in (*features, target)}
         rival = svm_hints.likelier_label(columns, cells.names, target)
-    return _Roles(target, features, worded | set(sheet.categories), rival)
+    return _Roles(target, features, worded | set(sheet.categories), rival, is_default)
 
 
 def _find(wanted: str | int, by_name: dict[str, int], header: bool) -> Sequence[int]:
@@ -363,13 +376,15 @@ def _find(wanted: str | int, by_name: dict[str, int], header: bool) -> Sequence[
     raise ValueError(f"there is no column {text!r}; use 1 to {len(by_name)}{known}")
 
 
-def _in_classes(cells: Sequence[str], classes: Sequence[Any]) -> _Array:
-    """Whether each label is one of these classes, or is missing and so might be."""
-    wanted, labels = {as_category(tidy(str(name))) for name in classes}, _categories(cells)
+def _keep_classes(cells: _Cells, j: int, classes: Sequence[Any], tally: Counter[str]) -> _Cells:
+    """The rows whose label is one of these classes, or is missing and so might be."""
+    wanted = {as_category(tidy(str(name))) for name in classes}
+    labels = _categories(cells.columns[j])
     known = sorted(label for label in set(labels) if not is_missing(label))
     if unknown := sorted(wanted.difference(known)):
         raise ValueError(f"--classes names {unknown[0]!r}, but the classes are {listed(known)}")
-    return np.array([label in wanted or is_missing(label) for label in labels])
+    chosen = np.array([label in wanted or is_missing(label) for label in labels])
+    return cells.keep(chosen, tally, "row(s) of other classes left out")
 
 
 def _drop_gaps(cells: _Cells, places: list[int], target: int, tally: Counter[str]) -> _Cells:
@@ -401,11 +416,26 @@ def _refuse_empty_columns(cells: _Cells, places: list[int], target: int) -> None
         raise ValueError(f"{cells.column(empty[0])} has no value in any row; {advice}")
 
 
-def _column(cells: _Cells, j: int, is_worded: bool, declared: list[str]) -> Column:
-    if not is_worded:
-        return Column(cells.names[j], j + 1, None)
-    named = [name for name in declared if not is_missing(name)]
-    return Column(cells.names[j], j + 1, sorted(set(_categories([*cells.columns[j], *named]))))
+def _refuse_words(cells: _Cells, values: _Array, roles: _Roles) -> None:
+    """A row with no label, such as a footnote, is left for `_refuse_gaps`."""
+    faults = np.isnan(values) & ~cells.gaps(roles.features) & ~cells.gaps([roles.target])
+    if faults.any():
+        i, j = _first(faults, roles.features)
+        raise _not_a_number(cells, i, j, _advice_on_words(cells, j, roles))
+
+
+def _layout(sheet: Sheet, cells: _Cells, roles: _Roles, decimal: str | None) -> Layout:
+    columns = []
+    for j in roles.features:
+        categories = None
+        if j in roles.worded:
+            declared = [name for name in sheet.categories.get(j, []) if not is_missing(name)]
+            categories = sorted(set(_categories([*cells.columns[j], *declared])))
+        columns.append(Column(cells.names[j], j + 1, categories))
+    label = Column(cells.names[roles.target], roles.target + 1, None)
+    layout = Layout(columns, label, len(sheet.names), sheet.header)
+    layout.decimal = decimal
+    return layout
 
 
 def _medians(values: _Array, columns: list[Column]) -> list[float | None]:
@@ -446,7 +476,7 @@ def _warnings(cells: _Cells, roles: _Roles) -> list[str]:
     return warnings
 
 
-def _advice_on_words(cells: _Cells, j: int, roles: _Roles, is_default_label: bool) -> str:
+def _advice_on_words(cells: _Cells, j: int, roles: _Roles) -> str:
     """The options that suit all the columns with words, unless column j is numbers with a slip."""
     label = roles.target if roles.rival is None else roles.rival
     places = sorted({*roles.features, roles.target} - roles.worded - {label})
@@ -458,7 +488,7 @@ def _advice_on_words(cells: _Cells, j: int, roles: _Roles, is_default_label: boo
         if suited := [k for k in places if options[k] == option]:
             advice.append(f"{option} {cells.arguments(suited)} for {use}")
     text = f"use {', and '.join(advice)}"
-    if is_default_label and roles.rival is None and "--one-hot" in options.values():
+    if roles.is_default and roles.rival is None and "--one-hot" in options.values():
         text += f"; --label names the classes, if they are not in {cells.column(label)}"
     return text
 
@@ -483,30 +513,41 @@ def read_rows(
     with naming(path):
         sheet = read_sheet(path, encoding, header, decimal, layout)
     with naming(path), _accounting(sheet) as tally:
+        if drop_missing and sheet.rows and not any(map(any, sheet.rows.values())):
+            _set_aside(tally, len(sheet.rows), "empty row(s)")
+            return _blank_rows(sheet, layout), [_account(tally)]
         cells = _cells(sheet, drop_missing, tally, "left blank")
         places, notes = _match_columns(sheet, cells, layout)
         columns = dict(zip(places, layout.columns, strict=True))
         numeric = [j for j in places if not columns[j].categories]
-        mark = decimal or _decimal_mark(cells, numeric, sheet.form, layout.decimal)
+        mark = decimal or _decimal_mark(cells, numeric, sheet.form, layout.decimal, notes)
 
         if not layout.fills:
-            gaps = cells.gaps(places)
-            if gaps.any() and not drop_missing:
-                where = cells.where(*_first(gaps, places))
-                raise ValueError(f"{where} has no value; --drop-missing leaves such rows blank")
-            cells = cells.keep(~gaps.any(axis=1), tally, "row(s) with missing values left blank")
-        values = _values(cells, columns, mark, grouped=mark in (decimal, layout.decimal))
+            cells = _blank_gaps(cells, places, drop_missing, tally)
+        values = _values(cells, places, layout, mark, grouped=mark in (decimal, layout.decimal))
         gaps = cells.gaps(places)
         known = _known_rows(cells, columns, np.isnan(values) & ~gaps, drop_missing)
         cells = cells.keep(known, tally, "row(s) with an unseen category left blank")
 
     X = _features(values[known], layout)
     if drop_missing:
-        used, X = X, np.full((len(sheet.rows), X.shape[1]), np.nan)
-        X[np.isin([row.line for row in sheet.rows], cells.lines)] = used
+        used, X = X, _blank_rows(sheet, layout)
+        X[np.isin(list(sheet.rows), cells.lines)] = used
     notes += _number_notes(mark, gaps[known])
     is_plain = not notes and tally.total() == tally[_USED] + tally[HEADER]
     return X, [] if is_plain else [_account(tally), *notes]
+
+
+def _blank_rows(sheet: Sheet, layout: Layout) -> _Array:
+    return np.full((len(sheet.rows), len(layout.feature_names())), np.nan)
+
+
+def _blank_gaps(cells: _Cells, places: list[int], may_blank: bool, tally: Counter[str]) -> _Cells:
+    gaps = cells.gaps(places)
+    if gaps.any() and not may_blank:
+        where = cells.where(*_first(gaps, places))
+        raise ValueError(f"{where} has no value; --drop-missing leaves such rows blank")
+    return cells.keep(~gaps.any(axis=1), tally, "row(s) with missing values left blank")
 
 
 def _known_rows(cells: _Cells, columns: dict[int, Column], faults: _Array, may_blank: bool) -> Any:
@@ -527,14 +568,34 @@ def _match_columns(sheet: Sheet, cells: _Cells, layout: Layout) -> tuple[list[in
     """The place of each of the layout's columns, and notes on how it was found."""
     if sheet.header and (layout.header or names_columns(sheet.names, layout)):
         return _places_by_name(sheet.names, layout), []
-    trained = [column.number - 1 for column in layout.columns]
-    unlabelled = [j - 1 if j >= layout.label.number else j for j in trained]
     if sheet.form == "LIBSVM":  # a feature that training never met was 0 there, and is not in g
         further = len(sheet.names) - layout.width
         note = f"{WARNING}ignored {counted(further, 'feature(s)')} past the model's last"
-        return unlabelled, [note] if further else []
-    by_width = {len(trained): range(len(trained)), layout.width - 1: unlabelled}
-    by_width[layout.width] = trained
+        return _without_label(layout), [note] if further else []
+    places = _places_by_position(sheet, layout)
+    note = f"with no names to match, the features are taken from columns {cells.arguments(places)}"
+    ids = [j for j in places if svm_hints.is_id(cells.names[j], cells.columns[j], j)]
+    notes = [note, *(f"{WARNING}{cells.column(j)} looks like an id" for j in ids)]
+    # Row names and features are as wide as features and a label.
+    skips_first = not sheet.header and places == list(range(1, len(sheet.names)))
+    if skips_first and layout.label.number > 1 and not are_row_names(cells.columns[0]):
+        advice = "if it is a feature, delete the labels' column"
+        notes.append(f"{WARNING}column 1 is ignored, as it was in training; {advice}")
+    return places, notes
+
+
+def _without_label(layout: Layout) -> list[int]:
+    """The features' places in the training file, once its label's column is deleted."""
+    return [n - 1 if n < layout.label.number else n - 2 for _, n, _ in layout.columns]
+
+
+def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
+    """The width shows whether there are only features, all but the label, or all the columns."""
+    by_width = {
+        len(layout.columns): list(range(len(layout.columns))),
+        layout.width - 1: _without_label(layout),
+        layout.width: [column.number - 1 for column in layout.columns],
+    }
     start = 1 if sheet.header and not sheet.names[0] else 0  # past the row names
     width = len(sheet.names) - start
     fits = {tuple(by_width[w]) for w in by_width if width <= w <= width + sheet.padding}
@@ -543,21 +604,19 @@ def _match_columns(sheet: Sheet, cells: _Cells, layout: Layout) -> tuple[list[in
         raise ValueError(f"found {found}; matching by position needs {needed}")
     if len(fits) > 1:
         raise ValueError("the empty last column may be padding or a gap; delete it, or write NA")
-    places = [start + j for j in fits.pop()]
-    note = f"with no names to match, the features are taken from columns {cells.arguments(places)}"
-    ids = [j for j in places if svm_hints.is_id(cells.names[j], cells.columns[j], j)]
-    return places, [note, *(f"{WARNING}{cells.column(j)} looks like an id" for j in ids)]
+    return [start + j for j in fits.pop()]
 
 
 def _places_by_name(names: list[str], layout: Layout) -> list[int]:
     """Each feature's column: the one of that name, or else of that name in other capitals."""
     known = {column.name for column in (*layout.columns, layout.label)}
+    numbered = distinct_names(names)
     if any(" (column " in name for name in known):  # the training file repeated a name too
-        names = distinct_names(names)
+        names = numbered
     exact: dict[str, list[int]] = {}
     loose: dict[str, list[int]] = {}
     for j, name in enumerate(names):
-        name = name or f"x{j + 1}"
+        name = name or numbered[j]
         pool, key = (exact, name) if name in known else (loose, loose_name(name))
         pool.setdefault(key, []).append(j)
     places = []

@@ -211,6 +211,58 @@ def test_a_table_of_words_has_a_header_only_if_its_first_line_is_unlike_the_rest
     assert len(read_table(file("hue,size,kind / " + rows), one_hot=["1-2"]).y) == 12
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2,3,class / 1.5,2,1,a / 3.5,0,2,b",
+        "2019,2020,kind / 5,1,a / 0,1,b / 4,4,b",
+        "hue,size,kind / red,big,a / blue,small,b",
+        ",142.2,144.8,147.3" + "".join(f" / 9.{i},0,{i % 3},{i}" for i in range(10)),
+    ],
+)
+def test_a_line_that_may_hold_names_is_asked_about_even_above_few_rows(file, text):
+    with pytest.raises(ValueError, match="line 1 .*--header or --no-header"):
+        read_table(file(text), drop_missing=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2,a / 3,4,b",
+        "1,2,3,a / 4,5,6,b / 7,8,9,c",
+        "1,2,a / 3.5,4,b / 5.5,6,b",
+        "0,1,b / 0,0,a / 1,0,b / 1,1,a",
+        ",1 / 5,0 / 5,0",
+        ",yes" + " / 0,no / 1,yes" * 6,
+    ],
+)
+def test_a_plain_small_table_needs_no_question(file, text):
+    assert len(read_table(file(text), fill_missing=True).y) == text.count("/") + 1
+
+
+def test_a_numbered_header_comes_again_only_if_no_row_could_equal_it(file):
+    assert len(read_table(file("0,1 / 1,0 / 0,1"), header=True).y) == 2
+    with pytest.raises(ValueError, match="line 14 repeats the header"):
+        follow_advice(file(("0,1,label" + ROWS * 6 + " / ") * 2))
+
+
+def test_a_column_named_x1_keeps_its_name_beside_row_names(file):
+    text = ",x1,x2,kind / 0,1.5,2.5,a / 1,3.5,0.5,b"
+    X, _, layout, _ = read_table(file(text))
+    assert layout.feature_names() == ["x1", "x2"]
+    assert_array_equal(read_rows(file(text), layout)[0], X)
+    assert read_rows(file("x2,x1 / 7,8"), layout)[0].tolist() == [[8, 7]]
+
+
+def test_three_decimals_throughout_are_fractions_with_a_warning(file):
+    path = file("u;kind" + " / 316.307;a / 43.651;b" * 5)
+    table = read_table(path)
+    assert table.X[0, 0] == 316.307 and "--decimal comma" in warnings_of(table)
+    assert read_table(path, decimal="comma").X[0, 0] == 316307
+    with pytest.raises(ValueError, match="--decimal"):
+        read_rows(file("3.500;a"), table.layout)
+
+
 def test_savetxts_labels_are_whole_numbers(file):
     path = file(savetxt([[0.5], [1.5], [2.5]], [1, -1, 2]))
     assert read_table(path, classes=["1", "-1"]).y.tolist() == [1, -1]
@@ -384,6 +436,43 @@ def test_a_row_is_not_taken_for_names_that_are_numbers(file):
     assert read_rows(file("0,0 / 2.5,3"), layout)[0].tolist() == [[0, 0], [2.5, 3]]
     with pytest.raises(ValueError, match="--header or --no-header"):
         read_rows(file("1,0 / 2.5,3"), layout)
+
+
+def test_a_labelled_row_is_not_taken_for_names_that_are_numbers(file):
+    layout = read_table(file("0,1,kind" + ROWS), header=True).layout
+    assert read_rows(file(",0,1 / 0,0,1"), layout)[0].tolist() == [[0, 1]]
+    with pytest.raises(ValueError, match="--header or --no-header"):
+        read_rows(file("0,1,a / 2.5,3,b"), layout)
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [("red,0 / blue,1", "hue,kind / red,1"), ("r,s,t,a / u,v,w,b", "A,B,C / r,s,t / r,s,t")],
+)
+def test_a_model_of_nameless_categories_knows_a_plain_header(file, rows, text):
+    layout = read_table(file(f"{rows} / {rows}"), one_hot=[f"1-{rows.count(',') // 2}"]).layout
+    assert len(read_rows(file(text), layout)[0]) == text.count("/")
+
+
+@pytest.mark.parametrize(("text", "row"), [("Results / u / 4", 4), ("May 2 /  / u / 4,5", 4.5)])
+def test_a_single_column_may_have_a_title(file, text, row):
+    layout = read_table(file("u,kind / 1.5,a / 2.5,b")).layout
+    assert read_rows(file(text), layout, drop_missing=True)[0].tolist() == [[row]]
+
+
+def test_a_label_in_place_of_the_row_names_is_pointed_out(file):
+    layout = read_table(file(",u,v,kind / 0,1.5,2.5,0 / 1,3.5,0.5,1")).layout
+    assert "column 1 is ignored" in read_rows(file("1.5,2.5,1"), layout)[1][-1]
+    assert "warning" not in read_rows(file("7,1.5,2.5"), layout)[1][-1]
+
+
+@pytest.mark.parametrize(("text", "rows"), [(",,", 1), ("; / ;", 2), ("u,v / ,", 1), ('""', 1)])
+def test_a_file_of_empty_rows_gets_blank_answers(file, text, rows):
+    layout = read_table(file("u,v,kind" + ROWS)).layout
+    X, _ = read_rows(file(text), layout, drop_missing=True)
+    assert_array_equal(X, np.full((rows, 2), np.nan))
+    with pytest.raises(ValueError, match="no rows but empty ones"):
+        read_rows(file(text), layout)
 
 
 def test_new_names_are_matched_by_position_past_the_row_names(file):
