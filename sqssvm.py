@@ -22,7 +22,6 @@ import contextlib
 import copy
 import dataclasses
 import functools
-import importlib.util
 import inspect
 import math
 import numbers
@@ -750,10 +749,13 @@ def _naming_the_file() -> Iterator[None]:
 
 def _screens(n: int, d: int) -> bool:
     """Whether svm_large.py is here, and would screen n rows of d features."""
-    if n < _MANY_ROWS and not importlib.util.find_spec("svm_large"):
-        return False
-    with _naming_the_file():
-        import svm_large
+    try:
+        with _naming_the_file():
+            import svm_large
+    except ModuleNotFoundError:
+        if n < _MANY_ROWS:
+            return False
+        raise
     return svm_large.screening_pays(n, d)
 
 

@@ -401,7 +401,7 @@ _FIRST_SIGMA = 4  # times 1 / |phi|^2; this much hardly slows conjugate gradient
 _FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
 _WARM = 4  # a start from a nearby answer can be this many times as stiff
 _INSIDE = 1e-4  # in that answer, a margin this far below 1 is not the solver's rounding
-_NEAR = 3  # a stage moves this many rows for each one that is wrong or in doubt
+_NEAR = 3  # a stage's band has this many rows for each one that is wrong or in doubt
 _DOUBT = 10  # a row is in doubt within this many times the distance that the margin last moved
 _UNSOLVED = 0.1  # sigma is set so that a stage leaves about this much of its work undone,
 _SOFTEN, _STIFFEN = 0.5, 4  # but it changes by no more than these factors
@@ -479,7 +479,8 @@ def _from_subsample(problem: _Problem, start: Any) -> _Estimate:
     classes = [np.flatnonzero(problem.y == sign) for sign in (-1, 1)]
     chosen = [rows[:: min(_THINNING, max(1, len(rows) // _RARE))] for rows in classes]
     scales = [np.full(len(a), len(b) / len(a)) for a, b in zip(chosen, classes, strict=True)]
-    features, y, penalty = problem.take(rows := np.concatenate(chosen))
+    rows = np.concatenate(chosen)
+    features, y, penalty = problem.take(rows)
     if start is not None:
         start = start._replace(alpha=start.alpha[rows])
     # Sampling puts about sqrt(n d) rows on the wrong side, so a finer estimate would be wasted.
@@ -507,8 +508,8 @@ def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate
             break
         count *= _NEAR  # the margin left the band, where nothing held it back
     alpha[rows] = a
-    factor = np.clip(math.sqrt(_UNSOLVED / unsolved) if unsolved else np.inf, _SOFTEN, _STIFFEN)
-    reach = np.sqrt(leverage)
+    factor = np.clip(np.sqrt(_UNSOLVED / unsolved), _SOFTEN, _STIFFEN)
+    reach = np.sqrt(leverage)  # a change in w moves a far-out row's margin this much further
     doubts = _doubts(rows, band.clearance(a, excess[rows] + moved) / reach, moved / reach)
     return _Estimate(last.w + step, alpha, last.stiffness * factor), doubts
 
@@ -525,9 +526,8 @@ def _doubts(rows: _Array, clearance: _Array, moved: _Array) -> _Doubts:
     """Judge the rows' clearance by how far the last stage moved the rows that are on the margin."""
     on_margin = clearance <= 0
     radius = _DOUBT * math.sqrt(np.mean(moved[on_margin] ** 2)) if on_margin.any() else np.inf
-    return _Doubts(
-        rows[np.argsort(clearance)], int(on_margin.sum()), int(np.sum(clearance <= radius))
-    )
+    doubtful = clearance <= radius
+    return _Doubts(rows[np.argsort(clearance)], int(on_margin.sum()), int(doubtful.sum()))
 
 
 _STEPS = 20  # of conjugate gradients in a stage
