@@ -15,7 +15,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice, pairwise, takewhile
+from itertools import dropwhile, islice, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -304,7 +304,8 @@ def _separated_sheet(
         _close_runs_of_tabs(rows)
     width, padding = _trim_padding(rows)
     is_one_column = width + padding == 1
-    skipped[_BLANK] = _delete_blank_lines(rows, is_one_column)
+    skipped[_COMMENT] += _delete(rows, _remarks(rows, width))
+    skipped[_BLANK] = _delete(rows, _blank_lines(rows, is_one_column))
 
     filled = {line: cells for line, cells in rows.items() if any(cells)}
     found = None
@@ -401,13 +402,22 @@ def _trim_padding(rows: _Rows) -> tuple[int, int]:
     return width, written - width
 
 
-def _delete_blank_lines(rows: _Rows, is_one_column: bool) -> int:
-    """Count them, too. Within a single column they stay, as a spreadsheet writes a gap so."""
-    end = max(line for line, cells in rows.items() if cells) if is_one_column else 0
-    blank = [line for line, cells in rows.items() if not cells and line > end]
-    for line in blank:
+def _remarks(rows: _Rows, width: int) -> list[int]:
+    """A line such as #note is a comment too, unless it is as wide as the table: #ff0000,3,a."""
+    misfits = (line for line, cells in rows.items() if cells and len(cells) != width)
+    return [line for line in misfits if re.match("[#%][a-zA-Z](?!/)", rows[line][0])]
+
+
+def _blank_lines(rows: _Rows, is_one_column: bool) -> list[int]:
+    """Within a single column they are not blank lines but gaps, as a spreadsheet writes them."""
+    end = max((line for line in rows if rows[line]), default=0) if is_one_column else 0
+    return [line for line, cells in rows.items() if not cells and line > end]
+
+
+def _delete(rows: _Rows, lines: list[int]) -> int:
+    for line in lines:
         del rows[line]
-    return len(blank)
+    return len(lines)
 
 
 def _end_of_title(rows: _Rows, width: int, model: Layout | None) -> int:
@@ -423,9 +433,7 @@ def _end_of_title(rows: _Rows, width: int, model: Layout | None) -> int:
 
 
 def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
-    """Whether a line is a #remark, or has only words and too few of them to be a header."""
-    if len(cells) != width and re.match("[#%][a-zA-Z]", cells[0]):
-        return True
+    """Whether a line is only words, and too few of them to be a header."""
     words = non_empty(cells)
     lacks_only_corner = cells == ["", *words]
     return 2 * len(words) <= width and not lacks_only_corner and _are_names(words, model)
@@ -489,10 +497,12 @@ def _find_header(
 def _top_line(rows: _Rows, width: int, model: Layout | None) -> int:
     """Of the lines of full width, the one that names the model's columns, or the first in use."""
     wide = [line for line, cells in rows.items() if len(cells) == width]
-    worded = takewhile(lambda line: _are_names(non_empty(rows[line]), model), wide[:_SAMPLE])
-    named = (line for line in worded if names_columns(rows[line], model))
-    uncaptioned = (line for line in wide if not _is_caption(rows[line], width, model))
-    return next(chain(named, uncaptioned, wide))
+    for line in wide:
+        if names_columns(rows[line], model):
+            return line
+        if not (model and _are_names(non_empty(rows[line]), model)):
+            break  # a row is never left above the header
+    return next((line for line in wide if not _is_caption(rows[line], width, model)), wide[0])
 
 
 def _is_short_line(names: list[str], table: list[list[str]], model: Layout | None) -> bool:
@@ -549,17 +559,25 @@ class _Top(NamedTuple):
     words_above_numbers: list[int]  # the first two such places that are new
     has_corner: bool  # an empty cell above row names
 
+    def is_long(self) -> bool:
+        return len(self.columns[0]) >= ENOUGH_ROWS
+
 
 def _compared(first: list[str], below: list[list[str]]) -> _Top:
-    others = [row for row in below if row != first]
-    has_few_copies = len(below) - len(others) <= len(below) / ENOUGH_ROWS
-    is_unlike = others and any(map(is_numeric, others[0])) and not any(map(is_numeric, first))
-    rows = others if has_few_copies or is_unlike else below  # a header may have been repeated
+    rows = _without_repeated_header(first, below)
     columns = [[row[j] for row in rows] for j in range(len(first))]
     new = [j for j, cell in enumerate(first) if not is_missing(cell) and cell not in columns[j]]
     words = (j for j in new if is_word(first[j]) and _are_numbers(columns[j]))
     has_corner = not first[0] and are_row_names(columns[0])
     return _Top(first, columns, set(new), list(islice(words, 2)), has_corner)
+
+
+def _without_repeated_header(first: list[str], below: list[list[str]]) -> list[list[str]]:
+    """Copies of the top line show that it is a row, unless they are few or alone lack numbers."""
+    others = [row for row in below if row != first]
+    are_few = len(below) - len(others) <= len(below) / ENOUGH_ROWS
+    lack_numbers = others and any(map(is_numeric, others[0])) and not any(map(is_numeric, first))
+    return others if are_few or lack_numbers else below
 
 
 def _verdict(top: _Top) -> _Verdict:
@@ -610,16 +628,16 @@ def _names_above_categories(top: _Top) -> bool:
 
 
 def _pandas_header(top: _Top) -> bool:
-    """,0,1,target above row names, or 0,1,2,target above labels that are numbers."""
-    if top.has_corner:
-        return len(top.cells) > 2 and bool(_numbered_places(top))
+    """,0,1,target above an index that is long or starts at 0; or 0,1,2,target above numbers."""
+    if top.has_corner and len(top.cells) > 2 and _numbered_places(top):
+        return top.is_long() or top.columns[0][0] == "0" or _counts_from_zero(top)
     return bool(top.words_above_numbers) and _counts_from_zero(top)
 
 
 def _empty_corner(top: _Top) -> bool:
-    """,1940,1950: it is above row names, and is all new. In a long table one sign is enough."""
-    signs = top.has_corner, not top.cells[0] and _is_all_new(top)
-    return any(signs) if len(top.columns[0]) >= ENOUGH_ROWS else all(signs)
+    """,1940,1950 shows two of three signs: row names, many rows, and values unlike a row's."""
+    is_unlike = _is_all_new(top) or (top.has_corner and len(_numbered_places(top)) > 1)
+    return not top.cells[0] and [top.has_corner, top.is_long(), is_unlike].count(True) >= 2
 
 
 def _counts_from_zero(top: _Top) -> bool:
@@ -644,7 +662,7 @@ def _lone_value(top: _Top) -> bool:
     """450,550,kind above many rows: a word or the label is its column's only value to come once."""
     places = (j for j in top.new if is_word(top.cells[j]) or j == len(top.cells) - 1)
     is_lone = any(1 not in Counter(top.columns[j]).values() for j in places)
-    return is_lone and len(top.columns[0]) >= ENOUGH_ROWS
+    return is_lone and top.is_long()
 
 
 def _named_by_chance(top: _Top, model: Layout) -> bool:
@@ -654,8 +672,9 @@ def _named_by_chance(top: _Top, model: Layout) -> bool:
         return False
     if any(map(is_word, top.cells)):
         return model.label.name not in top.cells
-    is_in_order = [name for name in distinct_names(top.cells) if name in names] == names
-    return not (is_in_order and top.new)
+    unlabelled = [name for name in non_empty(top.cells) if name != model.label.name]
+    is_as_trained = unlabelled == names or _numbered_places(top)
+    return not (is_as_trained and top.new)
 
 
 def _is_all_new(top: _Top) -> bool:

@@ -217,6 +217,7 @@ def test_a_table_of_words_has_a_header_only_if_its_first_line_is_unlike_the_rest
         "1,2,3,class / 1.5,2,1,a / 3.5,0,2,b",
         "2019,2020,kind / 5,1,a / 0,1,b / 4,4,b",
         "hue,size,kind / red,big,a / blue,small,b",
+        ",0,1 / 5,1,0 / 7,0,1",
         ",142.2,144.8,147.3" + "".join(f" / 9.{i},0,{i % 3},{i}" for i in range(10)),
     ],
 )
@@ -441,8 +442,20 @@ def test_a_row_is_not_taken_for_names_that_are_numbers(file):
 def test_a_labelled_row_is_not_taken_for_names_that_are_numbers(file):
     layout = read_table(file("0,1,kind" + ROWS), header=True).layout
     assert read_rows(file(",0,1 / 0,0,1"), layout)[0].tolist() == [[0, 1]]
-    with pytest.raises(ValueError, match="--header or --no-header"):
-        read_rows(file("0,1,a / 2.5,3,b"), layout)
+    for text in ("0,1,a / 2.5,3,b", "2.5,0,1 / 1.5,1,0"):
+        with pytest.raises(ValueError, match="--header or --no-header"):
+            read_rows(file(text), layout)
+
+
+def test_names_that_are_numbers_are_known_again_beside_any_index(file):
+    path = file(",450,550,650 / 0.5,1,2,0 / 1.5,3,4,1")
+    assert read_rows(path, read_table(path, header=True).layout)[0].tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_remark_among_new_rows_gets_no_answer(file):
+    layout = read_table(file("u,v,kind" + ROWS)).layout
+    X, _ = read_rows(file("1,2 / #note / 3,4"), layout, drop_missing=True)
+    assert X.tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize(
