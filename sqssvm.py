@@ -6,10 +6,11 @@ g(x) = x'Wx/2 + b'x + c = 0 by
     minimise    sum_i |W x_i + b|^2 + eta sum_i xi_i                               (SQSSVM)
     subject to  y_i g(x_i) >= 1 - xi_i,   xi_i >= 0.
 
-Parts 1 to 5 are the paper, in its order: 1. the matrices, 2. the surface, 3. the primal problem,
-4. the dual problem, 5. the KKT conditions. `fit_primal` needs interior_point.py beside this file,
-and `fit_dual` needs smo.py. A line across the file sets off the classifiers, such as SQSSVM, which
-find the same surface faster and take any labels.
+Parts 1 to 5 are the paper, in its symbols: 1. the matrices, 2. the surface, 3. the primal problem,
+4. the dual problem, 5. the KKT conditions. To see the method, read parts 1 and 3 first.
+`fit_primal` needs interior_point.py beside this file, and `fit_dual` needs smo.py. A line across
+the file sets off the classifiers, such as SQSSVM, which find the same surface faster and take any
+labels.
 
 >>> fit = fit_primal([[-2], [0], [2]], [1, -1, 1], eta=100)
 >>> fit.surface.W.round(4), round(fit.surface.c, 4)
@@ -62,7 +63,8 @@ def vectorize(W: ArrayLike) -> _Array:
     W = np.asarray(W, dtype=float)
     if W.ndim != 2 or W.shape[0] != W.shape[1]:
         raise ValueError(f"W must be a square matrix, not of shape {W.shape}")
-    return W[np.tri(len(W), dtype=bool).T]
+    upper = np.triu(np.ones(W.shape, dtype=bool))
+    return W[upper]
 
 
 def unvectorize(entries: ArrayLike) -> _Array:
@@ -71,7 +73,7 @@ def unvectorize(entries: ArrayLike) -> _Array:
     m = math.isqrt(2 * entries.size)
     if entries.shape != (m * (m + 1) // 2,):
         raise ValueError(f"need a vector of m(m+1)/2 entries, not one of shape {entries.shape}")
-    W, upper = np.empty((m, m)), np.tri(m, dtype=bool).T
+    W, upper = np.empty((m, m)), np.triu(np.ones((m, m), dtype=bool))
     W[upper] = W.T[upper] = entries
     return W
 
@@ -104,9 +106,10 @@ def s_vector(x: ArrayLike) -> _Array:
     m, start = len(x), 0
     s = np.empty((m * (m + 3) // 2, *x.shape[1:]))
     for j in range(m):
-        np.multiply(x[j], x[j:], out=s[start : start + m - j])  # x_j x_j, ..., x_j x_m
+        end = start + m - j
+        s[start:end] = x[j] * x[j:]  # x_j x_j, ..., x_j x_m
         s[start] /= 2
-        start += m - j
+        start = end
     s[start:] = x
     return s.T
 
@@ -114,9 +117,13 @@ def s_vector(x: ArrayLike) -> _Array:
 def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
     """G = sum_i H_i'H_i over the rows x_i of X, so that z'Gz = sum_i |W x_i + b|^2.
 
-    `fit_primal` adds up that sum point by point. This gives the same matrix far faster. Each row
-    of H_i holds the numbers (x_i, 1), in places that are the same for every point. So each row
-    adds the same moments, sum_i (x_i, 1)(x_i, 1)', to those places of G.
+    `fit_primal` adds up that sum point by point. This gives the same matrix far faster. For m = 2,
+
+        H = [x1  x2  0   1  0]
+            [0   x1  x2  0  1].
+
+    Each row holds the numbers (x, 1), in places that are the same for every point. So each row adds
+    the same moments, sum_i (x_i, 1)(x_i, 1)', to those places of G.
     """
     X = _check_X(X)
     n, m = X.shape
@@ -319,7 +326,8 @@ class Fit(NamedTuple):
 #     import numpy as np
 #     from sqssvm import *
 #
-# Its types are in quotation marks so that the copy needs no other import.
+# Its types are in quotation marks so that the copy needs no other import. `kkt_residuals` tests the
+# paper's model, so it cannot check an edited one.
 
 
 def fit_primal(
@@ -337,8 +345,8 @@ def fit_primal(
     S = s_vector(X)  # row i is s_i
     n, d = S.shape
 
-    # quadprog minimises v'Qv/2 + f'v subject to A v <= limits and lb <= v <= ub.
-    # Here v = (z, c, xi), and these three name the places of its parts. QSSVM' has no xi.
+    # quadprog minimises x'Qx/2 + f'x subject to A x <= limits and lb <= x <= ub. Its x is no point,
+    # but all the unknowns (z, c, xi). Below, those three name their places in x. QSSVM' has no xi.
     slacks = n if eta < np.inf else 0
     z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + slacks)
     size = d + 1 + slacks
@@ -419,8 +427,8 @@ class KKT(NamedTuple):
 def kkt_residuals(X: ArrayLike, y: ArrayLike, eta: float, fit: Fit, *, epsilon: float = 0.0) -> KKT:
     """Test a fit's surface, xi and alpha against SQSSVM' and DSQSSVM as printed."""
     X, y = check_problem(X, y, eta, epsilon)
-    if np.shape(fit.alpha) != y.shape or len(fit.surface.W) != X.shape[1]:
-        raise ValueError(f"the fit was not made from an X of shape {X.shape}")
+    if (shape := (len(fit.alpha), len(fit.surface.W))) != X.shape:
+        raise ValueError(f"the fit's alpha and W belong to an X of shape {shape}, not {X.shape}")
     G, S = g_matrix(X), s_vector(X)
     G += epsilon * np.eye(len(G))
     z, c = np.append(vectorize(fit.surface.W), fit.surface.b), fit.surface.c
@@ -444,7 +452,7 @@ def _kkt(
     dual: float,
     distance: float,
 ) -> KKT:
-    """The conditions, given y_i g(x_i), both objectives, and the distance that KKT calls e'Ge."""
+    """The conditions, given y_i g(x_i), both objectives, and KKT's sqrt(e'Ge) as `distance`."""
     surplus = margins - 1 + xi
     outside_bounds = max(0, -alpha.min(), (alpha - eta).max())
     products = abs(alpha) @ abs(surplus)
