@@ -4,9 +4,10 @@ Take any QP in this form, where a bound on a variable is one more row of A:
 
     minimise x'Hx/2 + f'x   subject to   Aeq x = beq,   A x <= b.
 
-Give the equalities multipliers v. Give each inequality a slack s and a multiplier z. (These s and
-z are the usual letters of the method. They are not the s and z of the SQSSVM paper.) Then x is
-optimal exactly when the KKT conditions hold, where * multiplies entry by entry:
+Give the equalities multipliers v. Give each inequality a slack s and a multiplier z. (These are the
+method's usual letters. Its s, z, H, x and b are not those of the SQSSVM paper: for that problem, x
+holds all the unknowns, H holds 2G, and the paper's alpha are among the z.) Then x is optimal
+exactly when the KKT conditions hold, where * multiplies entry by entry:
 
     H x + f + Aeq'v + A'z = 0      Aeq x = beq      A x + s = b      s * z = 0      s, z >= 0.
 
@@ -20,7 +21,8 @@ instead, with a target that falls to zero. Newton's step for those four equation
 
 Part 1 is the loop that takes such steps, and part 2 is `quadprog`. Part 3 solves Newton's system,
 part 4 says where to start and when to stop, and part 5 holds quadprog's other steps. Below a line
-across the file, `solve_svm` runs the same loop on the SVM.
+across the file, `solve_svm` runs the same loop on the SVM. To follow one step, read
+`_mehrotra_step`, then `_StandardQP.newton`, then part 3; the rest can wait.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
@@ -67,7 +69,7 @@ class Iteration(NamedTuple):
     primal_residual: float
     dual_residual: float
     gap: float  # between the primal and dual objectives
-    complementarity: float  # how far s * z is from zero, judged more strictly than by the gap
+    complementarity: float  # how far s * z is from zero; each problem's `measure` says how
 
     def worst_error(self) -> float:
         """The largest error that bears on the objective."""
@@ -154,8 +156,9 @@ def _mehrotra_step(point: _Point, newton: _Newton, feasible: bool) -> _Point:
 
 def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _Point:
     """Take the whole step, or else that fraction of the way to where an s or z would reach zero."""
-    steepest = -min((step.s / point.s).min(initial=0), (step.z / point.z).min(initial=0))
-    t = 1.0 if steepest <= fraction else fraction / steepest
+    # The largest share of itself that any s or z loses in the whole step. It is zero at 1 / loss.
+    loss = -min((step.s / point.s).min(initial=0), (step.z / point.z).min(initial=0))
+    t = 1.0 if loss <= fraction else fraction / loss
     moved = _Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
     if not math.sqrt(moved.free @ moved.free + moved.z @ moved.z) < _DIVERGED:  # NaN fails too
         raise OverflowError("the iterates diverge")
@@ -324,7 +327,11 @@ def _largest(values: _Array) -> float:
 #
 # One call of np.linalg.solve would do, but a QP with a slack for each of a thousand points would
 # take thirty times as long. So three kinds of unknown are eliminated first, each by one function
-# that hands a smaller system of this same shape to the next.
+# that hands a smaller system of this same shape to the next. For SQSSVM' on Iris, with 100 points:
+#
+#     the multipliers of the bounds, which are xi >= 0     315 unknowns become 215
+#     the lone variables, which are the xi                 215 become 115
+#     the multipliers of most other rows                   115 become 15, and a few more
 
 _DAMPING = 1e-10  # added to H's diagonal and to D, so that the matrix is never singular
 _SAFE_PIVOT = 1e-3  # dividing by a D smaller than this would cost too many digits
@@ -333,7 +340,11 @@ _Solver = Callable[[_Array, _Array], tuple[_Array, _Array]]  # (top, bottom) -> 
 
 
 class _Blocks(NamedTuple):
-    """H and C, cut up once. A lone variable is like a slack: bounded, and in one other row."""
+    """H and C, cut up once.
+
+    A lone variable is like an SVM's xi: it is bounded, it is in at most one other row of C, and H
+    couples it to no other variable.
+    """
 
     bounds: _Array  # the last rows of C, each with one entry of +1 or -1
     lone: _Array  # true for each lone variable; the others are the core
@@ -345,28 +356,36 @@ class _Blocks(NamedTuple):
 
 def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
     general, B = np.split(C, [len(C) - bounds])
-    uncoupled = np.count_nonzero(H, axis=0) == (H.diagonal() != 0)
-    lone = uncoupled & B.any(axis=0) & (np.count_nonzero(general, axis=0) <= 1)
+    couplings = np.count_nonzero(H, axis=0) - (H.diagonal() != 0)  # entries off the diagonal
+    lone = (couplings == 0) & B.any(axis=0) & (np.count_nonzero(general, axis=0) <= 1)
     H_core = H[np.ix_(~lone, ~lone)]
     return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
 
 
-def _eliminate_bounds(blocks: _Blocks, D: _Array, x_over_z: float) -> _Solver:
-    """The bounds' rows B give dz = (B dx - bottom) / D, which adds B'D^-1 B, a diagonal, to H.
+def _system_solver(blocks: _Blocks, D: _Array, x_over_z: float) -> _Solver:
+    """A solver of the whole system, damped. `x_over_z` compares the sizes of x and the multipliers.
 
     Damping changes only the step, not the residuals, so the optimum stays where it is. But it
-    shortens a long step. So damp H less if x is large beside the multipliers, and D less if it is
-    small. The square root keeps enough on D for equalities that repeat each other.
+    shortens a long step: damping H holds back dx, and damping D holds back dz. So the one whose
+    unknowns are larger gets less. D loses only a square root, as repeated equalities need the rest.
     """
-    B, m = blocks.bounds, len(blocks.C_core)
-    H_damping, D_damping = _DAMPING / max(x_over_z, 1), _DAMPING * math.sqrt(min(x_over_z, 1))
-    added = np.einsum("ij,ij,i->j", B, B, 1 / D[m:])
-    added[~blocks.lone] += H_damping  # a lone variable's bound already keeps its pivot positive
-    inner = _eliminate_lone_variables(blocks, added, D[:m] + D_damping)
+    H_damping = _DAMPING / max(x_over_z, 1)
+    D_damping = _DAMPING * math.sqrt(min(x_over_z, 1))
+    D_general, D_bounds = np.split(D, [len(blocks.C_core)])
+    added = np.where(blocks.lone, 0, H_damping)  # a lone variable's bound keeps its pivot positive
+    return _eliminate_bounds(blocks, added, D_general + D_damping, D_bounds)
+
+
+def _eliminate_bounds(blocks: _Blocks, added: _Array, D: _Array, D_bounds: _Array) -> _Solver:
+    """The bounds' rows B give dz = (B dx - bottom) / D. That adds B'D^-1 B, a diagonal, to H."""
+    B = blocks.bounds
+    added = added + np.einsum("ij,ij,i->j", B, B, 1 / D_bounds)
+    inner = _eliminate_lone_variables(blocks, added, D)
 
     def solve(top: _Array, bottom: _Array) -> tuple[_Array, _Array]:
-        dx, dz = inner(top + (bottom[m:] / D[m:]) @ B, bottom[:m])
-        return dx, np.append(dz, (B @ dx - bottom[m:]) / D[m:])
+        bottom, bottom_bounds = bottom[: len(D)], bottom[len(D) :]
+        dx, dz = inner(top + (bottom_bounds / D_bounds) @ B, bottom)
+        return dx, np.append(dz, (B @ dx - bottom_bounds) / D_bounds)
 
     return solve
 
@@ -409,9 +428,7 @@ def _eliminate_safe_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
 _FAR = 1e5  # a limit this many times farther than x must go, such as 1e20, would ruin the start
 _OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry, as Mehrotra does,
 _START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
-_FLOOR = (
-    1e-4  # a value that tends to zero is judged beside this share of a typical or the largest one
-)
+_FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical or large one
 _NOISE = 1e-13  # an entry of f or of the limits this small, once scaled, is a rounded zero
 _ROUNDING = 8 * _EPS  # the error of a computed sum, as a share of the size of its terms
 
@@ -468,7 +485,7 @@ class _StandardQP:
         (dual, primal), (x, multipliers) = residuals, self.split(point)
         D, typical = point.s / point.z, self.sizes.typical
         x_over_z = (_largest(x) + typical) / (_largest(multipliers) + typical)
-        solve = _eliminate_bounds(self.blocks, self.padded(D), x_over_z)
+        solve = _system_solver(self.blocks, self.padded(D), x_over_z)
 
         def step(target: _Array) -> _Point:
             shift = target / point.z - point.s
@@ -484,7 +501,7 @@ class _StandardQP:
         must_go = max(1.0, _largest(limits[:e]), -limits.min(initial=0))  # x, to be feasible
         far = limits[e:] > _FAR * must_go
         D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
-        x, multipliers = _eliminate_bounds(self.blocks, self.padded(D), 1.0)(-self.f, limits)
+        x, multipliers = _system_solver(self.blocks, self.padded(D), 1.0)(-self.f, limits)
         s, z = (limits - self.C @ x)[e:], multipliers[e:]
         mu = 1.0
         if not far.all():

@@ -141,7 +141,7 @@ def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
 # ---- 2. The surface and its margins (Definitions 7-10) -------------------------------------------
 
 _BLOCK_ENTRIES = 65_536  # of X at a time, so that the temporaries stay small and in cache
-_NEGLIGIBLE = 1e-7  # an equation omits terms that move g by less than this share, over the data
+_NEGLIGIBLE = 1e-7  # given the data's `spread`, an equation omits terms that move g by less
 
 
 class QuadraticSurface:
@@ -243,7 +243,7 @@ class QuadraticSurface:
             raise ValueError(f"need points with {len(self.W)} columns, not of shape {x.shape}")
         return x
 
-    # The rest of the class only puts g into words.
+    # The rest of the class only puts g into words. The paper goes on at part 3.
 
     def terms(self, names: Sequence[str] | None = None) -> list[tuple[str, float]]:
         """The terms of g in (x - centre) / spread, largest first. `centred_c` is the constant."""
@@ -327,7 +327,8 @@ class Fit(NamedTuple):
 #     from sqssvm import *
 #
 # Its types are in quotation marks so that the copy needs no other import. `kkt_residuals` tests the
-# paper's model, so it cannot check an edited one.
+# paper's model, so it cannot check an edited one. An interior point stops just short of zero, so
+# round the answer before you print it or count its zeros.
 
 
 def fit_primal(
@@ -353,8 +354,8 @@ def fit_primal(
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * (G + epsilon * np.eye(d))
     f[xi] = eta
-    A = -np.column_stack([y[:, None] * S, y, np.eye(n, slacks)])  # negated, to turn >= into <=
-    limits = -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)  # a row for each point, negated to turn >= into <=
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n, slacks)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
 

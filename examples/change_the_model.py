@@ -37,7 +37,8 @@ def original(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     f[xi] = eta
-    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
@@ -54,7 +55,8 @@ def squared_hinge(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     Q[xi, xi] = 2 * eta * np.eye(n)  # EDIT: in place of f[xi] = eta
-    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
@@ -71,7 +73,8 @@ def least_squares(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     Q[xi, xi] = 2 * eta * np.eye(n)  # EDIT: in place of f[xi] = eta
-    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     # EDIT: no lb[xi] = 0, as a slack may have either sign
     result = quadprog(Q, f, Aeq=A, beq=limits, lb=lb, ub=ub)  # EDIT: equations
@@ -88,7 +91,8 @@ def diagonal(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     f[xi] = eta
-    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     off_diagonal = np.flatnonzero(vectorize(np.eye(X.shape[1])) == 0)  # EDIT: their places in z
@@ -112,9 +116,9 @@ def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
     Q[z, z] = 2 * G
     f[xi] = eta
     f[-p:] = price  # EDIT
-    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
     w, t = np.eye(size)[:p], np.eye(size)[-p:]  # EDIT: the rows that pick w, and t, out of v
-    A = np.hstack([A, np.zeros((n, p))])  # EDIT: t has no part in the margins
     A = np.vstack([A, w - t, -w - t])  # EDIT
     limits = np.concatenate([limits, np.zeros(2 * p)])  # EDIT
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
@@ -137,7 +141,8 @@ def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> F
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     f[xi] = eta
-    A, limits = -np.column_stack([y[:, None] * S, y, np.eye(n)]), -np.ones(n)
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     counts = vectorize(2 - np.eye(X.shape[1]))  # EDIT: w_jj stands once in W, and w_jk twice
