@@ -1357,6 +1357,7 @@ def _scikit_learn(name: str, fallback: Any) -> Any:
     return getattr(exceptions, name)
 
 
+@functools.cache
 def _defaults(model: Any) -> dict[str, Any]:
     return {name: p.default for name, p in inspect.signature(model).parameters.items()}
 

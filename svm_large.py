@@ -402,7 +402,7 @@ _FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a 
 _WARM = 4  # a start from a nearby answer can be this many times as stiff
 _INSIDE = 1e-4  # in that answer, a margin this far below 1 is not the solver's rounding
 _NEAR = 3  # a stage's band has this many rows for each one that is wrong or in doubt
-_DOUBT = 10  # a row is in doubt within this many times the distance that the margin last moved
+_DOUBT = 5  # a row is in doubt within this many times the distance that the margin last moved
 _UNSOLVED = 0.1  # sigma is set so that a stage leaves about this much of its work undone,
 _SOFTEN, _STIFFEN = 0.5, 4  # but it changes by no more than these factors
 
