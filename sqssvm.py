@@ -1079,20 +1079,25 @@ class Classifier:
         right = predicted == _check_y(y, len(predicted))
         return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
 
+    @classmethod
+    @functools.cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's options, by name."""
-        return {name: getattr(self, name) for name in _defaults(type(self))}
+        return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self: _Self, **options: Any) -> _Self:
         """Change options, which take effect at the next fit."""
-        known = list(_defaults(type(self)))
+        known = list(self._defaults())
         if unknown := sorted(set(options) - set(known)):
             raise ValueError(f"{type(self).__name__} has no option {unknown}; it has {known}")
         vars(self).update(options)
         return self
 
     def __repr__(self) -> str:
-        defaults = _defaults(type(self))
+        defaults = self._defaults()
         pairs = ((name, repr(getattr(self, name))) for name in defaults)
         changed = (f"{name}={text}" for name, text in pairs if text != repr(defaults[name]))
         return f"{type(self).__name__}({', '.join(changed)})"
@@ -1355,11 +1360,6 @@ def _scikit_learn(name: str, fallback: Any) -> Any:
     except ImportError:
         return fallback
     return getattr(exceptions, name)
-
-
-@functools.cache
-def _defaults(model: Any) -> dict[str, Any]:
-    return {name: p.default for name, p in inspect.signature(model).parameters.items()}
 
 
 def _column_names(X: Any) -> _Array | None:
