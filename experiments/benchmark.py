@@ -25,6 +25,7 @@ import tempfile
 import time
 import timeit
 import tracemalloc
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
@@ -41,11 +42,13 @@ from experiments.common import available, print_table
 from experiments.maros_meszaros import read
 from sqssvm import SQSSVM
 from svm_baselines import gaussian_kernel
-from svm_tuning import stratified_split
+from svm_tuning import ETA_GRID, stratified_split
 
-PARTS = ("peers", "rows", "mnist", "spambase", "command", "smo", "grid")
+PARTS = ("peers", "rows", "mnist", "spambase", "command", "smo", "grid", "finish")
 RELEASE = "e5fa1f5"  # the last commit that built phi for every row
+BUNDLED = ("bupa", "car", "cleveland", "haberman", "iris", "seeds", "votes", "wisconsin", "wpbc")
 AGREEMENT = 1e-6
+OFF_MARGIN = 1e-6  # a margin further than this from 1 is not rounding
 TURNS = 3
 TURN_SECONDS = 0.4  # a quick job is repeated for this long in each turn
 ENOUGH_SECONDS = 5  # a contestant that has used this much takes no more turns
@@ -272,6 +275,29 @@ def eta_grid(release: Path) -> None:
     print_table("15 values of η in 5 folds", header, rows)
 
 
+def is_exact(model: Any, X: Any, y: Any) -> bool:
+    """Whether every alpha off the margin is exactly 0 or eta."""
+    excess, alpha = y * model.decision_function(X) - 1, model.alpha_
+    return not alpha[excess > OFF_MARGIN].any() and all(alpha[excess < -OFF_MARGIN] == model.eta)
+
+
+def exact_finish(release: Path) -> None:
+    """Nothing is timed here, and the release has no finish to compare."""
+    warnings.filterwarnings("ignore", "the fit predicts one class")
+    rows = []
+    for standardize in (False, True):
+        gaps, tried = [], 0
+        for X, y in map(datasets.load, BUNDLED):
+            for model in SQSSVM(standardize=standardize).fit_path(X, y, ETA_GRID):
+                tried += 1
+                if is_exact(model, X, y):
+                    gaps.append(model.kkt_.gap)
+        spread = f"{np.median(gaps):.0e}", f"{max(gaps):.0e}"
+        rows.append(["standardised" if standardize else "raw", f"{len(gaps)} of {tried}", *spread])
+    header = ["Columns", "Exact", "Their median gap", "Their largest"]
+    print_table(f"The exact finish, on {len(BUNDLED)} data sets and the paper's grid", header, rows)
+
+
 def general_qps(folder: Path) -> None:
     problems = [read(path)[0] for path in sorted(folder.glob("*.npz"))]
     seconds = []
@@ -319,6 +345,7 @@ def main() -> None:
         "command": command,
         "smo": smo_beside_libsvm,
         "grid": eta_grid,
+        "finish": exact_finish,
     }
     with tempfile.TemporaryDirectory() as scratch:
         if not args.release:
