@@ -41,6 +41,7 @@ _PENALTIES = tuple(4.0**power for power in range(-3, 5))  # the other models' et
 _DELTAS = tuple(10.0**power for power in range(-4, 5))
 _TRAIN_SHARE = 0.75
 _TERMS = 15  # the whole equation in four columns, and as many as anyone reads
+_ROUNDING = 1e-9  # if no term reaches this share of the constant, g is that constant
 _SCORE_NAMES = {
     "accuracy": "Accuracy",
     "balanced_accuracy": "Balanced accuracy",
@@ -261,7 +262,10 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
 
 def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
     """Part of the plain equation would mislead, as its terms cancel far from the origin."""
+    names = [f"[{name}]" if is_number(name) else name for name in names]  # 0*1 is arithmetic
     terms = _leading_terms(surface, names)
+    if all(abs(value) <= _ROUNDING * abs(surface.centred_c) for _, value in terms):
+        return [f"  g(x) = {surface.centred_c:.6g}"]
     if len(terms) < _TERMS:
         return [f"  {surface.equation(names)}"]
     heading = (

@@ -191,6 +191,17 @@ def test_a_long_equation_gives_way_to_its_leading_terms(run, width):
     assert printed[0][1] == "v0*v1" and "g(x) =" not in out
 
 
+def test_rounding_errors_are_not_listed_as_leading_terms(run):
+    X = np.random.default_rng(0).normal(size=(400, 7))
+    write("t.csv", [[*x, int(i % 20 == 0)] for i, x in enumerate(X)])
+    assert "  g(x) = -1\n" in run("fit t.csv --eta 0.25")[1]
+
+
+def test_a_name_that_is_a_number_is_bracketed_in_the_equation(run):
+    write("t.csv", [["", 0, 1, "kind"], *([i, i % 3, i % 4, "ab"[i % 3 == 1]] for i in range(24))])
+    assert "*[0]^2" in run("fit t.csv --eta 64")[1]
+
+
 def test_compare_shows_qsvm2_only_where_it_differs(run):
     write("t.csv", [[x, "ab"[x > 5]] for x in range(12)])
     assert re.search(r"QSVM2 +equals QSSVM", run("compare t.csv --kernel-rows 0")[1])
