@@ -130,8 +130,8 @@ def _iterate(problem: _Problem, settings: _Settings) -> _Run:
         if status := _reason_to_stop(history, best_step, settings):
             return _Run(status, best, history[best_step], point, history)
         try:
-            newton = problem.newton(point, residuals)
-            point = _mehrotra_step(point, newton, settings.is_feasible(now))
+            feasible = settings.is_feasible(now)
+            point = _mehrotra_step(point, problem.newton(point, residuals), feasible)
         except (np.linalg.LinAlgError, OverflowError):
             status = _after_stalling(history[best_step], settings)
             return _Run(status, best, history[best_step], point, history)
@@ -1066,7 +1066,8 @@ class _KernelForm:
 
     def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
         """For these rows, (Q + D) d_alpha + y d_c = h and y'd_alpha = -imbalance."""
-        y, matrix = self.y[rows], self.Q[rows][:, rows].copy()
+        y = self.y[rows]
+        matrix = self.Q.copy() if isinstance(rows, slice) else self.Q[np.ix_(rows, rows)]
         matrix[np.diag_indices(len(y))] += D + self.noise * _NOISE_LIFT
         inner = _positive_definite_solver(matrix)
         response = inner(y)

@@ -390,6 +390,7 @@ def _error(problem: _Problem, result: Any) -> float:
 
 _HARD = 1e6  # penalty times |phi|^2, to stand in for a hard margin
 _SPARE_SHARE, _SPARE_ROWS = 0.1, 50  # keep at least this many beyond those that seem on the margin
+_DOUBTFUL_SHARE = 0.05  # the stages go on while more than this share beyond them are in doubt
 _OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
 _SOLVER_COST = 8  # a row costs the exact solver this many times d what it costs such a pass
 _STAGES = 24  # at most; after that, rounds of the exact solver are the quicker way on
@@ -455,7 +456,7 @@ def _estimate(problem: _Problem, start: Any, spare: int) -> tuple[_Estimate, _Do
     for _ in range(_STAGES):
         before = estimate.alpha
         estimate, doubts = _stage(problem, estimate, doubtful)
-        clear = doubts.doubtful <= (1 + _SPARE_SHARE) * doubts.on_margin + spare
+        clear = doubts.doubtful <= (1 + _DOUBTFUL_SHARE) * doubts.on_margin + spare
         if clear and abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum():
             break
         doubtful = min(most, doubts.doubtful)

@@ -230,6 +230,13 @@ def test_784_columns_fit_without_their_308_504_features():
     assert peak_megabytes(lambda: model.predict(np.broadcast_to(X[0], (20_000, 784)))) < 40
 
 
+def test_a_kernel_solve_holds_only_two_more_matrices_at_a_time():
+    X = np.random.default_rng(0).normal(size=(700, 800))
+    kernel, y = X @ X.T, np.sign(X[:, 0])
+    peak = peak_megabytes(lambda: interior_point.solve_svm(y, 1, kernel=kernel))
+    assert peak < 2.5 * kernel.nbytes / 1e6
+
+
 def test_axes_are_dropped_down_to_the_rank_of_the_data():
     rng = np.random.default_rng(0)
     X = rng.random((300, 200)) * (rng.random((300, 200)) < np.geomspace(0.001, 0.5, 200) ** 1.5)
