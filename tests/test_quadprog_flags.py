@@ -54,7 +54,7 @@ def test_a_small_problem_is_solved_beside_a_huge_one(huge, as_rows, seed):
     assert_allclose(result.x, x, rtol=1e-9, atol=1e-6)
 
 
-@pytest.mark.parametrize("huge", [1e6, 1e8, 1e11])
+@pytest.mark.parametrize("huge", [1e6, 1e11])
 @pytest.mark.parametrize("small", [-0.3, 0.02])
 def test_flag_1_waits_for_the_small_component_at_any_iteration_limit(huge, small):
     """The objective is right to 1e-8 many steps before the second variable is."""

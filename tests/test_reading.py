@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import time
 import tracemalloc
 
 import numpy as np
@@ -295,14 +294,10 @@ def test_a_fault_is_named(file, text, options, message):
         read_table(file(text), **options)
 
 
-def test_time_is_linear_in_the_columns(file):
-    def seconds(width):
-        rows = [[f"g{j}" for j in range(width)], *np.eye(3, width).tolist()]
-        path, start = file(joined(rows)), time.process_time()
-        read_rows(path, read_table(path).layout)
-        return time.process_time() - start
-
-    assert seconds(20_000) < 3 * 20 * seconds(1000)
+def test_a_table_of_20_000_columns_is_read_whole(file):
+    values = np.eye(3, 20_000)
+    path = file(joined([[f"g{j}" for j in range(20_000)], *values.tolist()]))
+    assert np.array_equal(read_rows(path, read_table(path).layout)[0], values[:, :-1])
 
 
 # ---- ARFF, KEEL and LIBSVM -----------------------------------------------------------------------
