@@ -202,7 +202,9 @@ def test_a_name_that_is_a_number_is_bracketed_in_the_equation(run):
     assert "*[0]^2" in run("fit t.csv --eta 64")[1]
 
 
-def test_compare_shows_qsvm2_only_where_it_differs(run):
+def test_compare_shows_qsvm2_only_where_it_differs(run, monkeypatch):
+    for grid in ("_ETAS", "_PENALTIES", "_DELTAS"):
+        monkeypatch.setattr(svm_cli, grid, (16.0,))
     write("t.csv", [[x, "ab"[x > 5]] for x in range(12)])
     assert re.search(r"QSVM2 +equals QSSVM", run("compare t.csv --kernel-rows 0")[1])
     out = run("compare t.csv --kernel-rows 0 --no-standardize --scoring roc_auc")[1]

@@ -45,20 +45,30 @@ def test_a_hard_margin_without_a_solution_gets_a_share_and_no_number():
     assert luo.error_text(outcomes[2:], paper) == "none in 100% [9.97]"
 
 
-def test_luos_command_repeats_and_prints_greek_letters_even_to_cp1252():
-    arguments = ["--data", "iris", "--splits", "2", "--kernel-splits", "1", "--workers", "1"]
-    done = subprocess.run(
-        [sys.executable, "-m", "experiments.luo", *arguments],
-        cwd=ROOT,
-        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
-        capture_output=True,
-    )
-    assert done.returncode == 0, done.stderr
-    out = done.stdout.decode("utf-8")
+def test_a_command_prints_greek_letters_even_to_cp1252():
+    command = [
+        sys.executable,
+        "-m",
+        "experiments.standardizing",
+        "--data",
+        "iris",
+        "--workers",
+        "1",
+    ]
+    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, cwd=ROOT, env=settings, capture_output=True, check=True)
+    assert "the default η" in done.stdout.decode("utf-8") and b"1 of 1 done" in done.stderr
+
+
+def test_luos_command_repeats(capsys, monkeypatch):
+    monkeypatch.setattr(luo, "run_all", in_this_process)
+    monkeypatch.setattr(luo, "A_GRID", (1.0,))
+    luo.main(["--data", "iris", "--splits", "2", "--kernel-splits", "1"])
+    out = capsys.readouterr().out
     jobs = [luo.Job(luo.Cell("iris", 40, 0), repeat, 0, False) for repeat in (0, 1)]
     errors = [luo.evaluate("SQSSVM", job).error for job in jobs]
     assert f"{np.mean(errors):.2f}/{np.std(errors, ddof=1):.2f} [5.33/3.22]" in out
-    assert "η chosen on the test data" in out and b"6 of 6 done" in done.stderr
+    assert "η chosen on the test data" in out
     assert table_row(out, ["Data", "k %", "p %"])[0] == "Linear SVM"
 
 
