@@ -307,14 +307,15 @@ def read_table(
 
         layout = _layout(sheet, cells, roles, decimal)
         values = _values(cells, roles.features, layout, mark, grouped=bool(decimal))
+        gaps = cells.gaps(list(range(layout.width)))
         # Words come first, as the gaps may be in columns that their advice leaves out.
-        _refuse_words(cells, values, roles)
-        _refuse_gaps(cells, needed, roles.target)
+        _refuse_words(cells, values, gaps, roles)
+        _refuse_gaps(cells, gaps[:, needed], needed, roles.target)
         if fill_missing:
             _refuse_empty_columns(cells, roles.numeric(), roles.target)
             layout.fills = _medians(values, layout.columns)
 
-    notes = [sheet.form, _account(tally), *_number_notes(mark, cells.gaps(roles.features))]
+    notes = [sheet.form, _account(tally), *_number_notes(mark, gaps[:, roles.features])]
     notes += _notes(cells, layout) + warnings
     return Table(_features(values, layout), _labels(cells.columns[roles.target]), layout, notes)
 
@@ -396,8 +397,8 @@ def _drop_gaps(cells: _Cells, places: list[int], target: int, tally: Counter[str
     return kept
 
 
-def _refuse_gaps(cells: _Cells, places: list[int], target: int) -> None:
-    if (gaps := cells.gaps(places)).any():
+def _refuse_gaps(cells: _Cells, gaps: _Array, places: list[int], target: int) -> None:
+    if gaps.any():
         _refuse_empty_columns(cells, places, target)
         advice = (
             f"--drop-missing leaves out {counted(int(np.sum(gaps.any(axis=1))), 'such row(s)')}"
@@ -416,9 +417,9 @@ def _refuse_empty_columns(cells: _Cells, places: list[int], target: int) -> None
         raise ValueError(f"{cells.column(empty[0])} has no value in any row; {advice}")
 
 
-def _refuse_words(cells: _Cells, values: _Array, roles: _Roles) -> None:
+def _refuse_words(cells: _Cells, values: _Array, gaps: _Array, roles: _Roles) -> None:
     """A row with no label, such as a footnote, is left for `_refuse_gaps`."""
-    faults = np.isnan(values) & ~cells.gaps(roles.features) & ~cells.gaps([roles.target])
+    faults = np.isnan(values) & ~gaps[:, roles.features] & ~gaps[:, [roles.target]]
     if faults.any():
         i, j = _first(faults, roles.features)
         raise _not_a_number(cells, i, j, _advice_on_words(cells, j, roles))
@@ -522,10 +523,12 @@ def read_rows(
         numeric = [j for j in places if not columns[j].categories]
         mark = decimal or _decimal_mark(cells, numeric, sheet.form, layout.decimal, notes)
 
-        if not layout.fills:
-            cells = _blank_gaps(cells, places, drop_missing, tally)
-        values = _values(cells, places, layout, mark, grouped=mark in (decimal, layout.decimal))
         gaps = cells.gaps(places)
+        if not layout.fills:
+            whole = _whole_rows(cells, gaps, places, drop_missing)
+            cells = cells.keep(whole, tally, "row(s) with missing values left blank")
+            gaps = gaps[whole]
+        values = _values(cells, places, layout, mark, grouped=mark in (decimal, layout.decimal))
         known = _known_rows(cells, columns, np.isnan(values) & ~gaps, drop_missing)
         cells = cells.keep(known, tally, "row(s) with an unseen category left blank")
 
@@ -542,12 +545,11 @@ def _blank_rows(sheet: Sheet, layout: Layout) -> _Array:
     return np.full((len(sheet.rows), len(layout.feature_names())), np.nan)
 
 
-def _blank_gaps(cells: _Cells, places: list[int], may_blank: bool, tally: Counter[str]) -> _Cells:
-    gaps = cells.gaps(places)
+def _whole_rows(cells: _Cells, gaps: _Array, places: list[int], may_blank: bool) -> Any:
     if gaps.any() and not may_blank:
         where = cells.where(*_first(gaps, places))
         raise ValueError(f"{where} has no value; --drop-missing leaves such rows blank")
-    return cells.keep(~gaps.any(axis=1), tally, "row(s) with missing values left blank")
+    return ~gaps.any(axis=1)
 
 
 def _known_rows(cells: _Cells, columns: dict[int, Column], faults: _Array, may_blank: bool) -> Any:
