@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """Mehrotra's primal-dual interior-point method, for convex quadratic programs (QPs).
 
 Take any QP in this form, where a bound on a variable is one more row of A:
@@ -20,9 +21,8 @@ instead, with a target that falls to zero. Newton's step for those four equation
     [ 0     0     diag(s)  diag(z) ] [ ds ]     [ s * z - target        ]
 
 Part 1 is the loop that takes such steps, and part 2 is `quadprog`. Part 3 solves Newton's system,
-part 4 says where to start and when to stop, and part 5 holds quadprog's other steps. Below a line
-across the file, `solve_svm` runs the same loop on the SVM. To follow one step, read
-`_mehrotra_step`, then `_StandardQP.newton`, then part 3; the rest can wait.
+part 4 says where to start and when to stop, and part 5 holds quadprog's other steps. To follow one
+step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 3; the rest can wait.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
@@ -32,11 +32,12 @@ across the file, `solve_svm` runs the same loop on the SVM. To follow one step, 
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,7 +55,7 @@ _DIVERGED = 1e100  # an iterate past this is on its way to overflow
 _PATIENCE = 10  # steps without gain, near the end, before rounding is blamed
 
 
-class _Point(NamedTuple):
+class Point(NamedTuple):
     """An iterate, or a step from one."""
 
     free: _Array  # the unknowns that may take either sign: x and v
@@ -76,7 +77,7 @@ class Iteration(NamedTuple):
         return max(self.primal_residual, self.dual_residual, self.gap)
 
 
-class _Settings(NamedTuple):
+class Settings(NamedTuple):
     tol: float
     constraint_tol: float
     max_iter: float
@@ -90,29 +91,29 @@ class _Settings(NamedTuple):
         return self.is_feasible(now) and now.gap <= self.tol
 
 
-_Newton = Callable[[_Array], _Point]  # given a target for s * z, return the step
+Newton = Callable[[_Array], Point]  # given a target for s * z, return the step
 
 
 class _Problem(Protocol):
-    """What the loop needs: `_StandardQP` supplies it for quadprog, and `_SVM` for solve_svm."""
+    """What the loop needs: `_StandardQP` supplies it for quadprog, as svm_interior.py does too."""
 
-    def start(self) -> _Point: ...
-    def residuals(self, point: _Point) -> Any: ...
-    def measure(self, point: _Point, residuals: Any) -> Iteration: ...
-    def proves_infeasible(self, point: _Point) -> bool: ...
-    def newton(self, point: _Point, residuals: Any) -> _Newton: ...
+    def start(self) -> Point: ...
+    def residuals(self, point: Point) -> Any: ...
+    def measure(self, point: Point, residuals: Any) -> Iteration: ...
+    def proves_infeasible(self, point: Point) -> bool: ...
+    def newton(self, point: Point, residuals: Any) -> Newton: ...
 
 
 class _Run(NamedTuple):
     status: str  # "optimal", "infeasible", "iteration limit" or "stalled"
-    best: _Point
+    best: Point
     errors: Iteration  # of the best point
-    last: _Point
+    last: Point
     history: list[Iteration]
 
 
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
-def _iterate(problem: _Problem, settings: _Settings) -> _Run:
+def iterate(problem: _Problem, settings: Settings) -> _Run:
     """Step until every error is small. Rounding can undo progress, so remember the best point."""
     point = best = problem.start()
     history: list[Iteration] = []
@@ -137,7 +138,7 @@ def _iterate(problem: _Problem, settings: _Settings) -> _Run:
             return _Run(status, best, history[best_step], point, history)
 
 
-def _mehrotra_step(point: _Point, newton: _Newton, feasible: bool) -> _Point:
+def _mehrotra_step(point: Point, newton: Newton, feasible: bool) -> Point:
     """Aim at s * z = 0, see how far that gets, and aim again in the light of it."""
     predictor = newton(np.zeros(len(point.s)))
     trial = _advance(point, predictor, fraction=1.0)
@@ -154,18 +155,18 @@ def _mehrotra_step(point: _Point, newton: _Newton, feasible: bool) -> _Point:
     return _advance(point, newton(np.full(len(point.s), _PLAIN_CENTRING * mu)))
 
 
-def _advance(point: _Point, step: _Point, fraction: float = _STEP_FRACTION) -> _Point:
+def _advance(point: Point, step: Point, fraction: float = _STEP_FRACTION) -> Point:
     """Take the whole step, or else that fraction of the way to where an s or z would reach zero."""
     # The largest share of itself that any s or z loses in the whole step. It is zero at 1 / loss.
     loss = -min((step.s / point.s).min(initial=0), (step.z / point.z).min(initial=0))
     t = 1.0 if loss <= fraction else fraction / loss
-    moved = _Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
+    moved = Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
     if not math.sqrt(moved.free @ moved.free + moved.z @ moved.z) < _DIVERGED:  # NaN fails too
         raise OverflowError("the iterates diverge")
     return moved
 
 
-def _is_better(now: Iteration, best: Iteration, settings: _Settings) -> bool:
+def _is_better(now: Iteration, best: Iteration, settings: Settings) -> bool:
     """An accurate point beats one that is not. Complementarity decides between two that are."""
     if settings.is_accurate(now) != settings.is_accurate(best):
         return settings.is_accurate(now)
@@ -174,7 +175,7 @@ def _is_better(now: Iteration, best: Iteration, settings: _Settings) -> bool:
     return now.worst_error() < best.worst_error()
 
 
-def _reason_to_stop(history: list[Iteration], best_step: int, settings: _Settings) -> str | None:
+def _reason_to_stop(history: list[Iteration], best_step: int, settings: Settings) -> str | None:
     best, steps = history[best_step], len(history) - 1
     if settings.is_accurate(best) and best.complementarity <= settings.tol:
         return "optimal"
@@ -187,7 +188,7 @@ def _reason_to_stop(history: list[Iteration], best_step: int, settings: _Setting
     return None
 
 
-def _after_stalling(best: Iteration, settings: _Settings) -> str:
+def _after_stalling(best: Iteration, settings: Settings) -> str:
     return "optimal" if settings.is_accurate(best) else "stalled"
 
 
@@ -200,7 +201,7 @@ def _print_last_row(history: list[Iteration]) -> None:
 
 # ---- 2. quadprog ---------------------------------------------------------------------------------
 
-_OUTCOMES = {  # MATLAB's exit flag and our message, for each status
+OUTCOMES = {  # MATLAB's exit flag and our message, for each status
     "optimal": (1, "Found a minimum that meets the constraints, to within the tolerance."),
     "nearly optimal": (2, "Met the constraints, and stopped just short of the tolerance."),
     "iteration limit": (0, "Stopped at the iteration limit, short of the optimum. Raise max_iter."),
@@ -230,6 +231,9 @@ class QPOutput(NamedTuple):
     message: str
     history: list[Iteration]
 
+    def __repr__(self) -> str:
+        return briefly(self)
+
 
 class QPResult(NamedTuple):
     x: _Array
@@ -241,7 +245,10 @@ class QPResult(NamedTuple):
     @property
     def status(self) -> str:
         """The exit flag in words."""
-        return next(status for status, (flag, _) in _OUTCOMES.items() if flag == self.exitflag)
+        return next(status for status, (flag, _) in OUTCOMES.items() if flag == self.exitflag)
+
+    def __repr__(self) -> str:
+        return briefly(self, "lambda_", "output")
 
 
 class _QP(NamedTuple):
@@ -277,18 +284,18 @@ def quadprog(
 
     None or [] leaves a part out, and an infinite limit switches its constraint off. `x0` is
     ignored. `options` is a dict with MATLAB's names. A positive `exitflag` means that x is the
-    answer; `_OUTCOMES` lists the flags. With any other, x is the last iterate, or zero if none.
+    answer; `OUTCOMES` lists the flags. With any other, x is the last iterate, or zero if none.
     """
-    settings, announce = _read_options(options, _Settings(tol, tol, max_iter, verbose))
+    settings, announce = _read_options(options, Settings(tol, tol, max_iter, verbose))
     qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
-    convex_H = _as_convex(qp.H, _precision(H))
+    convex_H = as_convex(qp.H, precision_of(H))
     if _has_impossible_limits(qp):
         result = _without_iterate(qp, "infeasible")
     elif convex_H is None:
         result = _without_iterate(qp, "nonconvex")
     else:
         scaled, units = _scale(qp._replace(H=convex_H))
-        run = _iterate(_StandardQP(scaled, units.objective), settings)
+        run = iterate(_StandardQP(scaled, units.objective), settings)
         status = _diagnose(scaled, run, settings)
         point = run.best if status in ("optimal", "nearly optimal") else run.last
         result = _report(qp, *_unscale(scaled, point, units), status, run.history)
@@ -302,9 +309,9 @@ def _report(
 ) -> QPResult:
     H, f, A, b, Aeq, beq, lb, ub = qp
     ineqlin, eqlin, lower, upper = multipliers
-    flag, message = _OUTCOMES[status]
+    flag, message = OUTCOMES[status]
     violation = np.concatenate([A @ x - b, abs(Aeq @ x - beq), lb - x, x - ub]).max(initial=0)
-    slope = _largest(H @ x + f + ineqlin @ A + eqlin @ Aeq - lower + upper)
+    slope = largest(H @ x + f + ineqlin @ A + eqlin @ Aeq - lower + upper)
     output = QPOutput(max(len(history) - 1, 0), float(violation), slope, message, history)
     return QPResult(x, float(x @ H @ x / 2 + f @ x), flag, output, multipliers)
 
@@ -314,7 +321,16 @@ def _without_iterate(qp: _QP, status: str) -> QPResult:
     return _report(qp, np.zeros(len(qp.f)), zeros, status, history=[])._replace(fval=math.nan)
 
 
-def _largest(values: _Array) -> float:
+def briefly(result: Any, *hidden: str) -> str:
+    """A named tuple in a few lines, with its long arrays, its history and these fields cut."""
+    with np.printoptions(threshold=6, precision=4):
+        shown = {name: repr(value) for name, value in result._asdict().items()}
+    cut = ("history", *hidden)
+    fields = (f"{name}={'...' if name in cut else text}" for name, text in shown.items())
+    return f"{type(result).__name__}({', '.join(fields)})"
+
+
+def largest(values: _Array) -> float:
     return float(abs(values).max(initial=0))
 
 
@@ -362,18 +378,11 @@ def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
     return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
 
 
-def _system_solver(blocks: _Blocks, D: _Array, x_over_z: float) -> _Solver:
-    """A solver of the whole system, damped. `x_over_z` compares the sizes of x and the multipliers.
-
-    Damping changes only the step, not the residuals, so the optimum stays where it is. But it
-    shortens a long step: damping H holds back dx, and damping D holds back dz. So the one whose
-    unknowns are larger gets less. D loses only a square root, as repeated equalities need the rest.
-    """
-    H_damping = _DAMPING / max(x_over_z, 1)
-    D_damping = _DAMPING * math.sqrt(min(x_over_z, 1))
+def _system_solver(blocks: _Blocks, D: _Array) -> _Solver:
+    """A solver of the whole system. Damping changes only the step, and so not the optimum."""
     D_general, D_bounds = np.split(D, [len(blocks.C_core)])
-    added = np.where(blocks.lone, 0, H_damping)  # a lone variable's bound keeps its pivot positive
-    return _eliminate_bounds(blocks, added, D_general + D_damping, D_bounds)
+    added = np.where(blocks.lone, 0, _DAMPING)  # a lone variable's bound keeps its pivot positive
+    return _eliminate_bounds(blocks, added, D_general + _DAMPING, D_bounds)
 
 
 def _eliminate_bounds(blocks: _Blocks, added: _Array, D: _Array, D_bounds: _Array) -> _Solver:
@@ -426,7 +435,7 @@ def _eliminate_safe_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
 # ---- 4. A general QP for the loop: its step, its start and its errors ----------------------------
 
 _FAR = 1e5  # a limit this many times farther than x must go, such as 1e20, would ruin the start
-_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry, as Mehrotra does,
+_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry,
 _START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
 _FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical or large one
 _NOISE = 1e-13  # an entry of f or of the limits this small, once scaled, is a rounded zero
@@ -463,7 +472,7 @@ class _StandardQP:
         self.sizes = _sizes_from_data(qp, self.limits, self.abs_C[self.equalities :])
         self.blocks = _find_blocks(self.H, self.C, bounds=sum(map(len, bounds)))
 
-    def split(self, point: _Point) -> tuple[_Array, _Array]:
+    def split(self, point: Point) -> tuple[_Array, _Array]:
         """Return x, and the multipliers (v, z) of all the rows of C."""
         n = len(self.f)
         return point.free[:n], np.append(point.free[n:], point.z)
@@ -472,36 +481,34 @@ class _StandardQP:
         """A value for each row of C: zero for the equalities, then these for the inequalities."""
         return np.append(np.zeros(self.equalities), values)
 
-    def residuals(self, point: _Point) -> tuple[_Array, _Array]:
+    def residuals(self, point: Point) -> tuple[_Array, _Array]:
         x, multipliers = self.split(point)
         dual = self.H @ x + self.f + multipliers @ self.C
         primal = self.C @ x + self.padded(point.s) - self.limits
         return dual, primal
 
-    def newton(self, point: _Point, residuals: tuple[_Array, _Array]) -> _Newton:
+    def newton(self, point: Point, residuals: tuple[_Array, _Array]) -> Newton:
         """The last row of Newton's system gives ds = shift - D dz, where shift = target / z - s.
         That leaves the system of part 3, with top = -dual and bottom = -(primal + shift).
         """
-        (dual, primal), (x, multipliers) = residuals, self.split(point)
-        D, typical = point.s / point.z, self.sizes.typical
-        x_over_z = (_largest(x) + typical) / (_largest(multipliers) + typical)
-        solve = _system_solver(self.blocks, self.padded(D), x_over_z)
+        (dual, primal), D = residuals, point.s / point.z
+        solve = _system_solver(self.blocks, self.padded(D))
 
-        def step(target: _Array) -> _Point:
+        def step(target: _Array) -> Point:
             shift = target / point.z - point.s
             dx, d_multipliers = solve(-dual, -(primal + self.padded(shift)))
             dv, dz = d_multipliers[: self.equalities], d_multipliers[self.equalities :]
-            return _Point(np.append(dx, dv), shift - D * dz, dz)
+            return Point(np.append(dx, dv), shift - D * dz, dz)
 
         return step
 
-    def start(self) -> _Point:
-        """Mehrotra's start: a least-squares point (D = 1), with s and z then made positive."""
+    def start(self) -> Point:
+        """A least-squares point (D = 1), with s and z then made positive."""
         e, limits = self.equalities, self.limits
-        must_go = max(1.0, _largest(limits[:e]), -limits.min(initial=0))  # x, to be feasible
+        must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # x, to be feasible
         far = limits[e:] > _FAR * must_go
         D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
-        x, multipliers = _system_solver(self.blocks, self.padded(D), 1.0)(-self.f, limits)
+        x, multipliers = _system_solver(self.blocks, self.padded(D))(-self.f, limits)
         s, z = (limits - self.C @ x)[e:], multipliers[e:]
         mu = 1.0
         if not far.all():
@@ -510,9 +517,9 @@ class _StandardQP:
             mu = np.mean(s[~far] * z[~far])
         s[far] = np.maximum(s[far], limits[e:][far])
         z[far] = mu / s[far]
-        return _Point(np.append(x, multipliers[:e]), s, z)
+        return Point(np.append(x, multipliers[:e]), s, z)
 
-    def measure(self, point: _Point, residuals: tuple[_Array, _Array]) -> Iteration:
+    def measure(self, point: Point, residuals: tuple[_Array, _Array]) -> Iteration:
         """Divide each residual by the sizes of the terms that it sums, one row at a time, so that
         no huge row hides a small one. A floor keeps each divisor from falling to zero.
 
@@ -524,7 +531,7 @@ class _StandardQP:
         (dual, primal), (x, multipliers) = residuals, self.split(point)
         sizes, curvature = self.sizes, self.abs_H @ abs(x)
         primal_terms = self.abs_C @ abs(x) + abs(self.limits)
-        primal_terms += _FLOOR * (_largest(x) + sizes.typical)
+        primal_terms += _FLOOR * (largest(x) + sizes.typical)
         dual_terms = curvature + sizes.f + abs(multipliers) @ self.abs_C
         dual_terms += _FLOOR * dual_terms.max()
         objective = x @ self.H @ x / 2 + self.f @ x
@@ -535,13 +542,13 @@ class _StandardQP:
             gap = 0.0  # the optimum is zero, as nearly as x'Hx can be computed
         return Iteration(
             objective=float(objective / self.objective_scale),
-            primal_residual=_largest(primal / primal_terms),
-            dual_residual=_largest(dual / dual_terms),
+            primal_residual=largest(primal / primal_terms),
+            dual_residual=largest(dual / dual_terms),
             gap=float(gap / objective_terms),
-            complementarity=_largest(np.minimum(point.s / sizes.s, point.z / sizes.z)),
+            complementarity=largest(np.minimum(point.s / sizes.s, point.z / sizes.z)),
         )
 
-    def proves_infeasible(self, point: _Point) -> bool:
+    def proves_infeasible(self, point: Point) -> bool:
         return False  # large iterates prove nothing; `_diagnose` looks for evidence afterwards
 
 
@@ -571,14 +578,14 @@ def _sizes_from_data(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
 
 def _typical_size(f: _Array, limits: _Array) -> float:
     """The median size of the entries of f, or of the limits if that is less, and at most 1."""
-    noise = _NOISE * min(1.0, max(_largest(f), _largest(limits)))
+    noise = _NOISE * min(1.0, max(largest(f), largest(limits)))
     data = [abs(part[abs(part) > noise]) for part in (f, limits)]
     return min([1.0, *(float(np.median(part)) for part in data if len(part))])
 
 
 def _made_positive(values: _Array, typical: float) -> _Array:
     shifted = values - _OVERSHOOT * min(values.min(), 0)
-    return shifted + _START_MARGIN * max(_largest(values), typical)
+    return shifted + _START_MARGIN * max(largest(values), typical)
 
 
 # ---- 5. quadprog's other steps: scale, unscale, diagnose and check -------------------------------
@@ -625,7 +632,7 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
     ), units
 
 
-def _unscale(scaled: _QP, point: _Point, units: _Units) -> tuple[_Array, Multipliers]:
+def _unscale(scaled: _QP, point: Point, units: _Units) -> tuple[_Array, Multipliers]:
     """x and its multipliers, in the caller's units and order."""
     rows, n = _rows_of(scaled), len(scaled.f)
     stacked = np.zeros(sum(map(len, rows)))
@@ -639,11 +646,11 @@ def _unscale(scaled: _QP, point: _Point, units: _Units) -> tuple[_Array, Multipl
     )
 
 
-def _diagnose(qp: _QP, run: _Run, settings: _Settings) -> str:
+def _diagnose(qp: _QP, run: _Run, settings: Settings) -> str:
     """The final status. If the loop fell short, look for proof that there is no optimum."""
     errors, x = run.errors, run.best.free[: len(qp.f)]
     optimal = settings.is_accurate(errors) and errors.complementarity <= max(_SETTLED, settings.tol)
-    if optimal and _largest(x) < _RUNAWAY:
+    if optimal and largest(x) < _RUNAWAY:
         return "optimal"
     feasible = _is_feasible(qp)
     if feasible is False:
@@ -660,12 +667,12 @@ def _diagnose(qp: _QP, run: _Run, settings: _Settings) -> str:
     return "stalled"
 
 
-_PROOF = _Settings(tol=1e-8, constraint_tol=1e-8, max_iter=200, verbose=False)
+_PROOF = Settings(tol=1e-8, constraint_tol=1e-8, max_iter=200, verbose=False)
 
 
 def _linear_program(lp: _QP) -> tuple[_Run, _Array, Multipliers]:
     scaled, units = _scale(lp)
-    run = _iterate(_StandardQP(scaled, units.objective), _PROOF)
+    run = iterate(_StandardQP(scaled, units.objective), _PROOF)
     return run, *_unscale(scaled, run.best, units)
 
 
@@ -690,7 +697,7 @@ def _has_falling_ray(qp: _QP) -> bool:
     lb, ub = np.where(np.isinf(qp.lb), -1, 0), np.where(np.isinf(qp.ub), 1, 0)
     lp = _check_qp(None, qp.f, A, np.zeros(len(A)), Aeq, np.zeros(len(Aeq)), lb, ub)
     run, ray, _ = _linear_program(lp)
-    reaches_box = _largest(ray) > 0.5  # a true ray can be stretched, so the steepest one does
+    reaches_box = largest(ray) > 0.5  # a true ray can be stretched, so the steepest one does
     falls = qp.f @ ray < -_NEARLY * abs(qp.f) @ abs(ray)
     # Any feasible ray is proof. With no interior, this program often never closes its gap.
     return run.errors.primal_residual <= _PROOF.tol and reaches_box and falls
@@ -701,12 +708,12 @@ def _has_impossible_limits(qp: _QP) -> bool:
     return bool(out_of_reach.any() or (qp.lb > qp.ub).any())
 
 
-def _as_convex(H: _Array, precision: float) -> _Array | None:
+def as_convex(H: _Array, precision: float) -> _Array | None:
     """H, less any negative curvature that rounding at this precision explains; or else None."""
     used = np.flatnonzero(H.any(axis=0))
     block = H.copy() if len(used) == len(H) else H[np.ix_(used, used)]
     diagonal = abs(block.diagonal())
-    lift = _CONVEXITY * diagonal + _ROUNDING * len(used) * _largest(diagonal)
+    lift = _CONVEXITY * diagonal + _ROUNDING * len(used) * largest(diagonal)
     block[np.diag_indices(len(used))] += lift
     with contextlib.suppress(np.linalg.LinAlgError):
         np.linalg.cholesky(block)
@@ -720,14 +727,14 @@ def _as_convex(H: _Array, precision: float) -> _Array | None:
     return H - lowest * np.diag(H.diagonal())
 
 
-def _precision(matrix: Any) -> float:
+def precision_of(matrix: Any) -> float:
     """The relative rounding error in a matrix's entries, such as 1e-7 for float32."""
     kind = matrix.dtype if hasattr(matrix, "dtype") else np.asarray(matrix).dtype
     return max(float(np.finfo(kind).eps), _EPS) if np.issubdtype(kind, np.floating) else _EPS
 
 
 def _check_qp(H: Any, f: Any, A: Any, b: Any, Aeq: Any, beq: Any, lb: Any, ub: Any) -> _QP:
-    precision, H, f = _precision(H), _array("H", H), _array("f", f).ravel()
+    precision, H, f = precision_of(H), real_array("H", H), real_array("f", f).ravel()
     n = len(np.atleast_2d(H)) if H.size else f.size
     if not n:
         raise ValueError("H and f are both empty, so there are no variables")
@@ -744,18 +751,21 @@ def _check_qp(H: Any, f: Any, A: Any, b: Any, Aeq: Any, beq: Any, lb: Any, ub: A
 
     H = matrix("H", H, n, "its own rows") if H.size else np.zeros((n, n))
     if not np.array_equal(H, H.T):
-        if _largest(H - H.T) > max(_CONVEXITY, _SUM_ERROR * precision) * _largest(H):
+        if largest(H - H.T) > max(_CONVEXITY, _SUM_ERROR * precision) * largest(H):
             warnings.warn("H is not symmetric, so (H + H')/2 is used", stacklevel=3)
         H = (H + H.T) / 2
-    b, beq = _array("b", b, infinite=True).ravel(), _array("beq", beq, infinite=True).ravel()
-    A = matrix("A", _array("A", A), len(b), "b and f")
-    Aeq = matrix("Aeq", _array("Aeq", Aeq), len(beq), "beq and f")
-    lb = vector("lb", _array("lb", lb, infinite=True), -np.inf)
-    ub = vector("ub", _array("ub", ub, infinite=True), np.inf)
+    b, beq = (
+        real_array("b", b, infinite=True).ravel(),
+        real_array("beq", beq, infinite=True).ravel(),
+    )
+    A = matrix("A", real_array("A", A), len(b), "b and f")
+    Aeq = matrix("Aeq", real_array("Aeq", Aeq), len(beq), "beq and f")
+    lb = vector("lb", real_array("lb", lb, infinite=True), -np.inf)
+    ub = vector("ub", real_array("ub", ub, infinite=True), np.inf)
     return _QP(H, vector("f", f, 0), A, b, Aeq, beq, lb, ub)
 
 
-def _array(name: str, value: Any, *, infinite: bool = False) -> _Array:
+def real_array(name: str, value: Any, *, infinite: bool = False) -> _Array:
     """Real numbers as dense floats, with None as an empty array."""
     if hasattr(value, "toarray"):
         value = value.toarray()
@@ -782,7 +792,7 @@ _IGNORED_OPTIONS = ("Algorithm", "LargeScale")  # there is one algorithm
 _DISPLAYS = ("off", "none", "final", "final-detailed", "iter", "iter-detailed")
 
 
-def _read_options(options: Any, settings: _Settings) -> tuple[_Settings, bool]:
+def _read_options(options: Any, settings: Settings) -> tuple[Settings, bool]:
     """The settings as MATLAB's options change them, and whether to print the final message."""
     if not isinstance(options, Mapping):
         if options is not None and np.size(options):
@@ -796,10 +806,10 @@ def _read_options(options: Any, settings: _Settings) -> tuple[_Settings, bool]:
         raise ValueError(f"Display must be one of {list(_DISPLAYS)}, not {display!r}")
     changes = {_OPTIONS[name]: value for name, value in options.items() if name in _OPTIONS}
     settings = settings._replace(verbose=settings.verbose or "iter" in display, **changes)
-    return _check_settings(settings), display not in ("off", "none")
+    return check_settings(settings), display not in ("off", "none")
 
 
-def _check_settings(settings: _Settings) -> _Settings:
+def check_settings(settings: Settings) -> Settings:
     for tol in (settings.tol, settings.constraint_tol):
         if not (isinstance(tol, numbers.Real) and 0 < float(tol) < 1):
             raise ValueError(f"a tolerance needs 0 < tol < 1, not {tol!r}")
@@ -808,457 +818,23 @@ def _check_settings(settings: _Settings) -> _Settings:
     return settings
 
 
-# ==================================================================================================
-# Everything above works on its own: cut the file here, and what is left still runs.
-# Below, the same loop solves the support vector machine, whose structure makes each step cheap:
-#
-#     minimise |w|^2/2 + sum_i penalty_i xi_i   subject to   y_i (w'phi_i + c) >= 1 - xi_i, xi >= 0.
-# ==================================================================================================
-
-__all__ += ["SVMResult", "solve_svm"]
-
-# ---- 6. solve_svm --------------------------------------------------------------------------------
-
-
-class SVMResult(NamedTuple):
-    """The decision function is weights'phi + intercept = sum_i alpha_i y_i K(x_i, x) + intercept.
-
-    `status` is "optimal", "iteration limit", "stalled" or "infeasible". In the last case `alpha`
-    is the proof: it weights the rows of each class to the same mean, which no plane can split.
-    """
-
-    alpha: _Array
-    intercept: float  # the midpoint, where a whole interval is optimal
-    weights: _Array | None  # None when a kernel was given
-    status: str
-    iterations: int
-    history: list[Iteration]
-
-
-class _Answer(NamedTuple):
-    free: _Array  # (w, c) in the feature form, and c alone in the kernel form
-    alpha: _Array
-    status: str
-    history: list[Iteration]
-
-
-def solve_svm(
-    y: ArrayLike,
-    penalty: ArrayLike,
-    *,
-    features: ArrayLike | None = None,
-    kernel: ArrayLike | None = None,
-    tol: float = 1e-8,
-    max_iter: int = 300,
-    verbose: bool = False,
-    warn: bool = True,
-) -> SVMResult:
-    """Solve the SVM for labels y = +1 or -1, given rows phi_i or the matrix of phi_i'phi_j.
-
-    `penalty` is one number or one per row: inf is a hard margin and 0 leaves the row out.
-    "optimal" means a relative duality gap within `tol`. Any other status warns, if `warn`.
-
-    >>> result = solve_svm([-1, -1, 1, 1], 10, features=[[0], [1], [3], [4]])
-    >>> result.status, result.alpha, result.weights, round(result.intercept, 9)
-    ('optimal', array([0. , 0.5, 0.5, 0. ]), array([1.]), -2.0)
-    """
-    settings = _check_settings(_Settings(tol, tol, max_iter, verbose))
-    y, penalty, matrix = _check_svm(y, penalty, features, kernel)
-    alpha, used = np.zeros(len(y)), penalty > 0
-    if not used.all():
-        y, penalty = y[used], penalty[used]
-        matrix = matrix[used] if kernel is None else matrix[np.ix_(used, used)]
-    if kernel is None:
-        answer, weights = _solve_features(y, penalty, matrix, settings)
-        scores = matrix @ weights
-    else:
-        answer, weights = _solve(_SVM(_KernelForm(y, matrix), penalty), settings), None
-        scores = matrix @ (answer.alpha * y)
-    alpha[used], intercept = answer.alpha, sum(intercept_interval(scores, y, penalty)) / 2
-    if warn and answer.status != "optimal":
-        warnings.warn(f"solve_svm: {_OUTCOMES[answer.status][1]}", stacklevel=2)
-    steps = len(answer.history) - 1
-    return SVMResult(alpha, intercept, weights, answer.status, steps, answer.history)
-
-
-def _solve_features(
-    y: _Array, penalty: _Array, features: _Array, settings: _Settings
-) -> tuple[_Answer, _Array]:
-    """The answer and w, by whichever form has the smaller matrix."""
-    centred = features - features.mean(axis=0)  # a shift of the features only moves c
-    if features.shape[1] <= len(y):
-        answer = _solve(_SVM(_FeatureForm(y, centred), penalty), settings)
-        if answer.status != "stalled":
-            return answer, answer.free[:-1]
-    else:
-        answer = _solve(_SVM(_KernelForm(y, centred @ centred.T), penalty), settings)
-        if answer.status not in ("stalled", "infeasible"):
-            return answer, (answer.alpha * y) @ centred
-    # Both forms square the spread of the features' scales. Orthogonal coordinates do not.
-    left, sizes, right = np.linalg.svd(centred, full_matrices=False)
-    real = sizes > _EPS * len(y) * sizes.max(initial=0)
-    answer = _solve(_SVM(_FeatureForm(y, left[:, real] * sizes[real]), penalty), settings)
-    return answer, answer.free[:-1] @ right[real]
-
-
-def _solve(svm: _SVM, settings: _Settings) -> _Answer:
-    run = _iterate(svm, settings)
-    alpha = _balanced(np.minimum(run.best.z[: svm.n], svm.penalty), svm.y)
-    return _finish(svm, _Answer(run.best.free, alpha, run.status, run.history), settings.tol)
-
-
-def solve_svm_by_quadprog(
-    y: _Array, penalty: _Array, features: _Array, *, tol: float, **options: Any
-) -> SVMResult:
-    """The same SVM as a general QP in (w, c, xi). The penalties are all finite or all infinite."""
-    (n, d), slacks = features.shape, len(y) if np.isfinite(penalty).all() else 0
-    H = np.diag(np.append(np.ones(d), np.zeros(1 + slacks)))
-    f = np.append(np.zeros(d + 1), penalty[:slacks])
-    A = -np.column_stack([y[:, None] * features, y, np.eye(n, slacks)])
-    lb = np.append(np.full(d + 1, -np.inf), np.zeros(slacks))
-    result = quadprog(H, f, A, -np.ones(n), lb=lb, tol=tol, **options)
-    status = result.status if result.status in ("optimal", "iteration limit") else "stalled"
-    alpha = np.minimum(result.lambda_.ineqlin, penalty)
-    answer = _Answer(result.x[: d + 1], alpha, status, result.output.history)
-    free, alpha, status, history = _finish(_SVM(_FeatureForm(y, features), penalty), answer, tol)
-    return SVMResult(alpha, float(free[-1]), free[:-1], status, len(history) - 1, history)
-
-
-# ---- 7. Newton's system for the SVM --------------------------------------------------------------
-
-_W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
-_W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
-_CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
-_KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
-_NOISE_LIFT = 4  # times a kernel's rounding error, added to its diagonal to keep it definite
-_ALL = slice(None)
-
-
-class _SVMResiduals(NamedTuple):
-    margins: _Array  # y_i (w'phi_i + c)
-    imbalance: _Array  # what the free unknowns' equations lack; the last entry is sum alpha_i y_i
-    w_squared: float
-    expansion_squared: float  # |sum_i alpha_i y_i phi_i|^2
-
-
-class _SVM:
-    """The SVM's KKT conditions, with s = (surplus, xi) and z = (alpha, nu):
-
-        w = sum_i alpha_i y_i phi_i      sum_i alpha_i y_i = 0      alpha + nu = penalty
-        margin + xi - surplus = 1        surplus * alpha = 0        xi * nu = 0
-
-    A row with a hard margin has no xi or nu. The `form` says how w is held.
-    """
-
-    def __init__(self, form: _FeatureForm | _KernelForm, penalty: _Array) -> None:
-        self.form, self.y, self.n, self.penalty = form, form.y, len(penalty), penalty
-        self.hard = np.flatnonzero(np.isinf(penalty))
-        self.soft = np.isfinite(penalty) if len(self.hard) else _ALL  # a slice makes no copies
-
-    def start(self) -> _Point:
-        """Any positive point would do. This one already meets the equations in alpha and nu."""
-        alpha = np.full(self.n, self.n / (self.form.mean_square or 1.0))
-        alpha[self.soft] = self.penalty[self.soft] / 4
-        alpha = _balanced(alpha, self.y)
-        nu = (self.penalty - alpha)[self.soft]
-        s = np.append(np.ones(self.n), np.full(len(nu), 2.0))
-        return _Point(np.zeros(self.form.unknowns), s, np.append(alpha, nu))
-
-    def residuals(self, point: _Point) -> _SVMResiduals:
-        return self.form.residuals(point.free, point.z[: self.n])
-
-    def newton(self, point: _Point, residuals: _SVMResiduals) -> _Newton:
-        """Eliminate surplus, xi and nu, whose equations each involve one row. That leaves the
-        form's own equations, and d_margin + D d_alpha = h with D = surplus / alpha + xi / nu.
-        """
-        n, soft, ratio = self.n, self.soft, point.s / point.z
-        D, shortfall = ratio[:n].copy(), 1 - residuals.margins
-        D[soft] += ratio[n:]
-        solve = self.form.solver(D, _ALL)
-
-        def step(target: _Array) -> _Point:
-            wanted_s = target / point.z
-            h = shortfall + wanted_s[:n]
-            h[soft] -= wanted_s[n:]
-            d_free, d_alpha = solve(residuals.imbalance, h)
-            dz = np.concatenate([d_alpha, -d_alpha[soft]])
-            return _Point(d_free, wanted_s - point.s - ratio * dz, dz)
-
-        return step
-
-    def measure(self, point: _Point, residuals: _SVMResiduals) -> Iteration:
-        return self.errors(point.z[: self.n], residuals, float(point.s @ point.z))
-
-    def errors(self, alpha: _Array, residuals: _SVMResiduals, products: float = 0) -> Iteration:
-        """Compare the two objectives, with xi recomputed from the margins."""
-        margins, imbalance, w_squared, expansion_squared = residuals
-        total, xi = float(alpha.sum()), np.maximum(1 - margins, 0)
-        primal = w_squared / 2 + float(self.penalty[self.soft] @ xi[self.soft])
-        dual = total - expansion_squared / 2
-        return Iteration(
-            objective=primal,
-            primal_residual=float(xi[self.hard].max()) if len(self.hard) else 0.0,
-            dual_residual=abs(float(imbalance[-1])) / total,
-            gap=abs(primal - dual) / (max(primal, abs(dual)) or total),
-            complementarity=products / max(_W_SHARE * w_squared, _W_FLOOR * total),
-        )
-
-    def proves_infeasible(self, point: _Point) -> bool:
-        """Farkas: if sum_i alpha_i y_i (phi_i, 1) = 0 over the hard rows, no plane splits them."""
-        if not len(self.hard):
-            return False
-        return self.form.cancels(np.where(np.isinf(self.penalty), point.z[: self.n], 0))
-
-
-class _FeatureForm:
-    """For n >= d. The free unknowns are (w, c), and a step costs O(n d^2)."""
-
-    def __init__(self, y: _Array, features: _Array) -> None:
-        self.y, self.unknowns = y, features.shape[1] + 1
-        self.B = np.empty((self.unknowns, len(y)))  # column i is y_i (phi_i, 1)
-        np.multiply(features.T, y, out=self.B[:-1])
-        self.B[-1] = y
-        self.workspace = np.empty_like(self.B)
-        self.spread = np.sqrt(np.einsum("ji,ji->j", self.B, self.B) / len(y))
-        self.mean_square = float(self.spread[:-1] @ self.spread[:-1])  # of |phi_i|
-
-    def residuals(self, free: _Array, alpha: _Array) -> _SVMResiduals:
-        w, imbalance = free[:-1], self.B @ alpha
-        expansion_squared = float(imbalance[:-1] @ imbalance[:-1])
-        imbalance[:-1] -= w
-        return _SVMResiduals(free @ self.B, imbalance, float(w @ w), expansion_squared)
-
-    def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
-        """For these rows, (diag(1, ..., 1, 0) + B D^-1 B') d_free = imbalance + B D^-1 h."""
-        B = self.B[:, rows]
-        scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
-        matrix = scaled @ scaled.T
-        matrix[np.diag_indices(len(B) - 1)] += 1
-        inner = _positive_definite_solver(matrix)
-
-        def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
-            d_free = inner(imbalance + B @ (h / D))
-            return d_free, (h - d_free @ B) / D
-
-        return solve
-
-    def cancels(self, alpha: _Array) -> bool:
-        """Judged feature by feature, so that units do not matter."""
-        return bool((abs(self.B @ alpha) <= _CERTIFICATE * alpha.sum() * self.spread).all())
-
-
-class _KernelForm:
-    """For d > n. The only free unknown is c, as w = sum alpha_i y_i phi_i. A step costs O(n^3)."""
-
-    def __init__(self, y: _Array, kernel: _Array) -> None:
-        self.y, self.unknowns, means = y, 1, kernel.mean(axis=0)
-        self.Q = kernel - means  # centred, as the features are, then Q_ij = y_i y_j K_ij
-        self.Q -= (means - means.mean())[:, None]
-        self.Q *= y
-        self.Q *= y[:, None]
-        self.noise = _EPS * float(kernel.diagonal().max())  # in each entry of Q
-        self.mean_square = max(float(self.Q.trace()) / len(y), 0.0)
-
-    def residuals(self, free: _Array, alpha: _Array) -> _SVMResiduals:
-        pull = self.Q @ alpha
-        squared = float(alpha @ pull)
-        return _SVMResiduals(pull + free * self.y, alpha @ self.y[:, None], squared, squared)
-
-    def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
-        """For these rows, (Q + D) d_alpha + y d_c = h and y'd_alpha = -imbalance."""
-        y = self.y[rows]
-        matrix = self.Q.copy() if isinstance(rows, slice) else self.Q[np.ix_(rows, rows)]
-        matrix[np.diag_indices(len(y))] += D + self.noise * _NOISE_LIFT
-        inner = _positive_definite_solver(matrix)
-        response = inner(y)
-
-        def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
-            d_alpha = inner(h)
-            d_c = (y @ d_alpha + imbalance) / (y @ response)
-            return d_c, d_alpha - d_c * response
-
-        return solve
-
-    def cancels(self, alpha: _Array) -> bool:
-        """Judged to fewer digits: a kernel holds only the square of that sum's length."""
-        squared = abs(alpha @ self.Q @ alpha) + self.noise * alpha @ alpha
-        reach = _KERNEL_CERTIFICATE * alpha.sum()
-        return bool(abs(alpha @ self.y) <= reach and squared <= reach**2 * self.mean_square)
-
-
-# ---- 8. The exact finish -------------------------------------------------------------------------
-#
-# An interior point never reaches alpha = 0 or alpha = penalty. But once it is close, it shows which
-# of three cases each row is in, and then the KKT conditions are linear equations:
-#
-#     outside the margin: alpha = 0      on it: margin = 1      inside it: alpha = penalty
-
-_ROUGH = 1e-6  # a caller whose tol is looser than this wants speed, and the cases are unclear
-_TRIES = 6  # at moving the rows that break their case
-_EXACT = 1e-12  # relative errors within this are rounding
-_STIFFNESS = 1e-8  # D = this / max alpha. D = 0 would be exact, but singular with duplicate rows
-_REFINEMENTS = 2  # each solve leaves about _STIFFNESS of the error before it
-
-
-@np.errstate(all="ignore")  # a failed try is simply not accepted
-def _finish(svm: _SVM, answer: _Answer, tol: float) -> _Answer:
-    """The exact answer near this one, or this one if that cannot be found or is any worse."""
-    if tol > _ROUGH or answer.status not in ("optimal", "stalled"):
-        return answer
-    free, alpha, penalty = answer.free, answer.alpha, svm.penalty
-    residuals = svm.form.residuals(free, alpha)
-    allowed, margins = max(svm.errors(alpha, residuals).worst_error(), _EXACT), residuals.margins
-    # The KKT conditions make one factor of each product zero. Guess that it is the smaller.
-    outside = alpha / alpha.max() < margins - 1  # alpha * surplus = 0
-    inside = 1 - alpha / penalty < 1 - margins  # (penalty - alpha) * xi = 0
-    alpha, on = np.where(inside, penalty, np.where(outside, 0, alpha)), ~(outside | inside)
-    for _ in range(_TRIES):
-        if not on.any():  # some row must fix c
-            on[abs(margins - 1).argmin()] = True
-        try:
-            free, wanted = _hold_on_margin(svm, free, alpha, np.flatnonzero(on))
-        except np.linalg.LinAlgError:
-            break
-        clipped = np.clip(wanted, 0, penalty)
-        if (clipped != wanted).any():  # go only until an alpha meets its bound, and fix it there
-            reach = np.where(clipped != wanted, (clipped - alpha) / (wanted - alpha), 1)
-            first = reach.argmin()
-            alpha += reach[first] * (wanted - alpha)
-            alpha[first], on[first] = clipped[first], False
-            continue
-        alpha, residuals = wanted, svm.form.residuals(free, wanted)
-        margins = residuals.margins
-        strayed = ~on & np.where(alpha > 0, margins > 1 + _EXACT, margins < 1 - _EXACT)
-        error = svm.errors(alpha, residuals).worst_error()
-        if not strayed.any() and error <= allowed:
-            return _Answer(
-                free, alpha, "optimal" if error <= tol else answer.status, answer.history
-            )
-        if not strayed.any():
-            break
-        on |= strayed
-    return answer
-
-
-def _hold_on_margin(svm: _SVM, free: _Array, alpha: _Array, rows: _Array) -> tuple[_Array, _Array]:
-    """Newton steps that change only these rows' alpha, by the least that gives them margin 1."""
-    alpha, largest = alpha.copy(), alpha.max()
-    solve = svm.form.solver(np.full(len(rows), _STIFFNESS / largest), rows)
-    for _ in range(_REFINEMENTS):
-        residuals = svm.form.residuals(free, alpha)
-        d_free, d_alpha = solve(residuals.imbalance, 1 - residuals.margins[rows])
-        free = free + d_free
-        alpha[rows] += d_alpha
-    alpha[abs(alpha) <= _EXACT * largest] = 0
-    return free, np.where(abs(alpha / svm.penalty - 1) <= _EXACT, svm.penalty, alpha)
-
-
-# ---- 9. The intercept, a Cholesky solver and the checks ------------------------------------------
-
-_FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
-_BLOCK = 32  # rows in a block of the Cholesky factor; up to three blocks, plain LU is quicker
-_JITTER = (4 * _EPS, 1e-14, 1e-11)  # relative lifts of a diagonal, against rounding
-_ASYMMETRY = 1e-6  # a kernel may differ this much from its transpose, as one from float32 does
-
-
-def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
-    """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
-
-    The sum is piecewise linear in c. Its slope starts at minus the positive class's total
-    penalty, and rises by penalty_i at c = y_i - scores_i. The answer is where the slope is zero.
-    """
-    hard = np.isinf(penalty)
-    if hard.any():  # a finite penalty above all the others together acts as an infinite one
-        penalty = np.where(hard, 2 * penalty[~hard].sum() or 1.0, penalty)
-    kinks = y - scores
-    if penalty.min() == penalty.max():  # the usual case needs only a count, and no sort
-        count = np.count_nonzero(y > 0)
-        ranked = np.partition(kinks, count)
-        low, high = ranked[:count].max(), ranked[count]
-    else:
-        order = np.argsort(kinks)
-        risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
-        flat = _FLAT * min(start, risen[-1] - start)
-        ends = np.searchsorted(risen[:-1], [start - flat, start + flat])
-        low, high = kinks[order[ends]]
-    if hard.any():
-        floor = kinks[hard & (y > 0)].max(initial=-np.inf)
-        ceiling = kinks[hard & (y < 0)].min(initial=np.inf)
-        if floor >= ceiling:
-            low = high = (floor + ceiling) / 2
-        else:
-            low, high = np.clip([low, high], floor, ceiling)
-    return float(low), float(high)
-
-
-def _cholesky_solver(matrix: _Array, jitter: float) -> Callable[[_Array], _Array]:
-    """Factor matrix = R'R a block row at a time, and solve by substitution in the same blocks.
-
-    NumPy has no triangular solve. In blocks, nearly all the work is matrix products. R is written
-    above the diagonal blocks, which saves allocating it; only they and what lies below are read.
-    """
-    R, blocks = matrix, []
-    for start in range(0, len(R), _BLOCK):
-        rows = slice(start, start + _BLOCK)
-        rest = matrix[start:, rows].T - R[:start, rows].T @ R[:start, start:]
-        corner = rest[:, :_BLOCK] + np.diag(jitter * matrix.diagonal()[rows])
-        inverse = np.linalg.inv(np.linalg.cholesky(corner).T)
-        right = np.matmul(inverse.T, rest[:, _BLOCK:], out=R[rows, rows.stop :])
-        blocks.append((rows, inverse, right))
-
-    def solve(rhs: _Array) -> _Array:
-        x = rhs.copy()
-        for rows, inverse, right in blocks:
-            x[rows] = x[rows] @ inverse
-            x[rows.stop :] -= x[rows] @ right
-        for rows, inverse, right in reversed(blocks):
-            x[rows] = inverse @ (x[rows] - right @ x[rows.stop :])
-        return x
-
-    return solve
-
-
-def _positive_definite_solver(matrix: _Array) -> Callable[[_Array], _Array]:
-    if len(matrix) <= 3 * _BLOCK:
-        matrix[np.diag_indices(len(matrix))] *= 1 + _JITTER[0]
-        return lambda rhs: np.linalg.solve(matrix, rhs)
-    for jitter in _JITTER[:-1]:
-        with contextlib.suppress(np.linalg.LinAlgError):
-            return _cholesky_solver(matrix, jitter)
-    return _cholesky_solver(matrix, _JITTER[-1])
-
-
-def _balanced(alpha: _Array, y: _Array) -> _Array:
-    """Shrink the heavier class's alpha, so that sum_i alpha_i y_i = 0 to the last digit."""
-    totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
-    return alpha * (totals.min() / totals)
-
-
-def _check_svm(
-    y: ArrayLike, penalty: ArrayLike, features: ArrayLike | None, kernel: ArrayLike | None
-) -> tuple[_Array, _Array, _Array]:
-    if (features is None) == (kernel is None):
-        raise ValueError("give exactly one of features and kernel")
-    name = "features" if kernel is None else "kernel"
-    y, penalty = _array("y", y), _array("penalty", penalty, infinite=True)
-    matrix = _array(name, features if kernel is None else kernel)
-    if y.ndim != 1 or (abs(y) != 1).any():
-        raise ValueError("y must be a vector of +1 and -1")
-    if matrix.ndim != 2 or len(matrix) != len(y):
-        raise ValueError(f"{name} must have a row for each of {len(y)} labels, not {matrix.shape}")
-    if penalty.shape not in ((), y.shape) or (penalty < 0).any():
-        raise ValueError("penalty must be one non-negative number, or one for each row")
-    penalty = penalty + np.zeros(len(y))
-    if not (penalty[y > 0].any() and penalty[y < 0].any()):
-        raise ValueError("both classes need a row with a positive penalty")
-    if kernel is None:
-        return y, penalty, matrix
-    if matrix.shape[1] != len(y) or _largest(matrix - matrix.T) > _ASYMMETRY * _largest(matrix):
-        raise ValueError("kernel must be a square, symmetric matrix")
-    convex = _as_convex(matrix, _precision(kernel))
-    if convex is None:
-        raise ValueError("kernel must be positive semidefinite")
-    return y, penalty, convex
+# ---- Names that svm_interior.py holds, which can also be imported from here ----------------------
+
+if importlib.util.find_spec("svm_interior"):
+    __all__ += ["SVMResult", "solve_svm"]
+
+if TYPE_CHECKING:
+    from svm_interior import SVMResult, solve_svm
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in ("SVMResult", "solve_svm", "solve_svm_by_quadprog", "intercept_interval"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if not importlib.util.find_spec("svm_interior"):
+            raise ImportError(f"{name} is in svm_interior.py: put that beside interior_point.py")
+        import svm_interior
+
+        return getattr(svm_interior, name)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """The models that SQSSVM is compared with, behind its interface, and their kernels.
 
     KernelSVM     Luo et al.'s SVM, KSVM and SKSVM: f(x) = sum_i alpha_i y_i K(x_i, x) + c
@@ -25,7 +26,10 @@ from numpy.typing import ArrayLike, NDArray
 
 import gepsvm
 import sqssvm
-from sqssvm import Classifier, Training, by_class, check_number, check_size
+import svm_fast
+from sqssvm import KKT, check_number, check_size
+from svm_classifiers import Classifier, Training, by_class, slacks, warn_caller, warn_if_short
+from svm_fast import Solver
 
 __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_kernel"]
 
@@ -85,7 +89,7 @@ class _Space:
             check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
         self.shift, self.scale = np.zeros(m), np.ones(m)
         if model.standardize:
-            frame = sqssvm.find_frame(data.X, data.weights, centred=True, standardize=True)
+            frame = svm_fast.find_frame(data.X, data.weights, centred=True, standardize=True)
             self.shift, self.scale = frame.mean, frame.scale
         self.rows = self.scaled(data.X)
         self.sigma = math.nan
@@ -111,11 +115,11 @@ class _Space:
         factors = sqssvm.vectorize(np.where(np.eye(m), 2, math.sqrt(2)))
         return sqssvm.s_vector(X) * np.append(factors, np.full(m, math.sqrt(2 * self.a)))
 
-    def solve(self, solver: sqssvm.Solver, y: _Array, penalty: _Array, start: Any) -> Any:
+    def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any) -> Any:
         """The SVMResult. With a kernel matrix, its `weights` are alpha_i y_i."""
         if self.explicit:
-            return solver.solve(y, penalty, features=self.matrix, start=start)
-        result = solver.solve(y, penalty, kernel=self.matrix, start=start)
+            return _solve_features(solver, y, penalty, self.matrix, start)
+        result = solver.solve("kernel", y, penalty, self.matrix, start)
         return result._replace(weights=result.alpha * y)
 
     def apply(self, X: _Array, coefficients: _Array) -> _Array:
@@ -209,10 +213,10 @@ class KernelSVM(_KernelModel):
         self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
 
     def fit_each(self, data: Training, models: Iterable[KernelSVM]) -> Iterator[KernelSVM]:
-        solver = sqssvm.choose_solver(self, ("smo", "interior-point"))
-        few_features = self.kernel == "quadratic" and not sqssvm.needs_kernel(*data.X.shape)
+        solver = svm_fast.choose_solver(self, ("smo", "interior-point"))
+        few_features = self.kernel == "quadratic" and not svm_fast.needs_kernel(*data.X.shape)
         space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
-        last: dict[int, tuple[Any, _Array]] = {}  # each class's last result, and its penalties
+        last: dict[int, tuple[_Array, _Array]] = {}  # each class's last alpha, and its penalties
         for model in models:
             penalty, results = model.eta * data.costs, []
             for k in data.surface_classes():
@@ -221,13 +225,11 @@ class KernelSVM(_KernelModel):
                     raise data.not_separable(k, f"surface of the {self.kernel} kernel")
                 start = _warm_start(*last[k], penalty) if k in last else None
                 results.append(space.solve(solver, y, penalty, start))
-                last[k] = results[-1], penalty
+                last[k] = results[-1].alpha, penalty
             model._publish(data, space, solver, results)
             yield model
 
-    def _publish(
-        self, data: Training, space: _Space, solver: sqssvm.Solver, results: list[Any]
-    ) -> None:
+    def _publish(self, data: Training, space: _Space, solver: Solver, results: list[Any]) -> None:
         """Set the fitted attributes, and warn of anything amiss."""
         self._set_functions(space, [r.weights for r in results], [r.intercept for r in results])
         penalty, unused_scores = self.eta * data.costs, self.function_values(data.unused_X).T
@@ -236,10 +238,9 @@ class KernelSVM(_KernelModel):
             scores = space.matrix @ result.weights + result.intercept
             all_scores.append(scores)
             cases.append(data.cases(k, result.alpha, penalty, scores, unused))
-            objective, error = _objective_and_error(space, data.signs(k), penalty, result, scores)
+            objective, kkt = _objective_and_kkt(space, data.signs(k), penalty, result, scores)
             objectives.append(objective)
-            if result.status != "optimal":
-                solver.warn_if_short(self, result.status, error)
+            warn_if_short(self, solver, result.status, kkt)
         self.alpha_ = by_class(each.alpha for each in cases)
         self.support_ = by_class((each.support for each in cases), list)
         self.outliers_ = by_class((each.outliers for each in cases), list)
@@ -249,26 +250,32 @@ class KernelSVM(_KernelModel):
         data.warn_if_one_class(all_scores, self.eta)
 
 
-def _warm_start(result: Any, penalty: _Array, new_penalty: _Array) -> Any:
-    """A guess at the next result along a path. Rows at their bound tend to stay there."""
-    if (result.alpha == penalty).any() and np.isfinite(new_penalty).all():
-        return result._replace(alpha=result.alpha * (new_penalty[0] / penalty[0]))
-    return result
+def _solve_features(
+    solver: Solver, y: _Array, penalty: _Array, features: _Array, start: Any = None
+) -> Any:
+    route = "screened" if svm_fast.screens(*features.shape) else "direct"
+    return solver.solve(route, y, penalty, features, start)
 
 
-def _objective_and_error(
+def _warm_start(alpha: _Array, penalty: _Array, new_penalty: _Array) -> _Array:
+    """A guess at the next alpha along a path. Rows at their bound tend to stay there."""
+    if (alpha == penalty).any() and np.isfinite(new_penalty).all():
+        return alpha * (new_penalty[0] / penalty[0])
+    return alpha
+
+
+def _objective_and_kkt(
     space: _Space, y: _Array, penalty: _Array, result: Any, scores: _Array
-) -> tuple[float, float]:
-    """The primal objective; and the relative duality gap, or a hard margin's shortfall if worse."""
+) -> tuple[float, KKT]:
     if space.explicit:
         expansion = (result.alpha * y) @ space.matrix
         w_squared, expansion_squared = result.weights @ result.weights, expansion @ expansion
     else:
         w_squared = expansion_squared = result.weights @ (scores - result.intercept)
-    shortfall, soft = np.maximum(1 - y * scores, 0), np.isfinite(penalty)
-    primal = float(w_squared / 2 + penalty[soft] @ shortfall[soft])
-    gap = abs(primal - (result.alpha.sum() - expansion_squared / 2)) / (primal or 1)
-    return primal, max(gap, shortfall[~soft].max(initial=0))
+    xi = slacks(y * scores, penalty)
+    primal = float(w_squared / 2 + (penalty @ xi if xi.any() else 0))
+    dual = result.alpha.sum() - expansion_squared / 2
+    return primal, sqssvm.measure_kkt(y, penalty, xi, result.alpha, y * scores, primal, dual, 0)
 
 
 def _separable(space: _Space, y: _Array) -> bool:
@@ -278,11 +285,11 @@ def _separable(space: _Space, y: _Array) -> bool:
         return False
     if space.kernel == "gaussian":  # its matrix is positive definite on any distinct points
         return True
-    rough, hard = sqssvm.Solver("interior-point", tol=0.1, options={}), np.full(len(y), np.inf)
+    rough, hard = Solver("interior-point", tol=0.1, options={}), np.full(len(y), np.inf)
     if not space.explicit:
-        return bool(rough.solve(y, hard, kernel=space.matrix).status != "infeasible")
-    whitened = sqssvm.whitened_axes(space.matrix, np.ones(len(y))).u
-    return bool(rough.solve(y, hard, features=whitened).status != "infeasible")
+        return bool(rough.solve("kernel", y, hard, space.matrix).status != "infeasible")
+    whitened = svm_fast.whitened_axes(space.matrix, np.ones(len(y))).u
+    return bool(_solve_features(rough, y, hard, whitened).status != "infeasible")
 
 
 class ProximalSVM(_KernelModel):
@@ -366,7 +373,7 @@ def _class_plane(A: _Array, data: Training, k: int, delta: float) -> gepsvm.Plan
         A[own], A[~own], delta, near_weights=weights[own], far_weights=weights[~own], warn=False
     )
     if not plane.w.any():
-        sqssvm.warn_caller(
+        warn_caller(
             f"class {data.label(k)!r} has no plane, as its best normal is zero; try a kernel"
         )
     return plane

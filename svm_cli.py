@@ -21,8 +21,9 @@ from typing import Any, NoReturn, TextIO
 import numpy as np
 
 import svm_files
-from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, QuadraticSurface, TooLargeError, winners
+from sqssvm import QuadraticSurface, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, winners
 from svm_sheet import is_number
 from svm_tables import WARNING, counted
 from svm_tuning import (

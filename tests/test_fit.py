@@ -5,9 +5,11 @@ import pytest
 from known import LINE, RING, THREE, blobs, every_route, line, near
 
 import datasets
-import interior_point
 import sqssvm
-from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, QuadraticSurface
+import svm_fast
+import svm_interior
+from sqssvm import QuadraticSurface
+from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError
 
 
 def check(model, W, b, c, objective=None):
@@ -246,8 +248,8 @@ def test_several_classes_are_fitted_one_against_the_rest():
 
 
 def test_features_are_built_once_for_all_classes_and_all_etas(monkeypatch):
-    calls, plain = [], sqssvm.s_vector
-    monkeypatch.setattr(sqssvm, "s_vector", lambda x: calls.append(x) or plain(x))
+    calls, plain = [], svm_fast.s_vector
+    monkeypatch.setattr(svm_fast, "s_vector", lambda x: calls.append(x) or plain(x))
     X, y = blobs(3)
     path = list(SQSSVM().fit_path(X, y, [4, 16, 64]))
     assert len(calls) == 1
@@ -309,12 +311,12 @@ def test_real_fits_end_exactly_in_the_three_cases(name):
 
 
 def test_the_kkt_report_catches_a_solver_that_lies(monkeypatch):
-    honest = interior_point.solve_svm
+    honest = svm_interior.solve_svm
 
     def lying(*arguments, **options):
         result = honest(*arguments, **options)
         return result._replace(weights=1.1 * result.weights)
 
-    monkeypatch.setattr(interior_point, "solve_svm", lying)
+    monkeypatch.setattr(svm_interior, "solve_svm", lying)
     with pytest.warns(UserWarning, match="did not converge"):
         assert SQSSVM(eta=100).fit(*RING).kkt_.stationarity > 0.05

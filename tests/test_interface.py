@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from known import LINE, blobs, near
 
-from sqssvm import QSSVM, QSVM2, SQSSVM
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import QSSVM, QSVM2, SQSSVM
 
 MODELS = [SQSSVM(), QSSVM(), QSVM2()] + [
     kind(kernel=kernel)

@@ -8,12 +8,14 @@ import pytest
 from known import near
 
 import datasets
-import interior_point
 import smo
 import sqssvm
+import svm_fast
+import svm_interior
 import svm_large
-from sqssvm import QSSVM, SQSSVM, NotSeparableError, TooLargeError, g_matrix, s_vector
+from sqssvm import TooLargeError, g_matrix, s_vector
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import QSSVM, SQSSVM, NotSeparableError
 
 
 def peak_megabytes(work):
@@ -57,12 +59,12 @@ def test_200_000_rows_take_memory_in_proportion():
         assert peak_megabytes(functools.partial(model.fit, data[0], data[0][:, 0] > 0)) < 80
 
 
-@pytest.mark.parametrize("module", [interior_point, smo])
+@pytest.mark.parametrize("module", [svm_interior, smo])
 def test_screening_agrees_with_the_plain_solve_under_uneven_penalties(module):
     X, y = datasets.make_noisy_quadratic(5000, 2)
     features, penalty = s_vector(X), np.random.default_rng(0).uniform(0.001, 0.02, 5000)
     screened = svm_large.solve_screened(module.solve_svm, y, penalty, features, 1e-7)
-    plain = interior_point.solve_svm(y, penalty, features=features)
+    plain = svm_interior.solve_svm(y, penalty, features=features)
     near(screened.weights, plain.weights, 1e-4)
     near((screened.alpha * y) @ features, plain.weights, 1e-4)
 
@@ -76,13 +78,13 @@ def fit_directly(monkeypatch, model, *data):
 @pytest.fixture
 def rows_solved(monkeypatch):
     """The number of rows in each problem that reaches the interior-point solver."""
-    counts, solve = [], interior_point.solve_svm
+    counts, solve = [], svm_interior.solve_svm
 
     def counting(y, *arguments, **options):
         counts.append(len(y))
         return solve(y, *arguments, **options)
 
-    monkeypatch.setattr(interior_point, "solve_svm", counting)
+    monkeypatch.setattr(svm_interior, "solve_svm", counting)
     return counts
 
 
@@ -214,8 +216,8 @@ def test_the_low_rank_kernel_is_the_product_of_the_features(decades):
 def test_the_kernel_route_gives_the_same_surface(solver, monkeypatch):
     X, y = datasets.make_noisy_quadratic(120, 30)
     plain = SQSSVM(eta=4).fit(X, y)
-    monkeypatch.setattr(sqssvm, "_MANY_FEATURES", 0)
-    monkeypatch.delattr(sqssvm, "s_vector")
+    monkeypatch.setattr(svm_fast, "_MANY_FEATURES", 0)
+    monkeypatch.delattr(svm_fast, "s_vector")
     model = SQSSVM(eta=4, solver=solver).fit(X, y)
     near(model.W_, plain.W_, 1e-4)
     assert literal_gap(model, X, y) < 2e-6
@@ -233,7 +235,7 @@ def test_784_columns_fit_without_their_308_504_features():
 def test_a_kernel_solve_holds_only_two_more_matrices_at_a_time():
     X = np.random.default_rng(0).normal(size=(700, 800))
     kernel, y = X @ X.T, np.sign(X[:, 0])
-    peak = peak_megabytes(lambda: interior_point.solve_svm(y, 1, kernel=kernel))
+    peak = peak_megabytes(lambda: svm_interior.solve_svm(y, 1, kernel=kernel))
     assert peak < 2.5 * kernel.nbytes / 1e6
 
 
@@ -241,7 +243,7 @@ def test_axes_are_dropped_down_to_the_rank_of_the_data():
     rng = np.random.default_rng(0)
     X = rng.random((300, 200)) * (rng.random((300, 200)) < np.geomspace(0.001, 0.5, 200) ** 1.5)
     X[:, 60:120] = X[:, 60:61] / 100
-    assert sqssvm.whitened_axes(X, np.ones(300)).u.shape[1] == np.linalg.matrix_rank(
+    assert svm_fast.whitened_axes(X, np.ones(300)).u.shape[1] == np.linalg.matrix_rank(
         X - X.mean(axis=0)
     )
 

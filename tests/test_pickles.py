@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from known import ROOT, THREE, near
 
-from sqssvm import NotSeparableError, kkt_residuals
+from sqssvm import kkt_residuals
+from svm_classifiers import NotSeparableError
 
 
 def unpickled(path):

@@ -6,7 +6,8 @@ from known import near
 from numpy.testing import assert_allclose
 
 import datasets
-from interior_point import quadprog, solve_svm
+from interior_point import quadprog
+from svm_interior import solve_svm
 
 seeds = pytest.mark.parametrize("seed", range(12))
 

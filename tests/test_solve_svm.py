@@ -7,12 +7,12 @@ import pytest
 from known import LINE, MIXED, line, near
 
 import datasets
-import interior_point
 import smo
+import svm_interior
 
 
 @pytest.fixture(
-    params=[(m, f) for m in (interior_point, smo) for f in ("features", "kernel")],
+    params=[(m, f) for m in (svm_interior, smo) for f in ("features", "kernel")],
     ids=lambda p: f"{p[0].__name__}-{p[1]}",
 )
 def solve(request):
@@ -71,7 +71,7 @@ def test_the_finish_puts_each_row_exactly_in_one_of_three_cases(form, copies, se
     X, y = datasets.make_noisy_quadratic(40, 2 + 3 * seed, seed=seed)
     X, y = X.repeat(copies, axis=0), y.repeat(copies)
     penalty = np.random.default_rng(seed).choice([0.01, 0.03], len(y))
-    result = interior_point.solve_svm(y, penalty, **{form: X if form == "features" else X @ X.T})
+    result = svm_interior.solve_svm(y, penalty, **{form: X if form == "features" else X @ X.T})
     margins = y * (X @ ((result.alpha * y) @ X) + result.intercept)
     assert (result.alpha[margins > 1 + 1e-9] == 0).all()
     assert (result.alpha == penalty)[margins < 1 - 1e-9].all()
@@ -79,15 +79,15 @@ def test_the_finish_puts_each_row_exactly_in_one_of_three_cases(form, copies, se
 
 
 @pytest.mark.parametrize("fault", ["singular", "wrong"])
-def test_a_finish_that_fails_leaves_the_interior_point(fault, monkeypatch):
+def test_a_finish_that_fails_leaves_the_svm_interior(fault, monkeypatch):
     def broken(svm, free, alpha, rows):
         if fault == "singular":
             raise np.linalg.LinAlgError
         return free * 1.001, alpha
 
-    monkeypatch.setattr(interior_point, "_hold_on_margin", broken)
+    monkeypatch.setattr(svm_interior, "_hold_on_margin", broken)
     X, y = datasets.make_noisy_quadratic(60, 3)
-    result = interior_point.solve_svm(y, 1, features=X)
+    result = svm_interior.solve_svm(y, 1, features=X)
     assert result.status == "optimal" and result.alpha.min() > 0
     near(result.weights, (result.alpha * y) @ X, 1e-7)
     assert abs(gap(result, X, y, 1)) < 1e-8
@@ -108,7 +108,7 @@ def test_the_iteration_limit_warns_and_is_not_optimal(solve):
     assert (result.status, result.iterations) == ("iteration limit", 2)
 
 
-@pytest.mark.parametrize("module", [interior_point, smo])
+@pytest.mark.parametrize("module", [svm_interior, smo])
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
@@ -130,7 +130,7 @@ def test_bad_input_is_named(module, changes, cause):
 
 
 def test_both_results_have_the_same_fields():
-    assert smo.SVMResult._fields == interior_point.SVMResult._fields
+    assert smo.SVMResult._fields == svm_interior.SVMResult._fields
 
 
 @pytest.mark.parametrize("seed", [310, 3044, 3855, 13042])
@@ -143,18 +143,18 @@ def test_problems_on_which_mehrotras_corrector_alone_cycles(seed):
     y[:2] = 1, -1
     penalty = 10.0 ** rng.uniform(-2, 3)
     penalty *= 10.0 ** rng.uniform(-2, 2, n) if rng.random() < 0.5 else 1
-    assert interior_point.solve_svm(y, penalty, features=X, max_iter=25).status == "optimal"
+    assert svm_interior.solve_svm(y, penalty, features=X, max_iter=25).status == "optimal"
 
 
 def test_the_blocked_cholesky_solver():
     rng = np.random.default_rng(0)
     root, x = rng.normal(size=(200, 150)), rng.normal(size=150)
-    near(interior_point._cholesky_solver(root.T @ root, 0)(root.T @ root @ x), x, 1e-10)
+    near(svm_interior._cholesky_solver(root.T @ root, 0)(root.T @ root @ x), x, 1e-10)
 
 
-def test_unscaled_data_are_solved_by_interior_point_and_named_by_smo():
+def test_unscaled_data_are_solved_by_svm_interior_and_named_by_smo():
     X, y = MIXED[0] * 1e4, MIXED[1]
-    result = interior_point.solve_svm(y, 1, features=X)
+    result = svm_interior.solve_svm(y, 1, features=X)
     near([result.weights[0] * 1e5, result.intercept], [4, -1.4])
     with pytest.warns(UserWarning, match="scaling"):
         assert smo.solve_svm(y, 1, features=X, max_iter=5000).status == "iteration limit"

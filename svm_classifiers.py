@@ -1,0 +1,549 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
+"""SQSSVM, QSSVM and QSVM2 as classifiers, which take any labels and any number of classes.
+
+They find the surface of sqssvm.py by the fast form of svm_fast.py, and then check it against the
+KKT conditions. Part 1 is what every classifier shares, here and in svm_baselines.py. Part 2 is the
+three models, and part 3 checks their input.
+
+>>> model = SQSSVM(eta=100).fit([[-2], [0], [2]], ["out", "in", "out"])
+>>> model.predict([[1], [3]]).tolist(), model.alpha_.round(4).tolist()
+(['in', 'out'], [4.0, 8.0, 4.0])
+"""
+
+import copy
+import functools
+import inspect
+import math
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import svm_fast
+from sqssvm import KKT, QuadraticSurface, check_number, check_weights, check_X, measure_kkt
+from svm_fast import Axes, Frame, Solver, find_frame
+
+__all__ = ["QSSVM", "QSVM2", "SQSSVM", "NotSeparableError"]
+
+_Array = NDArray[Any]
+
+# ---- 1. The base of every classifier -------------------------------------------------------------
+
+_ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
+_NEAR_MARGIN = 1e-5  # nor is a row this close an outlier, if a solver left its alpha below eta
+_NEAR_ENOUGH = 1e-6  # a recomputed error below this is no cause for a warning, whatever `tol` is
+_Self = TypeVar("_Self", bound="Classifier")
+
+
+class NotSeparableError(ValueError):
+    """A hard margin was asked for, and it is proved that none exists."""
+
+
+class Cases(NamedTuple):
+    """The paper's three cases, for each of the caller's rows."""
+
+    alpha: _Array
+    xi: _Array
+    support: _Array  # the rows with alpha > 0
+    outliers: _Array  # the rows with xi > 0
+
+
+class Training(NamedTuple):
+    """Checked training data, less the rows that have no weight."""
+
+    X: _Array
+    codes: _Array  # each row's place in `classes`
+    weights: _Array  # the sample weights
+    costs: _Array  # the same, times the class weights
+    classes: _Array
+    names: _Array | None  # of the columns
+    used: _Array  # which of the caller's rows these are
+    unused_X: _Array
+    unused_codes: _Array
+
+    def surface_classes(self) -> range:
+        """The classes that get a surface against the rest. Of two, the second's serves both."""
+        return range(1, 2) if len(self.classes) == 2 else range(len(self.classes))
+
+    def signs(self, k: int) -> _Array:
+        """y for class k against the rest."""
+        return np.where(self.codes == k, 1.0, -1.0)
+
+    def label(self, k: int) -> Any:
+        return self.classes.tolist()[k]
+
+    def cases(
+        self, k: int, alpha: _Array, penalty: _Array, scores: _Array, unused_scores: _Array
+    ) -> Cases:
+        """Sort the rows into their cases, given the scores of class k's surface."""
+        unused_signs = np.where(self.unused_codes == k, 1, -1)
+        margins = self._merged(self.signs(k) * scores, unused_signs * unused_scores)
+        xi = slacks(margins, penalty)
+        alpha, penalty = self._merged(alpha, 0), self._merged(penalty, 0)
+        # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
+        support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
+        unsettled = (alpha < penalty) & (xi <= _NEAR_MARGIN)
+        return Cases(alpha, xi, support, np.flatnonzero((xi > 0) & ~unsettled))
+
+    def _merged(self, used: _Array, unused: _Array | float) -> _Array:
+        """A value for each of the caller's rows, from those for the used rows and the others."""
+        if not len(self.unused_X):
+            return used
+        values = np.empty(len(self.used))
+        values[self.used], values[~self.used] = used, unused
+        return values
+
+    def not_separable(self, k: int, shape: str) -> NotSeparableError:
+        return NotSeparableError(
+            f"the data are not separable: no {shape} has class {self.label(k)!r} alone on one "
+            "side, so there is no hard margin. A soft margin, with a finite eta, allows outliers"
+        )
+
+    def warn_if_one_class(self, scores: list[_Array], eta: float) -> None:
+        chosen = winners(scores[0] if len(scores) == 1 else np.column_stack(scores))
+        if chosen.min() == chosen.max():
+            warn_caller(
+                f"the fit predicts one class, {self.label(chosen[0])!r}, for every row; "
+                f"try an eta above {eta:g}"
+            )
+
+
+def slacks(margins: _Array, penalty: _Array) -> _Array:
+    """xi = max(0, 1 - margin), less its rounding. A hard margin has none."""
+    if np.isinf(penalty).any():
+        return np.zeros(len(margins))
+    return np.where(margins < 1 - _ON_MARGIN, 1 - margins, 0)
+
+
+class Classifier:
+    """What all the models share: options, labels, checks and predictions.
+
+    A model keeps each argument of its constructor as an attribute, and supplies three methods:
+    `check_options`, `fit_each` and `raw_scores`. `path_option` is the one that `fit_path` varies.
+    """
+
+    path_option = "eta"
+    _estimator_type = "classifier"  # how scikit-learn knew one before its version 1.6
+    classes_: _Array
+    n_features_in_: int
+
+    def check_options(self) -> None:
+        """Raise ValueError for a bad option."""
+        raise NotImplementedError
+
+    def fit_each(self: _Self, data: Training, models: Iterable[_Self]) -> Iterator[_Self]:
+        """Fit and yield each of `models`, which are copies of this one but for `path_option`."""
+        raise NotImplementedError
+
+    def raw_scores(self, X: _Array) -> _Array:
+        """`decision_function`, for an X that has been checked."""
+        raise NotImplementedError
+
+    def fit(
+        self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> _Self:
+        """Fit to rows X and labels y of any type. A weight of k counts a row k times."""
+        self.check_options()
+        data = _check_training(X, y, sample_weight, getattr(self, "class_weight", None))
+        # A copy does the work, so a fit that fails leaves the earlier one whole.
+        (fitted,) = self.fit_each(data, [self._fresh_copy(data)])
+        vars(self).clear()
+        vars(self).update(vars(fitted))
+        return self
+
+    def fit_path(
+        self: _Self,
+        X: ArrayLike,
+        y: ArrayLike,
+        values: Iterable[float],
+        sample_weight: ArrayLike | None = None,
+    ) -> Iterator[_Self]:
+        """Yield a fitted copy for each value of eta (GEPSVM's delta), sharing the common work."""
+        plans = [copy.copy(self).set_params(**{self.path_option: value}) for value in values]
+        for plan in plans:
+            plan.check_options()
+        data = _check_training(X, y, sample_weight, getattr(self, "class_weight", None))
+        if not plans:
+            return iter(())
+        # Each fit goes into a new copy that nothing here keeps, so only the caller holds it.
+        return plans[0].fit_each(data, (plan._fresh_copy(data) for plan in plans))
+
+    def _fresh_copy(self: _Self, data: Training) -> _Self:
+        """A copy that has forgotten any earlier fit, and knows the new classes and columns."""
+        model: Any = copy.copy(self)
+        for name in vars(self):
+            if name.endswith("_"):
+                delattr(model, name)
+        model.classes_, model.n_features_in_ = data.classes, data.X.shape[1]
+        if data.names is not None:
+            model.feature_names_in_ = data.names
+        return model
+
+    def decision_function(self, X: ArrayLike) -> _Array:
+        """A score for each row, where positive means classes_[1]; or one for each row and class."""
+        name = type(self).__name__
+        if not hasattr(self, "classes_"):
+            error = _scikit_learn("NotFittedError", ValueError)
+            raise error(f"this {name} is not fitted yet: call fit first")
+        given, expected = _column_names(X), getattr(self, "feature_names_in_", None)
+        X = check_X(X)
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {name} is expecting {self.n_features_in_} "
+                "features as input: one column for each that it was fitted on"
+            )
+        if given is not None and expected is not None and (given != expected).any():
+            raise ValueError(f"X has columns {list(given)}, but the fit had {list(expected)}")
+        return self.raw_scores(X)
+
+    def predict(self, X: ArrayLike) -> _Array:
+        """The label of each row."""
+        scores = self.decision_function(X)
+        return self.classes_[winners(scores)]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of the rows that are classified correctly."""
+        predicted = self.predict(X)
+        right = predicted == _check_y(y, len(predicted))
+        return float(np.average(right, weights=check_weights(sample_weight, len(right))))
+
+    @classmethod
+    @functools.cache
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's options, by name."""
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self: _Self, **options: Any) -> _Self:
+        """Change options, which take effect at the next fit."""
+        known = list(self._defaults())
+        if unknown := sorted(set(options) - set(known)):
+            raise ValueError(f"{type(self).__name__} has no option {unknown}; it has {known}")
+        vars(self).update(options)
+        return self
+
+    def __repr__(self) -> str:
+        defaults = self._defaults()
+        pairs = ((name, repr(getattr(self, name))) for name in defaults)
+        changed = (f"{name}={text}" for name, text in pairs if text != repr(defaults[name]))
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
+
+
+def by_class(values: Iterable[Any], gather: Any = np.array) -> Any:
+    """A fitted attribute, from its value for each surface: the only one, or else all of them."""
+    values = list(values)
+    return values[0] if len(values) == 1 else gather(values)
+
+
+def winners(scores: _Array) -> _Array:
+    """Each row's place in `classes_`, from its scores."""
+    return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+
+
+def warn_if_short(model: Any, solver: Solver, status: str, kkt: KKT) -> None:
+    """Judge a fit by its recomputed errors. The solver's `status` only names the cause."""
+    error = max(kkt.gap, kkt.primal_residual, kkt.dual_residual)
+    if error <= max(solver.tol, _NEAR_ENOUGH):
+        return
+    cause = "rounding errors stalled it"
+    if status == "iteration limit":
+        cause = "it reached its iteration limit, max_iter"
+    remedies = ["another solver"]
+    if model.eta != math.inf:
+        remedies.insert(0, "a smaller eta")
+    if not model.standardize:
+        cause += ". The likely cause is scaling"
+        remedies.insert(0, "standardize=True")
+    warn_caller(
+        f"the {solver.name} solver did not converge to the optimum (relative error {error:.1e}): "
+        f"{cause}; try {' or '.join(remedies)}"
+    )
+
+
+def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first caller outside this project's models."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__") in ("svm_classifiers", "svm_baselines"):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
+
+
+# ---- 2. The classifiers --------------------------------------------------------------------------
+
+_SCALE_ETA = 64  # eta="scale" is this over the mean variance of the columns
+_MIXED_UNITS = 30, 300  # "scale" fails if a column is this many times the median one, or the least
+
+
+class _Answer(NamedTuple):
+    """One class's surface, and all that is published about it."""
+
+    surface: QuadraticSurface
+    c_interval: _Array
+    scores: _Array  # g at the training points
+    cases: Cases
+    objective: float
+    kkt: KKT
+    result: Any  # the solver's
+
+
+class _SurfaceModel(Classifier):
+    """The fit behind SQSSVM, QSSVM and QSVM2. As it stands, the margin is hard."""
+
+    _centred = True
+    eta: float | str = math.inf
+    epsilon = 0.0
+    eta_: float
+
+    def __init__(
+        self,
+        *,
+        solver: str = "interior-point",
+        standardize: bool = False,
+        tol: float | None = None,
+        max_iter: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.solver, self.standardize = solver, standardize
+        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
+
+    def check_options(self) -> None:
+        if not isinstance(self.eta, str):
+            check_number("eta", self.eta, infinite=True)
+        elif self.eta != "scale":
+            raise ValueError(f"eta must be a positive number or 'scale', not {self.eta!r}")
+        check_number("epsilon", self.epsilon, zero=True)
+        svm_fast.choose_solver(self)
+
+    def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
+        """The whole fit: axes, features, solve, intercept, check."""
+        solver, axes = svm_fast.choose_solver(self), self._find_axes(data)
+        features = svm_fast.build_features(axes, solver)
+        starts: dict[int, _Array] = {}  # each class's alpha at the last eta
+        for model in models:
+            model.eta_ = _eta_for(model, axes.frame)
+            if model.eta_ == math.inf:
+                _require_separable(data, solver)
+            penalty, answers = model.eta_ * data.costs, []
+            for k in data.surface_classes():
+                result = features.solve(solver, data.signs(k), penalty, starts.get(k))
+                starts[k] = result.alpha
+                answers.append(_answer(axes, data, k, penalty, solver, result))
+            model._publish(data, solver, answers)
+            yield model
+
+    def _find_axes(self, data: Training) -> Axes:
+        svm_fast.refuse_early(data.X, self.solver, self.epsilon)
+        # Moving the origin would change QSVM2 and |z|, so they are centred only by `standardize`.
+        centred = self.standardize or (self._centred and not self.epsilon)
+        frame = find_frame(data.X, data.weights, centred=centred, standardize=self.standardize)
+        return svm_fast.find_axes(frame, self.epsilon)
+
+    def _publish(self, data: Training, solver: Solver, answers: list[_Answer]) -> None:
+        """Set the fitted attributes, and warn of anything amiss."""
+        self.set_surfaces([each.surface for each in answers])
+        self.c_interval_ = by_class(each.c_interval for each in answers)
+        self.alpha_ = by_class(each.cases.alpha for each in answers)
+        self.xi_ = by_class(each.cases.xi for each in answers)
+        self.support_ = by_class((each.cases.support for each in answers), list)
+        self.outliers_ = by_class((each.cases.outliers for each in answers), list)
+        self.objective_ = by_class(each.objective for each in answers)
+        self.kkt_ = by_class((each.kkt for each in answers), list)
+        self.n_iter_ = by_class(each.result.iterations for each in answers)
+        self.history_ = by_class((each.result.history for each in answers), list)
+        for each in answers:
+            warn_if_short(self, solver, each.result.status, each.kkt)
+        data.warn_if_one_class([each.scores for each in answers], self.eta_)
+
+    def set_surfaces(self, surfaces: list[QuadraticSurface]) -> None:
+        """Set `surface_`, `W_`, `b_` and `c_`, for a new fit or one that was saved."""
+        self.surface_ = by_class(surfaces, list)
+        self.W_ = surfaces[0].W if len(surfaces) == 1 else _shared_stack(surfaces)
+        self.b_ = by_class(surface.b for surface in surfaces)
+        self.c_ = by_class(surface.c for surface in surfaces)
+
+    def raw_scores(self, X: _Array) -> _Array:
+        if len(self.classes_) == 2:
+            return self.surface_.value(X)
+        return np.column_stack([surface.value(X) for surface in self.surface_])
+
+
+class SQSSVM(_SurfaceModel):
+    """The soft quadratic surface SVM. docs/reference.md lists the fitted attributes.
+
+    eta: the price of a unit of slack, in 1/length^2. "scale" is 64 / the mean column variance.
+    solver: "interior-point", "smo" or "quadprog". Each solves the SVM on svm_fast.py's phi.
+    standardize: fit on columns of unit variance. This changes the model, not the units of W, b, c.
+    class_weight: a dict or "balanced". It multiplies eta, class by class.
+    epsilon: if positive, solve SQSSVM'-epsilon, which has G + epsilon I in place of G.
+    tol, max_iter: None is the solver's default. verbose: print the solver's history.
+    """
+
+    def __init__(
+        self,
+        *,
+        eta: float | str = "scale",
+        solver: str = "interior-point",
+        standardize: bool = False,
+        class_weight: dict[Any, float] | str | None = None,
+        epsilon: float = 0.0,
+        tol: float | None = None,
+        max_iter: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.eta, self.class_weight, self.epsilon = eta, class_weight, epsilon
+        self.solver, self.standardize = solver, standardize
+        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
+
+
+class QSSVM(_SurfaceModel):
+    """The hard margin: no slack, and NotSeparableError if none exists. It is Dagher's QSVM1."""
+
+
+class QSVM2(_SurfaceModel):
+    """Dagher's modified hard margin, which minimises sum_i |W x_i|^2 + n |b|^2.
+
+    With no cross term to remove, its G is diagonal in the principal axes about the origin.
+    """
+
+    _centred = False
+
+
+def _eta_for(model: _SurfaceModel, frame: Frame) -> float:
+    if not isinstance(model.eta, str):
+        return float(model.eta)
+    if not model.standardize and _has_mixed_units(frame):
+        warn_caller("no eta suits columns in such very different units; try standardize=True")
+    return _SCALE_ETA / (float(np.mean((frame.spread / frame.scale) ** 2)) or 1)
+
+
+def _has_mixed_units(frame: Frame) -> bool:
+    """Whether some columns dwarf the rest. Ranges, not spreads, so that a rare flag is not tiny."""
+    ranges = np.sort(np.ptp(frame.x, axis=1)[frame.spread > 0])
+    if len(ranges) < 2:
+        return False
+    median, least = ranges[(len(ranges) - 1) // 2], ranges[0]
+    return bool(ranges[-1] > _MIXED_UNITS[0] * median or ranges[-1] > _MIXED_UNITS[1] * least)
+
+
+def _require_separable(data: Training, solver: Solver) -> None:
+    """Raise NotSeparableError on a proof. Either answer comes long before a tight tolerance."""
+    rough = Solver("smo" if solver.name == "smo" else "interior-point", tol=0.1, options={})
+    features = svm_fast.build_features(svm_fast.whitened_axes(data.X, data.weights), rough)
+    for k in data.surface_classes():
+        result = features.solve(rough, data.signs(k), np.full(len(data.X), np.inf))
+        if result.status == "infeasible":
+            raise data.not_separable(k, "quadratic surface")
+
+
+def _answer(
+    axes: Axes, data: Training, k: int, penalty: _Array, solver: Solver, result: Any
+) -> _Answer:
+    """Turn a solver's w into a surface. Check that surface itself, and not the solver's word."""
+    y, alpha, surface = data.signs(k), result.alpha, axes.surface(result.weights)
+
+    # Given W and b, the optimal c fill an interval (Theorem 4). Take its midpoint.
+    scores = surface.value(data.X)
+    interval = np.array(solver.module().intercept_interval(scores, y, penalty))
+    c_interval = surface.c + interval
+    surface.centred_c = float(interval.mean())
+    scores += surface.centred_c
+
+    cases = data.cases(k, alpha, penalty, scores, surface.value(data.unused_X))
+    xi, w_dual = cases.xi[data.used], axes.expansion(alpha * y)
+    primal = axes.energy(surface) + (float(penalty @ xi) if xi.any() else 0)
+    dual = alpha.sum() - w_dual @ w_dual / 2
+    distance = float(np.linalg.norm(result.weights - w_dual)) / math.sqrt(2)
+    kkt = measure_kkt(y, penalty, xi, alpha, y * scores, primal, dual, distance)
+    return _Answer(surface, c_interval, scores, cases, primal, kkt, result._replace(weights=None))
+
+
+def _shared_stack(surfaces: list[QuadraticSurface]) -> _Array:
+    """Every W in one array. Each surface is left a view of its own, so that none is held twice."""
+    stack = np.empty((len(surfaces), *surfaces[0].W.shape))
+    for surface, W in zip(surfaces, stack, strict=True):
+        W[:] = surface.W
+        surface.W = W
+    return stack
+
+
+# ---- 3. Checks on the input ----------------------------------------------------------------------
+
+
+def _scikit_learn(name: str, fallback: Any) -> Any:
+    """scikit-learn's tools look for its own exception classes, so use those if it is installed."""
+    try:
+        from sklearn import exceptions
+    except ImportError:
+        return fallback
+    return getattr(exceptions, name)
+
+
+def _column_names(X: Any) -> _Array | None:
+    names = list(getattr(X, "columns", []))
+    named = names and all(isinstance(name, str) for name in names)
+    return np.array(names, dtype=object) if named else None
+
+
+def _check_y(y: Any, n: int) -> _Array:
+    if y is None:
+        raise ValueError("a classifier requires y to be passed, but the target y is None")
+    labels = np.asarray(y)
+    if labels.shape == (n, 1):
+        category = _scikit_learn("DataConversionWarning", UserWarning)
+        warn_caller("A column-vector y was passed when a 1d array was expected", category)
+        labels = labels.ravel()
+    if labels.shape != (n,):
+        raise ValueError(f"lengths differ: X has {n} rows, but y has shape {labels.shape}")
+    if labels.dtype.kind == "f" and not np.isfinite(labels).all():
+        raise ValueError("y contains NaN or infinity")
+    if labels.dtype.kind == "O" or (labels.dtype.kind == "U" and isinstance(y, (list, tuple))):
+        others = [item for item in np.asarray(y, dtype=object).flat if not isinstance(item, str)]
+        if any(str(item) in ("None", "nan", "<NA>", "NaT") for item in others):
+            raise ValueError("y contains a missing label, such as None or NaN")
+        if 0 < len(others) < n:
+            raise ValueError("y mixes text labels with other values")
+    return labels
+
+
+def _class_factors(class_weight: Any, labels: list[Any], totals: _Array) -> _Array:
+    """What multiplies eta for each class, given the classes' total weights."""
+    factors = np.ones(len(labels))
+    if isinstance(class_weight, dict):
+        if set(class_weight) - set(labels) and set(labels) - set(class_weight):
+            named = list(class_weight)
+            raise ValueError(f"class_weight names {named}, but the classes are {labels}")
+        for k, label in enumerate(labels):
+            check_number("class_weight", class_weight.get(label, 1), zero=True)
+            factors[k] = class_weight.get(label, 1)
+    elif class_weight not in (None, "balanced"):
+        raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}")
+    if not (totals * factors).all():
+        raise ValueError(f"class {labels[(totals * factors).argmin()]!r} has no weight left")
+    return totals.mean() / totals if class_weight == "balanced" else factors
+
+
+def _check_training(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Training:
+    names, X = _column_names(X), check_X(X)
+    y, weights = _check_y(y, len(X)), check_weights(sample_weight, len(X))
+    classes = np.unique(y)
+    labels, codes = classes.tolist(), np.searchsorted(classes, y)
+    if len(classes) < 2:
+        raise ValueError(f"y has only one class, {labels[0]!r}; at least two classes are needed")
+    if y.dtype.kind == "f" and len(classes) > max(3, len(y) / 2) and (classes % 1).any():
+        raise ValueError("Unknown label type: y is continuous, but it must name classes")
+    factors = _class_factors(class_weight, labels, np.bincount(codes, weights))
+    used = weights > 0
+    rows = slice(None) if used.all() else used  # a slice does not copy X
+    costs = weights[rows] * factors[codes[rows]]
+    return Training(
+        X[rows], codes[rows], weights[rows], costs, classes, names, used, X[~used], codes[~used]
+    )

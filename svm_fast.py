@@ -1,0 +1,365 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
+"""The fast form of SQSSVM, which never builds G. docs/fast-form.md derives it.
+
+Measure x from its mean, along the principal axes of the data: u = U'(x - mean). Then G is diagonal.
+Put w = sqrt(2G) z and phi = s / sqrt(2G), and z'Gz = |w|^2 / 2 while s'z = phi'w. So SQSSVM is the
+ordinary linear SVM on the features phi, with the same eta and the same alpha.
+
+Part 1 finds the axes, and part 2 chooses the route by which phi reaches a solver. Part 3 takes it.
+
+>>> X, y = np.array([[-2.0], [0], [2]]), np.array([1.0, -1, 1])
+>>> axes = find_axes(find_frame(X, np.ones(3), centred=True, standardize=False), epsilon=0)
+>>> solver = Solver("interior-point", tol=1e-8, options={})
+>>> result = build_features(axes, solver).solve(solver, y, np.full(3, 100.0))
+>>> axes.surface(result.weights).W.round(4), result.alpha.round(4)
+(array([[1.]]), array([4., 8., 4.]))
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import importlib.util
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import sqssvm
+from sqssvm import QuadraticSurface, check_size, h_matrix, s_vector, unvectorize, vectorize
+
+__all__: list[str] = []
+
+_Array = NDArray[Any]
+
+# ---- 1. Principal axes ---------------------------------------------------------------------------
+
+_EPS = float(np.finfo(float).eps)
+_CONSTANT = 8 * _EPS  # a column that varies by less than this share of its size is constant
+_NOISE = 32 * _EPS  # an axis shorter than this share of its columns' size is their rounding error
+
+
+class Frame(NamedTuple):
+    """The training points as x = (X - centre - remainder) / scale."""
+
+    x: _Array  # a column for each point, which is far faster than a row when n >> m
+    weights: _Array
+    centre: _Array  # the mean, or else zero
+    remainder: _Array  # what rounding left out of the centre; it could pass for an axis
+    scale: _Array
+    mean: _Array  # of each of the caller's columns,
+    spread: _Array  # and its standard deviation
+
+
+def find_frame(X: _Array, weights: _Array, *, centred: bool, standardize: bool) -> Frame:
+    share = weights / weights.sum()
+    x = np.array(X.T, order="C")
+    mean = x @ share
+    x -= mean[:, None]
+    remainder = x @ share
+    x -= remainder[:, None]
+    spread = np.sqrt(np.einsum("ji,ji,i->j", x, x, share))
+    size = np.hypot(mean, spread)
+    if not np.isfinite(size**2).all():
+        raise ValueError("X holds values too large to square; rescale it")
+    constant = spread <= _CONSTANT * size
+    x[constant], spread[constant] = 0, 0
+    scale = np.ones(len(x))
+    if standardize:
+        scale = np.where(constant, 1, spread)
+        x /= scale[:, None]
+    if centred:
+        return Frame(x, weights, mean, remainder, scale, mean, spread)
+    x += ((mean + remainder) / scale)[:, None]
+    return Frame(x, weights, np.zeros(len(x)), np.zeros(len(x)), scale, mean, spread)
+
+
+@dataclasses.dataclass(frozen=True)
+class Axes:
+    """Coordinates u = U'x in which G is diagonal. They serve every class and every eta."""
+
+    frame: Frame
+    U: _Array
+    u: _Array  # a row for each point
+    scatter: _Array  # lambda_j = sum_i weight_i u_ij^2
+    total: float  # of the weights: the paper's n
+    R: _Array  # R'R = sum_i weight_i x_i x_i'
+
+    @functools.cached_property
+    def root(self) -> _Array:
+        """sqrt(2G), as z'Gz = sum lambda_j w_jj^2 + sum (lambda_j + lambda_k) w_jk^2 + n |b|^2."""
+        pairs = self.scatter[:, None] + self.scatter - np.diag(self.scatter)
+        return np.sqrt(2 * np.append(vectorize(pairs), np.full(len(pairs), self.total)))
+
+    def phi(self, s: _Array) -> _Array:
+        """phi from s, which is overwritten to save memory."""
+        return np.divide(s, self.root, out=s)
+
+    def z(self, w: _Array) -> _Array:
+        return w / self.root
+
+    def expansion(self, signed_alpha: _Array) -> _Array:
+        """w = sum_i alpha_i y_i phi_i, without building phi."""
+        products = (self.u.T * signed_alpha) @ self.u
+        products -= np.diag(products.diagonal() / 2)
+        return self.phi(np.append(vectorize(products), signed_alpha @ self.u))
+
+    def surface(self, w: _Array) -> QuadraticSurface:
+        """The surface w'phi, in the caller's coordinates. It has no intercept yet."""
+        frame, basis = self.frame, self.U / self.frame.scale[:, None]
+        upper, b = np.split(self.z(w), [len(w) - self.u.shape[1]])
+        W = basis @ unvectorize(upper) @ basis.T
+        spread = frame.spread + abs(frame.mean - frame.centre)
+        b = basis @ b - W @ frame.remainder
+        return QuadraticSurface(W, b, 0, centre=frame.centre, spread=spread)
+
+    def energy(self, surface: QuadraticSurface) -> float:
+        """z'Gz = sum_i |W x_i|^2 + n |b|^2. It uses neither U nor lambda, and so checks them."""
+        scale, b = self.frame.scale, surface.centred_b + surface.W @ self.frame.remainder
+        Wx = (self.R * scale) @ surface.W * scale
+        return float(np.sum(Wx**2) + self.total * np.sum((b * scale) ** 2))
+
+
+def find_axes(frame: Frame, epsilon: float) -> Axes:
+    return _perturbed_axes(frame, epsilon) if epsilon else _principal_axes(frame)
+
+
+def _principal_axes(frame: Frame) -> Axes:
+    """U and lambda in sum_i weight_i x_i x_i' = U diag(lambda) U', less the axes that are noise.
+
+    Forming that sum would square the condition number. So take a QR and an SVD of the data, with
+    the largest column first, which keeps small axes accurate.
+    """
+    m, total = len(frame.x), float(frame.weights.sum())
+    weighted = frame.x * np.sqrt(frame.weights)
+    norms = np.sqrt(np.einsum("ji,ji->j", weighted, weighted))
+    order = np.argsort(-norms)[: np.count_nonzero(norms)]
+    if not len(order):  # all the points are one
+        return Axes(frame, np.zeros((m, 0)), frame.x.T[:, :0], np.zeros(0), total, np.zeros(m))
+    triangle = np.linalg.qr(weighted[order].T, mode="r")
+    _, lengths, directions = np.linalg.svd(triangle, full_matrices=False)
+    raw_norms = math.sqrt(total) * np.hypot(frame.mean, frame.spread) / frame.scale
+    real = lengths > _NOISE * abs(directions) @ raw_norms[order]
+    if (real & (lengths < len(triangle) * _EPS * lengths[0])).any():
+        # So short an axis is in tiny units, or else is the SVD's own rounding. The rank tells.
+        real &= np.cumsum(real) <= np.linalg.matrix_rank(triangle / norms[order])
+    U, R = np.zeros((m, real.sum())), np.zeros((len(triangle), m))
+    U[order], R[:, order] = directions[real].T, triangle
+    return Axes(frame, U, (U.T @ frame.x).T, lengths[real] ** 2, total, R)
+
+
+def whitened_axes(X: _Array, weights: _Array) -> Axes:
+    """The points stretched to unit variance in every direction, for a test of separability.
+
+    No affine map changes whether points can be separated, and this one makes the numbers best.
+    """
+    axes = _principal_axes(find_frame(X, weights, centred=True, standardize=True))
+    variances = axes.scatter / axes.total
+    u = axes.u / np.sqrt(variances)
+    return dataclasses.replace(axes, u=u, scatter=axes.scatter / variances)
+
+
+@dataclasses.dataclass(frozen=True)
+class _PerturbedAxes(Axes):
+    """For SQSSVM'-epsilon. |z| depends on the coordinates, so U = I, and G is not diagonal."""
+
+    factor: _Array  # factor'factor = 2(G + epsilon I)
+    inverse: _Array
+
+    def phi(self, s: _Array) -> _Array:
+        return s @ self.inverse
+
+    def z(self, w: _Array) -> _Array:
+        return self.inverse @ w
+
+    def energy(self, surface: QuadraticSurface) -> float:
+        scale = self.frame.scale
+        z = np.append(vectorize(surface.W * np.outer(scale, scale)), surface.centred_b * scale)
+        return float(np.sum((self.factor @ z) ** 2) / 2)
+
+
+def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
+    """Factor G + epsilon I by QR, in `g_matrix`'s steps. Forming G could round epsilon away."""
+    (m, n), H = frame.x.shape, h_matrix(np.ones(len(frame.x)))
+    extended = np.vstack([frame.x, np.ones(n)]) * np.sqrt(frame.weights)
+    root_of_moments = np.linalg.qr(extended.T, mode="r")
+    blocks = np.zeros((m, len(root_of_moments), H.shape[1]))
+    for block, row in zip(blocks, H, strict=True):
+        block[:, np.flatnonzero(row)] = root_of_moments
+    stack = np.vstack([*blocks, math.sqrt(epsilon) * np.eye(H.shape[1])])
+    factor = math.sqrt(2) * np.asarray(np.linalg.qr(stack, mode="r"))
+    unused = np.zeros(0)
+    total, inverse = float(frame.weights.sum()), np.linalg.inv(factor)
+    return _PerturbedAxes(frame, np.eye(m), frame.x.T, unused, total, unused, factor, inverse)
+
+
+# ---- 2. The route --------------------------------------------------------------------------------
+
+_MANY_ROWS = 10_000  # from here a fit insists on svm_large.py, as it would be far slower without
+_MANY_FEATURES = 200_000_000  # bytes of phi; past this, with d > n, the kernel is built directly
+
+
+class _Route(NamedTuple):
+    """How phi reaches the solver, and the largest matrix on the way.
+
+    "direct": the solver gets every row of phi.
+    "screened": it gets only the rows near the margin, which svm_large.py finds.
+    "kernel": it gets the products phi_i'phi_j, which svm_large.py finds without phi.
+    """
+
+    name: str
+    matrix: str
+    rows: int
+    columns: int
+    advice: str
+
+    def fits(self) -> bool:
+        return 8 * self.rows * self.columns <= sqssvm.MEMORY_LIMIT
+
+    def check(self) -> None:
+        check_size(self.matrix, self.rows, self.columns, self.advice)
+
+
+def _choose_route(n: int, m: int, solver: str, perturbed: bool) -> _Route:
+    """The route for n points on m axes. A `perturbed` G is not diagonal, so phi must be built."""
+    d = m * (m + 3) // 2
+    if solver == "quadprog":
+        advice = 'solver="interior-point" finds the same surface without it.'
+        return _Route("direct", "quadprog's matrix", 2 * n + d, 2 * n + d, advice)
+    if needs_kernel(n, m) and not perturbed:
+        return _Route("kernel", "the kernel matrix", n, n, "Use fewer rows.")
+    name = "screened" if screens(n, d) else "direct"
+    if name == "screened" and not perturbed:
+        return _kept_rows(min(n, d), d)  # as many rows as there are features can lie on the margin
+    return _Route(name, "the features", n, d, "Use fewer rows or fewer columns.")
+
+
+def _kept_rows(rows: int, d: int) -> _Route:
+    matrix = "the features of the rows near the margin"
+    return _Route("screened", matrix, rows, d, "Use fewer columns.")
+
+
+def needs_kernel(n: int, m: int) -> bool:
+    """Whether n points of m columns have too many quadratic features to build."""
+    d = m * (m + 3) // 2
+    return d > n and 8 * n * d > _MANY_FEATURES
+
+
+def screens(n: int, d: int) -> bool:
+    """Whether n rows of d features are worth screening."""
+    if n < _MANY_ROWS and not importlib.util.find_spec("svm_large"):
+        return False
+    with _naming_the_file():
+        import svm_large
+    return svm_large.screening_pays(n, d)
+
+
+def refuse_early(X: _Array, solver: str, epsilon: float) -> None:
+    """Refuse what is surely too large before any work, when the number of axes is not yet known."""
+    n, m = X.shape
+    check_size("W", m, m, "Use fewer columns, such as the leading principal components.")
+    route = _choose_route(n, m, solver, perturbed=epsilon > 0)
+    if epsilon:  # every column stays an axis, so the sizes are known
+        d = m * (m + 3) // 2
+        check_size("the factor of G + epsilon I", 3 * d, d, "epsilon=0 never builds G.")
+        route.check()
+    elif not route.fits():
+        few = X[:: max(1, n // 256)]  # all the rows have at least as many axes as these
+        least_axes = int(np.linalg.matrix_rank(few - few[0]))
+        if not _choose_route(n, least_axes, solver, perturbed=False).fits():
+            route.check()
+
+
+# ---- 3. Solving the SVM on phi -------------------------------------------------------------------
+
+_TOLERANCES = {"interior-point": 1e-8, "smo": 1e-6, "quadprog": 1e-8}
+
+
+@contextlib.contextmanager
+def _naming_the_file() -> Iterator[None]:
+    """The project's other files are imported when they are needed, and may not have been copied."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = f"this fit needs {error.name}.py beside sqssvm.py"
+        raise ModuleNotFoundError(message, name=error.name) from None
+
+
+class Solver(NamedTuple):
+    """A solver of the linear SVM, by name, and its options."""
+
+    name: str
+    tol: float
+    options: dict[str, Any]
+
+    def module(self) -> Any:
+        with _naming_the_file():
+            if self.name == "smo":
+                import smo
+
+                return smo
+            import svm_interior
+
+            return svm_interior
+
+    def solve(self, route: str, y: _Array, penalty: _Array, matrix: Any, start: Any = None) -> Any:
+        """The SVMResult, given phi or the kernel. SMO can `start` from a nearby problem's alpha."""
+        module, tol = self.module(), self.tol
+        if self.name == "quadprog":
+            return module.solve_svm_by_quadprog(y, penalty, matrix, tol=tol, **self.options)
+        solve = functools.partial(module.solve_svm, warn=False, **self.options)
+        if route == "screened":
+            import svm_large
+
+            return svm_large.solve_screened(solve, y, penalty, matrix, tol)
+        if self.name == "smo":
+            solve = functools.partial(solve, start=start)
+        if route == "kernel":
+            return solve(y, penalty, kernel=matrix, tol=tol)
+        return solve(y, penalty, features=matrix, tol=tol)
+
+
+def choose_solver(model: Any, names: Iterable[str] = _TOLERANCES) -> Solver:
+    """The solver that a model's options `solver`, `tol`, `max_iter` and `verbose` ask for."""
+    if model.solver not in tuple(names):
+        raise ValueError(f"solver must be one of {list(names)}, not {model.solver!r}")
+    tol = _TOLERANCES[model.solver] if model.tol is None else model.tol
+    sqssvm.check_number("tol", tol)
+    options = {"verbose": model.verbose}
+    if model.max_iter is not None:
+        sqssvm.check_number("max_iter", model.max_iter, zero=True)
+        options["max_iter"] = model.max_iter
+    return Solver(model.solver, tol, options)
+
+
+class _Features(NamedTuple):
+    """The training points, as their route needs them. They serve every class and every eta."""
+
+    axes: Axes
+    route: str
+    matrix: Any  # phi, or the kernel, or svm_large's QuadraticFeatures
+
+    def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any = None) -> Any:
+        """The SVMResult, whose `weights` are w."""
+        result = solver.solve(self.route, y, penalty, self.matrix, start)
+        if self.route == "kernel":
+            return result._replace(weights=self.axes.expansion(result.alpha * y))
+        return result
+
+
+def build_features(axes: Axes, solver: Solver) -> _Features:
+    (n, m), perturbed = axes.u.shape, isinstance(axes, _PerturbedAxes)
+    route = _choose_route(n, m, solver.name, perturbed)
+    route.check()
+    if route.name == "direct" or perturbed:
+        return _Features(axes, route.name, axes.phi(s_vector(axes.u)))
+    with _naming_the_file():
+        import svm_large
+    if route.name == "kernel":
+        kernel = svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
+        return _Features(axes, route.name, kernel)
+    unbuilt = svm_large.quadratic_features(axes.u, axes.root, lambda n, d: _kept_rows(n, d).check())
+    return _Features(axes, route.name, unbuilt)
