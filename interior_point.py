@@ -378,10 +378,13 @@ def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
     return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
 
 
-def _system_solver(blocks: _Blocks, D: _Array) -> _Solver:
-    """A solver of the whole system. Damping changes only the step, and so not the optimum."""
+def _system_solver(blocks: _Blocks, D: _Array, size: float = 1.0) -> _Solver:
+    """A solver of the whole system. Damping shortens the step, but does not move the optimum.
+
+    An x of a large `size` needs long steps, as for SQSSVM' on a column of years, so it gets less.
+    """
     D_general, D_bounds = np.split(D, [len(blocks.C_core)])
-    added = np.where(blocks.lone, 0, _DAMPING)  # a lone variable's bound keeps its pivot positive
+    added = np.where(blocks.lone, 0, _DAMPING / size)  # a lone variable's bound is damping enough
     return _eliminate_bounds(blocks, added, D_general + _DAMPING, D_bounds)
 
 
@@ -491,8 +494,8 @@ class _StandardQP:
         """The last row of Newton's system gives ds = shift - D dz, where shift = target / z - s.
         That leaves the system of part 3, with top = -dual and bottom = -(primal + shift).
         """
-        (dual, primal), D = residuals, point.s / point.z
-        solve = _system_solver(self.blocks, self.padded(D))
+        (dual, primal), (x, _), D = residuals, self.split(point), point.s / point.z
+        solve = _system_solver(self.blocks, self.padded(D), size=1 + largest(x))
 
         def step(target: _Array) -> Point:
             shift = target / point.z - point.s
@@ -534,12 +537,13 @@ class _StandardQP:
         primal_terms += _FLOOR * (largest(x) + sizes.typical)
         dual_terms = curvature + sizes.f + abs(multipliers) @ self.abs_C
         dual_terms += _FLOOR * dual_terms.max()
-        objective = x @ self.H @ x / 2 + self.f @ x
-        objective_terms = abs(objective) + _FLOOR * (abs(self.f) @ abs(x) + sizes.typical**2)
+        objective, linear_terms = x @ self.H @ x / 2 + self.f @ x, abs(self.f) @ abs(x)
+        objective_terms = abs(objective) + _FLOOR * (linear_terms + sizes.typical**2)
         gap = point.s @ point.z + abs(x @ dual) + abs(multipliers @ primal)
         gap += _EPS * self.H.diagonal() @ x**2  # the likely rounding error of x'Hx
-        if gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
-            gap = 0.0  # the optimum is zero, as nearly as x'Hx can be computed
+        only_quadratic = linear_terms <= _NOISE * sizes.typical**2
+        if only_quadratic and gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
+            gap = 0.0  # x'Hx cannot be below zero, and it is as near zero as can be computed
         return Iteration(
             objective=float(objective / self.objective_scale),
             primal_residual=largest(primal / primal_terms),
@@ -562,10 +566,11 @@ class _Sizes(NamedTuple):
 
 
 def _sizes_from_data(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
-    """On its own, x_j would settle at -f_j / H_jj. That, or the floor if less, is its size.
+    """A value is small if it is small beside the least thing that it could affect.
 
-    Since s = b - A x, the size of s_i is sum_j |A_ij| (size of x_j). Since A'z balances f, z_i
-    matters once it nears the least |f_j / A_ij|, and 1 / sum_j |A_ij / f_j| is about that.
+    For x_j, that is the floor, or else |f_j / H_jj|, where x_j alone would settle. So with H = I
+    and f = (-1, -1e-7), an error of 1e-7 is small in x_1 but not in x_2. A slack s = b - A x sums
+    the sizes of its x_j. A multiplier z_i balances f, so its size is about the least |f_j / A_ij|.
     """
     typical = _typical_size(qp.f, limits)
     floor, nonzero = _FLOOR * typical, abs(qp.f) > _NOISE * typical
@@ -579,8 +584,7 @@ def _sizes_from_data(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
 def _typical_size(f: _Array, limits: _Array) -> float:
     """The median size of the entries of f, or of the limits if that is less, and at most 1."""
     noise = _NOISE * min(1.0, max(largest(f), largest(limits)))
-    data = [abs(part[abs(part) > noise]) for part in (f, limits)]
-    return min([1.0, *(float(np.median(part)) for part in data if len(part))])
+    return min(1.0, _median_size(f, noise), _median_size(limits, noise))
 
 
 def _made_positive(values: _Array, typical: float) -> _Array:
@@ -609,7 +613,8 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
     M = np.vstack([qp.A * np.isfinite(qp.b)[:, None], qp.Aeq])
     i, j = np.nonzero(M)
     entries, diagonal = abs(M[i, j]), abs(qp.H.diagonal())
-    row, column = np.ones(len(M)), np.ones(len(qp.f))
+    unit = _unit_of_x(qp)
+    row, column = np.full(len(M), 1 / unit), np.full(len(qp.f), unit)
     for _ in range(_SCALING_ROUNDS):
         sizes = np.maximum(abs(qp.f) * column, diagonal * column**2)
         objective = 1 / float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
@@ -630,6 +635,21 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
         lb=qp.lb / column,
         ub=qp.ub / column,
     ), units
+
+
+def _unit_of_x(qp: _QP) -> float:
+    """The objective suggests a size for x, and so do the limits. If both are above 1, or both are
+    below it, take the nearer. One alone proves nothing: a limit of 1e20 just means no limit.
+    """
+    limits = np.concatenate([qp.b, qp.beq, qp.lb, qp.ub])
+    by_objective = _median_size(qp.f) / _median_size(qp.H.diagonal())
+    return sorted([1.0, by_objective, _median_size(limits)])[1]
+
+
+def _median_size(values: _Array, noise: float = 0.0) -> float:
+    """Of the finite entries that are above `noise`, or 1 if there are none."""
+    sizes = abs(values[np.isfinite(values) & (abs(values) > noise)])
+    return float(np.median(sizes)) if len(sizes) else 1.0
 
 
 def _unscale(scaled: _QP, point: Point, units: _Units) -> tuple[_Array, Multipliers]:
@@ -735,9 +755,13 @@ def precision_of(matrix: Any) -> float:
 
 def _check_qp(H: Any, f: Any, A: Any, b: Any, Aeq: Any, beq: Any, lb: Any, ub: Any) -> _QP:
     precision, H, f = precision_of(H), real_array("H", H), real_array("f", f).ravel()
-    n = len(np.atleast_2d(H)) if H.size else f.size
+    A, Aeq = real_array("A", A), real_array("Aeq", Aeq)
+    b, beq = real_array("b", b, infinite=True), real_array("beq", beq, infinite=True)
+    lb, ub = real_array("lb", lb, infinite=True), real_array("ub", ub, infinite=True)
+    widths = [np.atleast_2d(part).shape[1] for part in (H.T, f, A, Aeq) if part.size]
+    n = widths[0] if widths else max(lb.size, ub.size)
     if not n:
-        raise ValueError("H and f are both empty, so there are no variables")
+        raise ValueError("every argument is empty, so there are no variables")
 
     def matrix(name: str, value: _Array, rows: int, partner: str) -> _Array:
         if np.atleast_2d(value).shape != (rows, n) and (rows or value.size):
@@ -754,15 +778,9 @@ def _check_qp(H: Any, f: Any, A: Any, b: Any, Aeq: Any, beq: Any, lb: Any, ub: A
         if largest(H - H.T) > max(_CONVEXITY, _SUM_ERROR * precision) * largest(H):
             warnings.warn("H is not symmetric, so (H + H')/2 is used", stacklevel=3)
         H = (H + H.T) / 2
-    b, beq = (
-        real_array("b", b, infinite=True).ravel(),
-        real_array("beq", beq, infinite=True).ravel(),
-    )
-    A = matrix("A", real_array("A", A), len(b), "b and f")
-    Aeq = matrix("Aeq", real_array("Aeq", Aeq), len(beq), "beq and f")
-    lb = vector("lb", real_array("lb", lb, infinite=True), -np.inf)
-    ub = vector("ub", real_array("ub", ub, infinite=True), np.inf)
-    return _QP(H, vector("f", f, 0), A, b, Aeq, beq, lb, ub)
+    A, Aeq = matrix("A", A, b.size, "b and f"), matrix("Aeq", Aeq, beq.size, "beq and f")
+    lb, ub = vector("lb", lb, -np.inf), vector("ub", ub, np.inf)
+    return _QP(H, vector("f", f, 0), A, b.ravel(), Aeq, beq.ravel(), lb, ub)
 
 
 def real_array(name: str, value: Any, *, infinite: bool = False) -> _Array:
@@ -788,7 +806,8 @@ _OPTIONS = {  # MATLAB's new and old names, and the setting for each
     "MaxIterations": "max_iter",
     "MaxIter": "max_iter",
 }
-_IGNORED_OPTIONS = ("Algorithm", "LargeScale")  # there is one algorithm
+# There is one algorithm, and it never takes a short step for a sign of the optimum.
+_IGNORED_OPTIONS = ("Algorithm", "LargeScale", "LinearSolver", "StepTolerance", "TolX")
 _DISPLAYS = ("off", "none", "final", "final-detailed", "iter", "iter-detailed")
 
 

@@ -283,7 +283,7 @@ class Fit(NamedTuple):
         """Warn if the solver did not reach the optimum. Return the fit either way."""
         if self.status not in ("optimal", "nearly optimal"):
             message = f"the solver did not converge to an optimum; its status is {self.status!r}"
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(f"{message}. If X lies far from the origin, centre it", stacklevel=3)
         return self
 
     def __repr__(self) -> str:
@@ -448,6 +448,7 @@ def measure_kkt(
 # ---- Checks on the input -------------------------------------------------------------------------
 
 MEMORY_LIMIT = 2_000_000_000  # bytes in any one matrix; a fit holds up to about five at once
+_FAR = 10_000  # standard deviations from zero; there, s and G have lost half of their digits
 
 
 class TooLargeError(MemoryError, ValueError):
@@ -480,6 +481,12 @@ def check_problem(
     if primal:
         check_size("the literal QP's matrix", 2 * n + d, 2 * n + d, advice)
     check_size("the matrix of every s", n, d, advice)
+    if (far := (abs(X.mean(axis=0)) > _FAR * X.std(axis=0)) & (np.ptp(X, axis=0) > 0)).any():
+        warnings.warn(
+            f"X[:, {far.argmax()}] lies so far from the origin that rounding may spoil the answer. "
+            "Centre it, as in X - X.mean(axis=0), which only moves the surface",
+            stacklevel=3,
+        )
     return X, y.ravel()
 
 
