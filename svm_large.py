@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """Two exact shortcuts for SQSSVM on big data. docs/fast-form.md derives both.
 
 Many rows: `solve_screened`. At the optimum a row outside the margin has alpha = 0 and a row inside
@@ -77,9 +78,6 @@ class QuadraticFeatures(NamedTuple):
             moments += (x[:, rows] * (a[rows] / size).astype(x.dtype, copy=False)) @ x[:, rows].T
         return moments[self.first, self.second] * self.scale * size
 
-    def points(self) -> _Array:
-        return self.x.T
-
     def take(self, rows: _Array) -> QuadraticFeatures:
         return self._replace(x=self.x.take(rows, axis=1))
 
@@ -128,9 +126,6 @@ class _BuiltFeatures(NamedTuple):
 
     def expansion(self, a: _Array) -> _Array:
         return np.append(a @ self.phi, a.sum())
-
-    def points(self) -> _Array:
-        return self.phi
 
     def take(self, rows: _Array) -> _BuiltFeatures:
         return _BuiltFeatures(self.phi[rows])
@@ -194,6 +189,7 @@ _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of
 _NEIGHBOURS = 0.125  # with the wrong rows, add the next nearest: this share of the number kept
 _FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
 _SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
+_ROUGH = 0.1
 _KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
 
 
@@ -206,21 +202,26 @@ def solve_screened(
     solve: _Solve,
     y: _Array,
     penalty: _Array,
-    features: _Array | QuadraticFeatures,
+    features: _Array | _Features,
     tol: float,
     *,
     start: Any = None,
 ) -> Any:
     """The result of `solve(y, penalty, features=features, tol=tol)`, from far smaller problems.
 
-    `solve` is either solver's `solve_svm`, and every penalty is positive. `start` is a result for
-    nearby penalties. The result's `iterations` and `history` cover all the rounds.
+    `solve` is either solver's `solve_svm`, and every penalty is positive. `start` is ignored.
+    The result's `iterations` and `history` cover all the rounds.
     """
-    phi = features if isinstance(features, QuadraticFeatures) else _BuiltFeatures(features)
+    phi = features if isinstance(features, _Features) else _BuiltFeatures(features)
     if not screening_pays(*phi.shape):
         return solve(y, penalty, features=phi.build(), tol=tol)
     problem = _Problem(phi, y, penalty)
-    guess, doubtful = _guess(problem, start)
+    if np.isinf(penalty).any() and _is_tall(*phi.shape):
+        rows, sample = _subsample(problem)
+        result = solve_screened(solve, sample.y, sample.penalty, sample.features, _ROUGH)
+        if result.status == "infeasible":  # what cannot separate some rows cannot separate all
+            return result._replace(alpha=np.bincount(rows, result.alpha, len(y)))
+    guess, doubtful = _guess(problem)
     kept, results = np.zeros(len(y), dtype=bool), []
     kept[doubtful] = True
     kept[[y.argmin(), y.argmax()]] = True  # a solver needs both classes
@@ -251,8 +252,7 @@ def _solve_reduced(
 ) -> Any:
     """Solve on the kept rows and a few mean rows. The result has an alpha for every row."""
     rows = np.flatnonzero(kept)
-    firsts, copy_of = _distinct(problem.take(rows))
-    features, y, _ = problem.take(rows[firsts])
+    features, y, penalty = problem.take(rows)
     means = _mean_rows(problem, np.where(kept, 0, guess))
     phi = np.vstack([features.build(), *(mean.phi for mean in means)])
     centre = phi.mean(axis=0)
@@ -260,11 +260,11 @@ def _solve_reduced(
     reduced = _Problem(
         _BuiltFeatures(phi),
         np.append(y, [mean.y for mean in means]),
-        np.append(np.bincount(copy_of, problem.penalty[rows]), [mean.penalty for mean in means]),
+        np.append(penalty, [mean.penalty for mean in means]),
     )
     result = _solve_built(solve, reduced, tol, _sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
-    alpha[rows] = _shared(result.alpha[: len(y)], copy_of, problem.penalty[rows])
+    alpha[rows] = result.alpha[: len(y)]
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
     intercept = float(result.intercept - result.weights @ centre)
@@ -278,19 +278,6 @@ def _sharpened(tol: float, share: float) -> float:
     rows are crowded at the margin.
     """
     return max(tol * share**2, _SHARPEST) if _SHARPEST < tol <= _FULL_ACCURACY else tol
-
-
-def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
-    """The first of each set of equal rows, and each row's set. A set needs only one unknown."""
-    table = np.column_stack([problem.features.points(), problem.y, np.isinf(problem.penalty)])
-    rows_as_bytes = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
-    return np.unique(rows_as_bytes, return_index=True, return_inverse=True)[1:]
-
-
-def _shared(alpha: _Array, copy_of: _Array, penalty: _Array) -> _Array:
-    """Share each set's alpha among its rows, in proportion to their penalties."""
-    claims = np.where(np.isinf(penalty), 1, penalty)
-    return (alpha / np.bincount(copy_of, claims))[copy_of] * claims
 
 
 class _MeanRow(NamedTuple):
@@ -400,8 +387,6 @@ _THINNING = 8  # a subsample takes one row in this many,
 _RARE = 200  # but never thins a class below this many rows
 _FIRST_SIGMA = 4  # times 1 / |phi|^2; this much hardly slows conjugate gradients
 _FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
-_WARM = 4  # a start from a nearby answer can be this many times as stiff
-_INSIDE = 1e-4  # in that answer, a margin this far below 1 is not the solver's rounding
 _NEAR = 3  # a stage's band has this many rows for each one that is wrong or in doubt
 _DOUBT = 5  # a row is in doubt within this many times the distance that the margin last moved
 _UNSOLVED = 0.1  # sigma is set so that a stage leaves about this much of its work undone,
@@ -421,14 +406,14 @@ class _Doubts(NamedTuple):
 
 
 @np.errstate(all="ignore")  # an overflow only spoils the guess
-def _guess(problem: _Problem, start: Any) -> tuple[_Array, _Array]:
+def _guess(problem: _Problem) -> tuple[_Array, _Array]:
     """An alpha for every row, and the rows for which it is in doubt."""
     (n, d), hard = problem.features.shape, np.isinf(problem.penalty)
     if hard.any():
         stand_in = _HARD / _usual_square(problem.features)
         problem = problem._replace(penalty=np.where(hard, stand_in, problem.penalty))
     spare = _spare(n, d)
-    estimate, doubts = _estimate(problem, start, spare)
+    estimate, doubts = _estimate(problem, spare)
     # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
     count = min(int((1 + _SPARE_SHARE) * doubts.on_margin), 2 * d) + spare
     return np.nan_to_num(estimate.alpha), doubts.nearest[:count]
@@ -445,13 +430,10 @@ def _usual_square(features: _Features) -> float:
     return float(d * np.median(features.squared().expansion(np.ones(n))) / n) or 1.0
 
 
-def _estimate(problem: _Problem, start: Any, spare: int) -> tuple[_Estimate, _Doubts]:
+def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
     """Take stages until no more than `spare` rows are in doubt, besides those on the margin."""
     n, d = problem.features.shape
-    if n > _TALL_ROWS + _TALL * d:
-        estimate = _from_subsample(problem, start)
-    else:
-        estimate = _from_start(problem, start)
+    estimate = _from_subsample(problem) if _is_tall(n, d) else _from_zero(problem)
     doubtful = most = math.isqrt(n * (d + 1))  # about as many as sampling puts on the wrong side
     for _ in range(_STAGES):
         before = estimate.alpha
@@ -463,32 +445,36 @@ def _estimate(problem: _Problem, start: Any, spare: int) -> tuple[_Estimate, _Do
     return estimate, doubts
 
 
-def _from_start(problem: _Problem, start: Any) -> _Estimate:
-    """Zero, or else the answer for nearby penalties, whose rows inside the margin stay there."""
-    n, d = problem.features.shape
-    sigma = _FIRST_SIGMA / _usual_square(problem.features)
-    stiffness = min(sigma / problem.penalty.mean(), _FIRST_STIFFNESS)
-    if start is None:
-        return _Estimate(np.zeros(d + 1), np.zeros(n), stiffness)
-    inside = problem.excess(_w(start)) < -_INSIDE
-    alpha = np.where(inside, problem.penalty, problem.clip(start.alpha))
-    return _Estimate(_w(start), alpha, _WARM * stiffness)
+def _from_zero(problem: _Problem) -> _Estimate:
+    (n, d), square = problem.features.shape, _usual_square(problem.features)
+    reach = problem.penalty.sum() * square  # about the most that w can add to a score
+    if reach < 1:  # then the intercept puts the heavier class at its margin, all within that reach
+        w = np.append(np.zeros(d), np.sign(problem.penalty @ problem.y))
+        return _Estimate(w, np.zeros(n), _FIRST_SIGMA / reach)
+    stiffness = min(_FIRST_SIGMA / (square * problem.penalty.mean()), _FIRST_STIFFNESS)
+    return _Estimate(np.zeros(d + 1), np.zeros(n), stiffness)
 
 
-def _from_subsample(problem: _Problem, start: Any) -> _Estimate:
-    """The estimate for evenly spaced rows of each class, with their penalties scaled up."""
+def _from_subsample(problem: _Problem) -> _Estimate:
+    _, sample = _subsample(problem)
+    # Sampling puts about sqrt(n d) rows on the wrong side, so a finer estimate would be wasted.
+    n, d = sample.features.shape
+    (w, _, stiffness), _ = _estimate(sample, _spare(n, d) + math.isqrt(n * d) // 2)
+    return _Estimate(w, problem.clip(-stiffness * problem.penalty * problem.excess(w)), stiffness)
+
+
+def _is_tall(n: int, d: int) -> bool:
+    return n > _TALL_ROWS + _TALL * d
+
+
+def _subsample(problem: _Problem) -> tuple[_Array, _Problem]:
+    """Evenly spaced rows of each class, and their problem, with its penalties scaled up."""
     classes = [np.flatnonzero(problem.y == sign) for sign in (-1, 1)]
     chosen = [rows[:: min(_THINNING, max(1, len(rows) // _RARE))] for rows in classes]
     scales = [np.full(len(a), len(b) / len(a)) for a, b in zip(chosen, classes, strict=True)]
     rows = np.concatenate(chosen)
     features, y, penalty = problem.take(rows)
-    if start is not None:
-        start = start._replace(alpha=start.alpha[rows])
-    # Sampling puts about sqrt(n d) rows on the wrong side, so a finer estimate would be wasted.
-    spare = _spare(*features.shape) + math.isqrt(math.prod(features.shape)) // 2
-    sample = _Problem(features, y, penalty * np.concatenate(scales))
-    (w, _, stiffness), _ = _estimate(sample, start, spare)
-    return _Estimate(w, problem.clip(-stiffness * problem.penalty * problem.excess(w)), stiffness)
+    return rows, _Problem(features, y, penalty * np.concatenate(scales))
 
 
 def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate, _Doubts]:
