@@ -184,18 +184,16 @@ def _w(result: Any) -> _Array:
 _FEW_ROWS = 1000  # up to here, or up to d / 2, most of the rows would be kept anyway
 _ROW_COST = 3000  # a solver's step costs each row d^2 multiplications, and this many besides
 _WORTH = 30_000_000  # if a step costs less than this, the whole solve is quicker than a guess
-_ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
-_W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
-_NEIGHBOURS = 0.125  # with the wrong rows, add the next nearest: this share of the number kept
-_FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
-_SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
-_ROUGH = 0.1
-_KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
 
 
 def screening_pays(n: int, d: int) -> bool:
     """The one rule for when n rows of d features are screened."""
     return n > max(_FEW_ROWS, d / 2) and n * (d**2 + _ROW_COST) >= _WORTH
+
+
+_ROUGH = 0.1  # a tolerance that is enough to tell whether rows can be separated
+_ROUNDING = 1e-13  # a margin this close to 1 is on neither side of it
+_SPARE = 0.1  # a guess is never quite right, so keep this share more rows than it asks for
 
 
 def solve_screened(
@@ -236,9 +234,12 @@ def solve_screened(
         added_gap, count = float(penalty[wrong] @ -clearance[wrong]), int(kept.sum())
         if _is_negligible(added_gap, result, _sharpened(tol, count / len(y))):
             break
-        kept[_smallest(clearance, min(count, len(wrong) + int(_NEIGHBOURS * count)))] = True
+        kept[_smallest(clearance, min(count, len(wrong) + int(_SPARE * count)))] = True
     history = [row for each in results for row in each.history]
     return result._replace(iterations=sum(each.iterations for each in results), history=history)
+
+
+_W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
 
 
 def _is_negligible(gap: float, result: Any, tol: float) -> bool:
@@ -269,6 +270,10 @@ def _solve_reduced(
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
     intercept = float(result.intercept - result.weights @ centre)
     return result._replace(alpha=np.minimum(alpha, problem.penalty), intercept=intercept)
+
+
+_FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
+_SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
 
 
 def _sharpened(tol: float, share: float) -> float:
@@ -303,53 +308,23 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
     return means
 
 
+_KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
+
+
 def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> Any:
-    """Aim at the sharper tolerance, and be content with `tol`. Try the quicker form first.
+    """Aim at the sharper tolerance, and be content with `tol`.
 
-    That is the kernel, for few rows. It fails under mixed units or a large penalty, where the sum
-    that gives w from alpha cancels, so each answer is checked here.
+    For few rows the kernel is quicker. But it fails under mixed units or a large penalty, where the
+    sum that gives w from alpha cancels, so its answer is checked against the features.
     """
-    n, d = problem.features.shape
-    forms = [_solve_by_kernel, _solve_by_features] if n < _KERNEL_ROWS * d else [_solve_by_features]
-    for form in forms:
-        result = form(solve, problem, sharper)
-        if result.status in ("optimal", "stalled"):
-            snapped = _snapped(problem, result)
-            if _error(problem, snapped) <= tol:
-                return snapped._replace(status="optimal")
-    if result.status == "stalled" and _error(problem, result) <= tol:
-        return result._replace(status="optimal")
-    return result
-
-
-def _solve_by_features(solve: _Solve, problem: _Problem, tol: float) -> Any:
     phi, y, penalty = problem.features.build(), problem.y, problem.penalty
-    if len(y) >= phi.shape[1]:
-        return solve(y, penalty, features=phi, tol=tol)
-    # A solver finds w itself only if it has no more features than rows, so give it the rows'
-    # coordinates along their own principal axes.
-    axes = np.linalg.svd(phi, full_matrices=False)[2]
-    result = solve(y, penalty, features=phi @ axes.T, tol=tol)
-    return result._replace(weights=result.weights @ axes)
-
-
-def _solve_by_kernel(solve: _Solve, problem: _Problem, tol: float) -> Any:
-    phi, y, penalty = problem.features.build(), problem.y, problem.penalty
-    result = solve(y, penalty, kernel=phi @ phi.T, tol=tol)
-    return result._replace(weights=(result.alpha * y) @ phi)
-
-
-def _snapped(problem: _Problem, result: Any) -> Any:
-    """The result with alpha at its bound for the rows off the margin.
-
-    A solver leaves it just short when its last iterate is better than its exact finish.
-    """
-    alpha, excess = result.alpha, problem.excess(_w(result))
-    alpha = np.where(alpha < excess * alpha.max(), 0, alpha)
-    alpha = np.where(1 - alpha / problem.penalty < -excess, problem.penalty, alpha)
-    room = np.minimum(alpha, problem.penalty - alpha)  # the rest restore sum_i alpha_i y_i = 0
-    alpha -= (alpha @ problem.y) * problem.y * room / (room.sum() or 1)
-    return result._replace(alpha=problem.clip(alpha))
+    if len(y) < _KERNEL_ROWS * phi.shape[1]:
+        result = solve(y, penalty, kernel=phi @ phi.T, tol=sharper)
+        result = result._replace(weights=(result.alpha * y) @ phi)
+        if _error(problem, result) <= tol:
+            return result._replace(status="optimal")
+    result = solve(y, penalty, features=phi, tol=sharper)
+    return result._replace(status="optimal") if _error(problem, result) <= tol else result
 
 
 @np.errstate(all="ignore")  # an error of NaN meets no tolerance
@@ -375,23 +350,6 @@ def _error(problem: _Problem, result: Any) -> float:
 # KKT conditions, whatever sigma is. A stiffer sigma needs fewer stages, but makes each one harder.
 # The numbers in this part were chosen by timing. They change the speed, and never the answer.
 
-_HARD = 1e6  # penalty times |phi|^2, to stand in for a hard margin
-_SPARE_SHARE, _SPARE_ROWS = 0.1, 50  # keep at least this many beyond those that seem on the margin
-_DOUBTFUL_SHARE = 0.05  # the stages go on while more than this share beyond them are in doubt
-_OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
-_SOLVER_COST = 8  # a row costs the exact solver this many times d what it costs such a pass
-_STAGES = 24  # at most; after that, rounds of the exact solver are the quicker way on
-_SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
-_TALL_ROWS, _TALL = 4000, 16  # past 4000 + 16 d rows, start from a subsample's estimate
-_THINNING = 8  # a subsample takes one row in this many,
-_RARE = 200  # but never thins a class below this many rows
-_FIRST_SIGMA = 4  # times 1 / |phi|^2; this much hardly slows conjugate gradients
-_FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
-_NEAR = 3  # a stage's band has this many rows for each one that is wrong or in doubt
-_DOUBT = 5  # a row is in doubt within this many times the distance that the margin last moved
-_UNSOLVED = 0.1  # sigma is set so that a stage leaves about this much of its work undone,
-_SOFTEN, _STIFFEN = 0.5, 4  # but it changes by no more than these factors
-
 
 class _Estimate(NamedTuple):
     w: _Array
@@ -405,6 +363,9 @@ class _Doubts(NamedTuple):
     doubtful: int  # and how many might be after another stage
 
 
+_HARD = 1e6  # penalty times |phi|^2, to stand in for a hard margin
+
+
 @np.errstate(all="ignore")  # an overflow only spoils the guess
 def _guess(problem: _Problem) -> tuple[_Array, _Array]:
     """An alpha for every row, and the rows for which it is in doubt."""
@@ -415,19 +376,28 @@ def _guess(problem: _Problem) -> tuple[_Array, _Array]:
     spare = _spare(n, d)
     estimate, doubts = _estimate(problem, spare)
     # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
-    count = min(int((1 + _SPARE_SHARE) * doubts.on_margin), 2 * d) + spare
+    count = min(int((1 + _SPARE) * doubts.on_margin), 2 * d) + spare
     return np.nan_to_num(estimate.alpha), doubts.nearest[:count]
+
+
+_OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
+_SOLVER_COST = 8  # a row costs the exact solver this many times d what it costs such a pass
+_FREE_ROWS = 50  # this many more rows hardly slow that solver
 
 
 def _spare(n: int, d: int) -> int:
     """How many doubtful rows are quicker to keep than to settle by another stage."""
-    return _SPARE_ROWS + (n + _OVERHEAD) // (_SOLVER_COST * (d + 1))
+    return _FREE_ROWS + (n + _OVERHEAD) // (_SOLVER_COST * (d + 1))
 
 
 def _usual_square(features: _Features) -> float:
     """|phi_i|^2, if every feature were the size of the median one."""
     n, d = features.shape
     return float(d * np.median(features.squared().expansion(np.ones(n))) / n) or 1.0
+
+
+_STAGES = 24  # at most; after that, rounds of the exact solver are the quicker way on
+_SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
 
 
 def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
@@ -438,11 +408,15 @@ def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
     for _ in range(_STAGES):
         before = estimate.alpha
         estimate, doubts = _stage(problem, estimate, doubtful)
-        clear = doubts.doubtful <= (1 + _DOUBTFUL_SHARE) * doubts.on_margin + spare
+        clear = doubts.doubtful <= (1 + _SPARE / 2) * doubts.on_margin + spare
         if clear and abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum():
             break
         doubtful = min(most, doubts.doubtful)
     return estimate, doubts
+
+
+_FIRST_SIGMA = 4  # times 1 / |phi|^2; this much hardly slows conjugate gradients
+_FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
 
 
 def _from_zero(problem: _Problem) -> _Estimate:
@@ -463,8 +437,13 @@ def _from_subsample(problem: _Problem) -> _Estimate:
     return _Estimate(w, problem.clip(-stiffness * problem.penalty * problem.excess(w)), stiffness)
 
 
+_THINNING = 8  # a subsample takes one row in this many,
+_RARE = 200  # but never thins a class below this many rows
+
+
 def _is_tall(n: int, d: int) -> bool:
-    return n > _TALL_ROWS + _TALL * d
+    """Whether a subsample would still have two rows for each feature, and hundreds besides."""
+    return n > _THINNING * (2 * d + 500)
 
 
 def _subsample(problem: _Problem) -> tuple[_Array, _Problem]:
@@ -475,6 +454,11 @@ def _subsample(problem: _Problem) -> tuple[_Array, _Problem]:
     rows = np.concatenate(chosen)
     features, y, penalty = problem.take(rows)
     return rows, _Problem(features, y, penalty * np.concatenate(scales))
+
+
+_NEAR = 3  # a stage's band has this many rows for each one that is wrong or in doubt
+_UNSOLVED = 0.1  # sigma is set so that a stage leaves about this much of its work undone,
+_SOFTEN, _STIFFEN = 0.5, 4  # but it changes by no more than these factors
 
 
 def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate, _Doubts]:
@@ -509,6 +493,9 @@ def _leverage(features: _Features) -> _Array:
     return lengths / np.median(lengths)
 
 
+_DOUBT = 5  # a row is in doubt within this many times the distance that the margin last moved
+
+
 def _doubts(rows: _Array, clearance: _Array, moved: _Array) -> _Doubts:
     """Judge the rows' clearance by how far the last stage moved the rows that are on the margin."""
     on_margin = clearance <= 0
@@ -517,11 +504,9 @@ def _doubts(rows: _Array, clearance: _Array, moved: _Array) -> _Doubts:
     return _Doubts(rows[np.argsort(clearance)], int(on_margin.sum()), int(doubtful.sum()))
 
 
-_STEPS = 20  # of conjugate gradients in a stage
-_CONVERGED = 1e-2  # or fewer, once the gradient's square has fallen by this factor
+_STEPS = 20  # at most, of conjugate gradients and of each line search
+_ENOUGH = 0.1  # either ends sooner, once its gradient has fallen by this factor
 _RIDGE = 0.1  # times sigma, holds back the intercept, which |w|^2 leaves free
-_FLAT_ENOUGH = 0.1  # a line search ends once the slope has fallen by this factor,
-_TRIALS = 30  # or after this many trials, if rounding prevents that
 
 
 class _Descent(NamedTuple):
@@ -546,7 +531,7 @@ def _descend(
     step, direction = np.zeros(len(gradient)), -gradient / diagonal
     size = first_size = -gradient @ direction
     for _ in range(_STEPS):
-        if size <= _CONVERGED * first_size:
+        if size <= _ENOUGH**2 * first_size:
             break
         rate = y * features.scores(direction)  # at which each margin changes
         slope, curvature = gradient @ direction, (ridge * direction) @ direction
@@ -577,14 +562,14 @@ def _line_search(
     """
     first, fall = problem.clip(unclipped), sigma * rate
     t, low, high, slope_now, bending = 0.0, 0.0, np.inf, slope, first == unclipped
-    for _ in range(_TRIALS):
+    for _ in range(_STEPS):
         t -= slope_now / (curvature + (fall * bending) @ rate)
         if not low < t < high:
             t = (low + high) / 2
         trial = unclipped - t * fall
         a = problem.clip(trial)
         slope_now, bending = slope + t * curvature - (a - first) @ rate, a == trial
-        if abs(slope_now) <= _FLAT_ENOUGH * abs(slope):
+        if abs(slope_now) <= _ENOUGH * abs(slope):
             break
         low, high = (t, high) if slope_now < 0 else (low, t)
     return t

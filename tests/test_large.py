@@ -156,19 +156,37 @@ def test_a_guess_that_outruns_its_band_is_made_again(monkeypatch, rows_solved):
     assert max(rows_solved) < 10_000
 
 
-def test_each_eta_of_a_path_starts_from_the_last_answer(monkeypatch):
+def test_a_path_gives_each_eta_its_own_answer():
     X, y, _ = tall_and_wide("three classes")
-    starts, screened = [], svm_large.solve_screened
-
-    def watching(*arguments, start):
-        starts.append(start)
-        return screened(*arguments, start=start)
-
-    monkeypatch.setattr(svm_large, "solve_screened", watching)
-    first, second = SQSSVM().fit_path(X, y, [256, 4])
-    assert starts[:3] == [None] * 3
-    near([start.alpha for start in starts[3:]], first.alpha_)
+    _, second = SQSSVM().fit_path(X, y, [256, 4])
     near(second.W_, SQSSVM(eta=4).fit(X, y).W_)
+
+
+def test_a_start_is_accepted_and_changes_nothing():
+    X, y = datasets.make_noisy_quadratic(12_000, 2)
+    problem = svm_interior.solve_svm, y, np.full(len(y), 0.01), s_vector(X), 1e-8
+    first = svm_large.solve_screened(*problem)
+    assert (svm_large.solve_screened(*problem, start=first).weights == first.weights).all()
+
+
+@pytest.mark.parametrize("eta", [1e-12, 1e-6])
+@pytest.mark.parametrize("threshold", [0, 1.5])
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_a_tiny_eta_does_not_keep_a_whole_class(eta, threshold, rows_solved):
+    """Every row of the heavier class is then all but on the margin."""
+    X = np.random.default_rng(0).normal(size=(40_000, 3))
+    y = np.where(X[:, 0] * X[:, 1] + X[:, 2] > threshold, 1, -1)
+    assert literal_gap(SQSSVM(eta=eta).fit(X, y), X, y) < 1e-9
+    assert max(rows_solved) < 4000
+
+
+def test_a_subsample_proves_that_many_rows_are_inseparable(monkeypatch, rows_solved):
+    rng = np.random.default_rng(0)
+    X = np.hstack([np.eye(4)[rng.integers(4, size=50_000)] for _ in "abc"])
+    monkeypatch.delattr(svm_large, "_guess")
+    with pytest.raises(NotSeparableError):
+        QSSVM().fit(X, (X[:, 0] > 0) ^ (rng.random(len(X)) < 0.1))
+    assert max(rows_solved) < 1000
 
 
 def test_smo_and_built_features_are_screened_too(monkeypatch):
