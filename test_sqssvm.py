@@ -1,8 +1,9 @@
-"""The claims of Luo et al. (2016) as tests, in the paper's order. Run `python -m pytest`.
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
+"""The claims of Luo et al. (2016) as tests, in the paper's order.
 
-This file needs only sqssvm.py, interior_point.py, smo.py, datasets.py and data/. The claims are
-tested on the literal fits, `fit_primal` and `fit_dual`, and then on the classifier, which reaches
-the same answer in other coordinates.
+`python -m pytest test_sqssvm.py -v` names each one. This file needs only sqssvm.py,
+interior_point.py, smo.py and datasets.py; without data/, it skips the cases on real data.
+A test that takes `literal` runs twice, on `fit_primal` and on `fit_dual`.
 """
 
 import numpy as np
@@ -15,11 +16,6 @@ import smo
 from interior_point import quadprog
 from sqssvm import (
     KKT,
-    QSSVM,
-    QSVM2,
-    SQSSVM,
-    Fit,
-    NotSeparableError,
     QuadraticSurface,
     fit_dual,
     fit_primal,
@@ -32,17 +28,23 @@ from sqssvm import (
     vectorize,
 )
 
-SOLVERS = ("interior-point", "quadprog", "smo")
-ROUTES = (fit_primal, fit_dual, *SOLVERS)
-ROUTES_FOR_SINGULAR_G = (fit_primal, *SOLVERS)
-every_route = pytest.mark.parametrize("route", ROUTES)
-every_solver = pytest.mark.parametrize("solver", SOLVERS)
-both_literal_fits = pytest.mark.parametrize("literal", [fit_primal, fit_dual])
 seeds = pytest.mark.parametrize("seed", range(5))
 pytestmark = pytest.mark.filterwarnings("error:.*did not converge")
 
 CROSS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
 RING = np.vstack([CROSS, 2 * CROSS]), np.repeat([-1, 1], 4)
+BOTH_LABELS = np.array([[0], [0], [1], [1]]), np.array([1, -1, 1, -1])  # no surface separates these
+
+
+@pytest.fixture(scope="module", params=[fit_primal, fit_dual])
+def literal(request):
+    return request.param
+
+
+@pytest.fixture
+def primal():
+    """Where G is singular, there is no DSQSSVM."""
+    return fit_primal
 
 
 def noisy(seed, rows=60, columns=3):
@@ -68,23 +70,18 @@ def random_surface(rng, m):
 
 
 def z_of(fit):
-    """z of a literal fit or of a classifier."""
-    surface = fit.surface if isinstance(fit, Fit) else fit.surface_
-    return np.append(vectorize(surface.W), surface.b)
-
-
-def solve(route, X, y, eta, epsilon=0):
-    """A Fit from fit_primal or fit_dual, or else from the classifier with the solver so named."""
-    if route in SOLVERS:
-        model = SQSSVM(eta=eta, solver=route, epsilon=epsilon).fit(X, y)
-        return Fit(model.surface_, model.xi_, model.alpha_, model.objective_, "optimal", [])
-    return route(X, y, eta, epsilon=epsilon)
+    return np.append(vectorize(fit.surface.W), fit.surface.b)
 
 
 def objective(X, y, eta, z, c, epsilon=0):
     """That of SQSSVM', or of SQSSVM'-epsilon, with the least feasible xi."""
     xi = np.maximum(1 - y * (s_vector(X) @ z + c), 0)
     return z @ g_matrix(X) @ z + epsilon * z @ z + eta * xi.sum()
+
+
+def optimal_c(X, y, eta, fit):
+    """The ends of the interval of c that are optimal with this fit's z."""
+    return smo.intercept_interval(s_vector(X) @ z_of(fit), y, np.full(len(y), float(eta)))
 
 
 def hard_margin(Q, X, y):
@@ -98,6 +95,13 @@ def hard_margin(Q, X, y):
 def assert_near(actual, expected, share=1e-4):
     """Equal to within a share of the largest entry."""
     assert_allclose(actual, expected, rtol=0, atol=share * np.abs(expected).max())
+
+
+def assert_same_fit(fit, other):
+    assert_allclose(fit.objective, other.objective, rtol=1e-6)
+    assert_near([*z_of(fit), fit.surface.c], [*z_of(other), other.surface.c])
+    assert_near(fit.xi, other.xi)
+    assert_near(fit.alpha, other.alpha, 1e-3)
 
 
 # ---- Section 3: the formulation ------------------------------------------------------------------
@@ -174,6 +178,14 @@ def test_definitions_7_to_10_on_a_circle():
     assert_allclose(circle.geometrical_margin([3, 4], -1), -3)  # on the wrong side
 
 
+@pytest.mark.parametrize(("radius", "to_surface"), [(2.1, 0.1), (1.5, -0.5)])
+def test_definition_10_is_the_width_of_the_band_wherever_the_point_lies(radius, to_surface):
+    """These points of class +1 lie between g = 0 and g = 1, and on the wrong side of both."""
+    circle, x = QuadraticSurface(2 * np.eye(2), [0, 0], -4), [radius, 0]
+    assert_allclose(circle.geometrical_margin(x, 1), to_surface)
+    assert_allclose(circle.relative_geometrical_margin(x, 1), 5**0.5 - 2)
+
+
 @seeds
 def test_the_geometrical_margins_end_on_their_surfaces(seed):
     rng = np.random.default_rng(seed)
@@ -201,7 +213,6 @@ def test_the_approximate_margin_is_exact_for_a_plane():
 # ---- The two literal fits ------------------------------------------------------------------------
 
 
-@both_literal_fits
 @pytest.mark.parametrize(
     ("eta", "epsilon", "w", "c", "xi", "alpha", "value"),
     [
@@ -221,6 +232,14 @@ def test_three_points_worked_by_hand(literal, eta, epsilon, w, c, xi, alpha, val
     assert_near([*z_of(fit), fit.surface.c, *fit.xi], [w, 0, c, *xi], 1e-6)
     assert_near([*fit.alpha, fit.objective], [*alpha, value], 1e-6)
     assert_allclose(fit.history[-1].objective, value, rtol=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-2, 1e-4, 1e3])
+def test_eta_is_taken_at_its_word_however_large_or_small(literal, unit):
+    """In other units, the three points have that same surface at eta = 4 / unit^2."""
+    fit = literal(unit * np.array([[-2], [0], [2]]), [1, -1, 1], 4 / unit**2)
+    assert_near(fit.xi, [0, 1, 0])
+    assert_near(np.append(fit.alpha, fit.objective) * unit**2, [2, 4, 2, 6])
 
 
 def spy_on(monkeypatch, module, name):
@@ -243,33 +262,19 @@ def test_fit_primal_hands_quadprog_the_papers_own_g_and_s(monkeypatch):
     assert_allclose(A[:, :9], -y[:, None] * s_vector(X))
 
 
-@pytest.mark.parametrize(
-    ("route", "expected"),
-    [
-        (fit_primal, "quadprog"),
-        (fit_dual, "smo"),
-        ("quadprog", "quadprog"),
-        ("smo", "smo"),
-        ("interior-point", "interior-point"),
-    ],
-)
-def test_each_route_calls_its_own_solver_and_no_other(route, expected, monkeypatch):
-    calls = {
-        "quadprog": spy_on(monkeypatch, interior_point, "quadprog"),
-        "interior-point": spy_on(monkeypatch, interior_point, "solve_svm"),
-        "smo": spy_on(monkeypatch, smo, "solve_svm"),
-    }
-    solve(route, *noisy(0), 20)
-    assert [name for name in calls if calls[name]] == [expected]
+@pytest.mark.parametrize(("penalty", "t"), [(10, 2 / 9), (0.125, 0.125)])
+def test_one_step_of_smo_goes_to_the_best_point_on_its_line_inside_the_box(penalty, t):
+    """The first pair is 4 and 1. On its line the dual is 2t - (4 - 1)^2 t^2 / 2, with t <= eta."""
+    y, phi = [1, 1, -1, -1], [[4], [3], [1], [0]]
+    result = smo.solve_svm(y, penalty, features=phi, max_iter=1, warn=False)
+    assert_allclose(result.alpha, [t, 0, t, 0], atol=1e-14)
 
 
-@both_literal_fits
 def test_a_literal_fit_warns_if_its_solver_stops_short(literal):
     with pytest.warns(UserWarning, match="iteration limit"):
         assert literal(*noisy(0), 20, max_iter=2).status == "iteration limit"
 
 
-@both_literal_fits
 def test_a_literal_hard_margin_warns_if_there_is_none(literal):
     with pytest.warns(UserWarning, match="infeasible"):
         assert literal([[0], [1], [2], [3]], [1, -1, 1, -1], np.inf).status == "infeasible"
@@ -281,117 +286,40 @@ def test_dsqssvm_needs_epsilon_when_g_is_singular(seed):
         fit_dual(*flat(seed), 20)
 
 
-# ---- Every route, one answer ---------------------------------------------------------------------
-
-
-@pytest.mark.parametrize("shape", [(60, 1), (60, 3), (30, 8), (6, 10)])
-@pytest.mark.parametrize("eta", [4, 300])
-@pytest.mark.parametrize("route", [fit_primal, "quadprog"])
-def test_the_fast_fit_is_the_literal_fit(route, shape, eta):
-    X, y = noisy(1, *shape)
-    fast, other = SQSSVM(eta=eta).fit(X, y), solve(route, X, y, eta)
-    assert_allclose(fast.objective_, objective(X, y, eta, z_of(fast), fast.c_), rtol=1e-9)
-    assert_allclose(fast.objective_, other.objective, rtol=1e-7)
-    assert_near(fast.surface_.gradient(X), other.surface.gradient(X))
-    if route == "quadprog":  # fit_primal may pick another z if G is singular, or another c
-        assert_near(z_of(fast), z_of(other))
-        assert_near(fast.decision_function(X), other.surface.value(X))
-
-
 @seeds
-@pytest.mark.parametrize("route", ROUTES[1:])
 @pytest.mark.parametrize(("eta", "epsilon"), [(20, 0), (300, 0), (20, 5)])
-def test_every_output_agrees_with_fit_primal(route, eta, epsilon, seed):
+def test_sqssvm_and_dsqssvm_agree_in_every_output(eta, epsilon, seed):
     X, y = noisy(seed)
-    primal, other = (solve(way, X, y, eta, epsilon) for way in (fit_primal, route))
-    assert_allclose(other.objective, primal.objective, rtol=1e-6)
-    assert_near([*z_of(other), other.surface.c], [*z_of(primal), primal.surface.c])
-    assert_near(other.xi, primal.xi)
-    assert_near(other.alpha, primal.alpha, 1e-3)
+    assert_same_fit(fit_dual(X, y, eta, epsilon=epsilon), fit_primal(X, y, eta, epsilon=epsilon))
 
 
-@pytest.mark.parametrize("name", ["iris", "car", "wisconsin", "seeds"])
-def test_the_three_solvers_agree_on_the_papers_real_data(name):
-    X, y = datasets.load(name)
-    fast, literal, dual = (SQSSVM(eta=16, solver=solver).fit(X, y) for solver in SOLVERS)
-    for other, tolerance in ((literal, 1e-6), (dual, 1e-4)):
-        assert_allclose(other.objective_, fast.objective_, rtol=tolerance)
-        assert_near(z_of(other), z_of(fast), 1e-3)
-        assert_near(other.decision_function(X), fast.decision_function(X), 1e-3)
-
-
-@seeds
-def test_dsqssvm_by_quadprog_gives_the_same_surface(seed):
-    (X, y), eta = noisy(seed), 50
-    signed, G_inverse, n = y[:, None] * s_vector(X), np.linalg.inv(g_matrix(X)), len(y)
-    H = signed @ G_inverse @ signed.T / 2
-    alpha, fval, exitflag, *_ = quadprog(H, -np.ones(n), None, None, [y], [0], 0, eta)
-    z = G_inverse @ (alpha @ signed) / 2
-    vector = abs(alpha - eta / 2).argmin()  # a support vector on the boundary
-    c = 1 / y[vector] - s_vector(X[vector]) @ z
-    model = SQSSVM(eta=eta).fit(X, y)
-    assert exitflag == 1
-    assert_allclose(-fval, model.objective_, rtol=1e-7)
-    assert_near(np.append(z, c), np.append(z_of(model), model.c_))
-    assert_near(alpha, model.alpha_, 1e-3)
-
-
-# ---- Dagher's models -----------------------------------------------------------------------------
-
-
-def dagher_matrix(X, cross_terms):
-    """sum_i (W x_i)'W x_i + 2 sum_i b'W x_i + n b'b as a form in z, with or without the middle."""
-    Ms, (n, m) = [m_matrix(x) for x in X], X.shape
-    middle = sum(Ms) * cross_terms
-    return np.block([[sum(M.T @ M for M in Ms), middle.T], [middle, n * np.eye(m)]])
-
-
-@seeds
-@pytest.mark.parametrize(("model", "cross_terms"), [(QSSVM, True), (QSVM2, False)])
-def test_qsvm1_is_qssvm_and_qsvm2_omits_its_cross_terms(model, cross_terms, seed):
-    X, y = separable(seed)
-    z, c, value = hard_margin(dagher_matrix(X, cross_terms), X, y)
-    fit = model().fit(X, y)
-    assert_allclose(fit.objective_, value, rtol=1e-6)
-    assert_near(np.append(z_of(fit), fit.c_), np.append(z, c))
-
-
-@every_solver
-def test_qsvm2_is_qssvm_on_centred_data_only(solver):
-    X, y = separable(0)
-    centred = X - X.mean(axis=0)
-    assert_near(*(z_of(model(solver=solver).fit(centred, y)) for model in (QSVM2, QSSVM)), 1e-3)
-    assert QSVM2(solver=solver).fit(X, y).objective_ > 1.5 * QSSVM().fit(X, y).objective_
-
-
-@every_solver
-@pytest.mark.parametrize("model", [QSSVM, QSVM2])
-def test_a_hard_margin_is_infeasible_with_outliers(model, solver):
-    with pytest.raises(NotSeparableError):
-        model(solver=solver).fit([[0], [1], [2], [3]], [1, -1, 1, -1])
+@pytest.mark.parametrize(
+    ("name", "eta", "optimum"),
+    [("iris", 16, 616.8054), ("iris", 1024, 9242.452), ("seeds", 64, 1129.874)],
+)
+def test_the_optimum_on_real_data_is_that_of_clarabel_and_piqp(literal, name, eta, optimum):
+    try:
+        X, y = datasets.load(name)
+    except FileNotFoundError:
+        pytest.skip(f"data/{name}.csv is not here")
+    assert_allclose(literal(X, y, eta).objective, optimum, rtol=2e-6)
 
 
 # ---- Section 4: duality and the KKT conditions ---------------------------------------------------
 
-
 ETA = 40
 
 
-@pytest.fixture(scope="module", params=ROUTES)
-def solved_by(request):
-    return request.param
-
-
 @pytest.fixture(scope="module", params=range(3))
-def solved(request, solved_by):
+def solved(request, literal):
     X, y = noisy(request.param, 80)
-    fit = solve(solved_by, X, y, ETA)
+    fit = literal(X, y, ETA)
     return X, y, fit, y * (s_vector(X) @ z_of(fit) + fit.surface.c)
 
 
 @seeds
 def test_kkt_primal_feasibility(seed):
-    """Only fit_primal has xi as unknowns. The other routes define it so that this must hold."""
+    """Only fit_primal has xi as unknowns. fit_dual defines it so that this must hold."""
     X, y = noisy(seed, 80)
     fit = fit_primal(X, y, ETA)
     assert (y * fit.surface.value(X) >= 1 - fit.xi - 1e-9).all() and (fit.xi >= -1e-9).all()
@@ -434,15 +362,20 @@ def test_the_three_cases_of_alpha(solved):
     assert (margins[full] < 1 + 1e-4).all() and (fit.xi[full] > 0.1).any()
 
 
-@every_solver
-def test_the_classifier_gives_the_three_cases_with_no_cut_off(solver):
-    X, y = datasets.load("iris")
-    model = SQSSVM(eta=16, solver=solver).fit(X, y)
-    alpha, xi = model.alpha_, model.xi_
-    assert ((alpha == 0).sum(), (alpha == 16).sum(), len(y)) == (46, 51, 100)
-    assert (xi[alpha < 16] == 0).all() and model.kkt_.gap < 1e-11
-    assert model.support_.tolist() == np.flatnonzero(alpha > 0).tolist()
-    assert model.outliers_.tolist() == np.flatnonzero(xi > 0).tolist()
+@seeds
+def test_dsqssvm_by_quadprog_gives_the_same_surface(literal, seed):
+    (X, y), eta = noisy(seed), 50
+    signed, G_inverse, n = y[:, None] * s_vector(X), np.linalg.inv(g_matrix(X)), len(y)
+    H = signed @ G_inverse @ signed.T / 2
+    alpha, fval, exitflag, *_ = quadprog(H, -np.ones(n), None, None, [y], [0], 0, eta)
+    z = G_inverse @ (alpha @ signed) / 2
+    vector = abs(alpha - eta / 2).argmin()  # a support vector on the boundary
+    c = 1 / y[vector] - s_vector(X[vector]) @ z
+    fit = literal(X, y, eta)
+    assert exitflag == 1
+    assert_allclose(-fval, fit.objective, rtol=1e-7)
+    assert_near(np.append(z, c), np.append(z_of(fit), fit.surface.c))
+    assert_near(alpha, fit.alpha, 1e-3)
 
 
 def test_the_kkt_report_is_near_zero_at_an_optimum(solved):
@@ -475,17 +408,6 @@ def test_the_kkt_report_knows_epsilon():
     assert max(kkt_residuals(X, y, ETA, fit, epsilon=5)) < 1e-6 < kkt_residuals(X, y, ETA, fit).gap
 
 
-@every_solver
-def test_the_classifiers_kkt_report_is_the_literal_one_even_far_from_the_optimum(solver):
-    X, y = noisy(0)
-    assert max(SQSSVM(eta=ETA, solver=solver).fit(X, y).kkt_) < 1e-6
-    with pytest.warns(UserWarning, match="did not converge"):
-        model = SQSSVM(eta=ETA, solver=solver, max_iter=3).fit(X, y)
-    fit = Fit(model.surface_, model.xi_, model.alpha_, model.objective_, "", [])
-    assert_allclose(model.kkt_, kkt_residuals(X, y, ETA, fit), atol=1e-7)
-    assert model.kkt_.gap > 1e-3
-
-
 # ---- Section 4: the theorems ---------------------------------------------------------------------
 
 AWKWARD = {
@@ -496,13 +418,11 @@ AWKWARD = {
 }
 
 
-@pytest.mark.parametrize("route", ROUTES_FOR_SINGULAR_G)
 @pytest.mark.parametrize("name", AWKWARD)
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
-def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(name, route):
+def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(primal, name):
     """SQSSVM' always has an optimum. On awkward data, no step from the fit lowers its value."""
     (X, y), rng = AWKWARD[name], np.random.default_rng(0)
-    fit = solve(route, X, y, 10)
+    fit = primal(X, y, 10)
     z, c, best = z_of(fit), fit.surface.c, fit.objective
     assert 0 <= best < np.inf
     assert_allclose(objective(X, y, 10, z, c), best, rtol=1e-8)
@@ -511,19 +431,24 @@ def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(name, route):
 
 
 @seeds
-@every_route
-def test_theorem_2_the_soft_margin_tends_to_the_hard_one_as_eta_grows(route, seed):
+def test_theorem_2_the_soft_margin_tends_to_the_hard_one_as_eta_grows(literal, seed):
     """On separable data the slack vanishes as eta grows. Follow it to QSSVM's own surface."""
     X, y = separable(seed)
-    hard, path = QSSVM().fit(X, y), [solve(route, X, y, eta) for eta in (8, 32, 1e7, np.inf)]
+    z, c, _ = hard_margin(g_matrix(X), X, y)
+    path = [literal(X, y, eta) for eta in (8, 32, 1e7, np.inf)]
     slack = [fit.xi.sum() for fit in path]
     assert slack[0] > slack[1] > slack[2] and slack[2] < 1e-6 and slack[3] == 0
     for fit in path[2:]:
-        assert_near(np.append(z_of(fit), fit.surface.c), np.append(z_of(hard), hard.c_))
+        assert_near(np.append(z_of(fit), fit.surface.c), np.append(z, c))
+
+
+@pytest.mark.parametrize("eta", [1, 1e3, 1e6])
+def test_theorem_2_needs_separable_data(literal, eta):
+    """A point with both labels has slacks that sum to 2 or more, so they never vanish."""
+    assert_allclose(literal(*BOTH_LABELS, eta).xi.sum(), 4, rtol=1e-6)
 
 
 @seeds
-@both_literal_fits
 def test_theorem_3_z_is_unique_when_g_is_positive_definite(literal, seed):
     """Any change dz costs at least (G's least eigenvalue) |dz|^2, so no other z can tie.
 
@@ -541,25 +466,10 @@ def test_theorem_3_z_is_unique_when_g_is_positive_definite(literal, seed):
             assert rise >= values[0] * dz @ dz - 1e-8 * fit.objective
 
 
-def by_every_way(X, y, eta):
-    """Classifiers fitted by each solver, to the rows in two orders."""
-    orders = np.arange(len(y)), np.random.default_rng(0).permutation(len(y))
-    return [SQSSVM(eta=eta, solver=s).fit(X[rows], y[rows]) for s in SOLVERS for rows in orders]
-
-
-@seeds
-def test_theorem_3_so_every_solver_finds_the_literal_z_in_any_order_of_the_rows(seed):
-    """A unique z cannot depend on the way to it. Compare six ways with fit_primal."""
-    literal = fit_primal(*noisy(seed), 20)
-    for model in by_every_way(*noisy(seed), 20):
-        assert_near(z_of(model), z_of(literal), 1e-3)
-
-
-@pytest.mark.parametrize("route", ROUTES_FOR_SINGULAR_G)
-def test_theorem_3_fails_when_g_is_singular(route):
+def test_theorem_3_fails_when_g_is_singular(primal):
     """There are two optima: add the square of the equation of the data's plane to g, at no cost."""
     X, y = flat(0)
-    fit = solve(route, X, y, 20)
+    fit = primal(X, y, 20)
     normal = np.array([-1, -1 / 2, 1]) / 2  # normal'x + 1 = 0 at every point
     z = z_of(fit) + np.append(vectorize(2 * np.outer(normal, normal)), 2 * normal)
     other = fit._replace(surface=QuadraticSurface.from_vector(z, fit.surface.c + 1))
@@ -570,65 +480,68 @@ def test_theorem_3_fails_when_g_is_singular(route):
 
 
 @pytest.mark.parametrize(("X", "y", "eta"), [(*RING, 1), (*noisy(0), 20), (*separable(0), 1e6)])
-def test_theorem_4_every_optimal_c_lies_between_its_bounds(X, y, eta):
-    """The proof bounds c by the total slack. Both literal c lie in the classifier's interval of
-    optimal c, and that lies within those bounds.
-    """
-    literal = [fit(X, y, eta).surface.c for fit in (fit_primal, fit_dual)]
-    for model in by_every_way(X, y, eta):
-        scores, delta = s_vector(X) @ z_of(model), model.xi_.sum()
-        lower, upper = (1 - delta - scores[y > 0]).max(), (delta - 1 - scores[y < 0]).min()
-        low, high = model.c_interval_
-        assert lower - 1e-6 <= low <= high <= upper + 1e-6
-        assert low - 1e-4 <= min(literal) and max(literal) <= high + 1e-4
-        assert_allclose(model.c_, (low + high) / 2)
+def test_theorem_4_every_optimal_c_lies_between_its_bounds(literal, X, y, eta):
+    """The proof bounds c by the total slack: from below by class +1, and from above by class -1."""
+    fit = literal(X, y, eta)
+    scores, delta = s_vector(X) @ z_of(fit), fit.xi.sum()
+    lower, upper = (1 - delta - scores[y > 0]).max(), (delta - 1 - scores[y < 0]).min()
+    low, high = optimal_c(X, y, eta, fit)
+    assert lower - 1e-6 <= low <= high <= upper + 1e-6
+    assert low - 1e-6 <= fit.surface.c <= high + 1e-6
+
+
+def test_theorem_4_needs_both_classes(literal):
+    """With class +1 alone, z = 0 and any c >= 1 cost nothing. So the fits refuse such data."""
+    X, y = RING[0], np.ones(8)
+    assert [objective(X, y, 1, np.zeros(5), c) for c in (0.5, 1, 1e3, 1e9)] == [4, 0, 0, 0]
+    with pytest.raises(ValueError, match="both"):
+        literal(X, y, 1)
 
 
 @seeds
-def test_theorem_5_c_is_unique_on_separable_data_at_a_large_eta(seed):
-    """Then each class has a point on its margin, which pins c from both sides. So the interval of
-    optimal c is one point, and every way finds it.
-    """
+def test_theorem_5_c_is_unique_on_separable_data_at_a_large_eta(literal, seed):
+    """Then each class has a point on its margin, which pins c from both sides."""
     X, y = separable(seed)
-    eta = 2 * QSSVM().fit(X, y).alpha_.max()
-    primal, dual, models = fit_primal(X, y, eta), fit_dual(X, y, eta), by_every_way(X, y, eta)
-    scores = primal.surface.value(X)
+    eta = 2 * fit_primal(X, y, np.inf).alpha.max()
+    fit = literal(X, y, eta)
+    scores, (_, c, _) = fit.surface.value(X), hard_margin(g_matrix(X), X, y)
     assert_allclose([scores[y > 0].min(), scores[y < 0].max()], [1, -1], atol=1e-6)
-    assert max(np.ptp(model.c_interval_) for model in models) < 1e-5 * abs(scores).max()
-    others = [dual.surface.c, *(model.c_ for model in models)]
-    assert_allclose(others, primal.surface.c, atol=1e-4 * abs(scores).max())
+    assert_allclose([*optimal_c(X, y, eta, fit), fit.surface.c], c, atol=1e-5 * abs(scores).max())
 
 
-def test_theorem_5_fails_at_a_small_eta_where_c_is_a_whole_interval():
-    """On the ring every c from -1.075 to 0.7 has the optimal value, and none beyond."""
-    best = fit_primal(*RING, 1).objective
-    for model in by_every_way(*RING, 1):
-        low, high = model.c_interval_
-        assert_allclose([low, high], [-1.075, 0.7], atol=1e-6)
-        inside = [objective(*RING, 1, z_of(model), c) for c in (low, model.c_, high)]
-        outside = [objective(*RING, 1, z_of(model), c) for c in (low - 0.01, high + 0.01)]
-        assert_allclose([*inside, model.objective_], best)
-        assert min(outside) > best + 0.01
+@pytest.mark.parametrize(
+    ("X", "y", "eta", "ends"),
+    [(*RING, 1, [-1.075, 0.7]), *((*BOTH_LABELS, eta, [-1, 1]) for eta in (1, 1e3, 1e6))],
+)
+def test_theorem_5_needs_a_large_eta_and_separable_data(literal, X, y, eta, ends):
+    """Without either, every c in a whole interval has the optimal value, and none beyond it."""
+    fit = literal(X, y, eta)
+    low, high = optimal_c(X, y, eta, fit)
+    assert_allclose([low, high], ends, atol=1e-6)
+    inside = [objective(X, y, eta, z_of(fit), c) for c in (low, (low + high) / 2, high)]
+    outside = [objective(X, y, eta, z_of(fit), c) for c in (low - 0.01, high + 0.01)]
+    assert_allclose(inside, fit.objective)
+    assert min(outside) > fit.objective + 0.01 * eta
 
 
 EPSILONS = (10, 1, 0.1, 0.01, 1e-4)
 
 
 @pytest.fixture(scope="module", params=(1, 2))
-def perturbed(request, solved_by):
+def perturbed(request, literal):
     """Data with a singular G, the unperturbed fit, and fits for falling epsilon."""
     X, y = flat(request.param)
-    return X, y, SQSSVM(eta=20).fit(X, y), [solve(solved_by, X, y, 20, e) for e in EPSILONS]
+    return X, y, fit_primal(X, y, 20), [literal(X, y, 20, epsilon=e) for e in EPSILONS]
 
 
 def test_lemma_6_the_perturbed_value_tends_to_the_true_one(perturbed):
     """Recompute each value. The first lies clearly above that of SQSSVM', and the last at it."""
     X, y, plain, path = perturbed
     for fit, epsilon in zip(path, EPSILONS, strict=True):
-        literal = objective(X, y, 20, z_of(fit), fit.surface.c, epsilon)
-        assert_allclose(fit.objective, literal, rtol=1e-8)
-    assert path[0].objective > 1.001 * plain.objective_
-    assert_allclose(path[-1].objective, plain.objective_, rtol=2e-6)
+        recomputed = objective(X, y, 20, z_of(fit), fit.surface.c, epsilon)
+        assert_allclose(fit.objective, recomputed, rtol=1e-8)
+    assert path[0].objective > 1.001 * plain.objective
+    assert_allclose(path[-1].objective, plain.objective, rtol=2e-6)
 
 
 def test_remark_1_the_perturbed_value_falls_with_epsilon(perturbed):
@@ -636,12 +549,9 @@ def test_remark_1_the_perturbed_value_falls_with_epsilon(perturbed):
     assert (np.diff([fit.objective for fit in perturbed[3]]) < 0).all()
 
 
-@every_route
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
-def test_remark_1_is_not_strict_when_z_is_zero(route):
+def test_remark_1_is_not_strict_when_z_is_zero(literal):
     """Where each point has both labels, z = 0 is optimal, and epsilon |z|^2 adds nothing."""
-    X, y = [[0], [0], [1], [1]], [1, -1, 1, -1]
-    assert_allclose([solve(route, X, y, 1, e).objective for e in (0.1, 10)], 4)
+    assert_allclose([literal(*BOTH_LABELS, 1, epsilon=e).objective for e in (0.1, 10)], 4)
 
 
 def test_theorem_7_the_perturbed_z_tends_to_the_shortest_optimal_z(perturbed):
@@ -649,52 +559,5 @@ def test_theorem_7_the_perturbed_z_tends_to_the_shortest_optimal_z(perturbed):
     X, _, plain, path = perturbed
     null = np.linalg.eigh(g_matrix(X))[1][:, 0]  # the optimal z are z_of(plain) + t null
     shortest = z_of(plain) - (z_of(plain) @ null) * null
-    assert np.linalg.norm(shortest - z_of(plain)) > 0.01 * np.linalg.norm(shortest)
+    assert np.linalg.norm(z_of(path[0]) - shortest) > 0.01 * np.linalg.norm(shortest)
     assert_near(z_of(path[-1]), shortest, 2e-3)
-
-
-# ---- Properties that follow from the model -------------------------------------------------------
-
-
-def scores(X, y, eta=20, sample_weight=None):
-    return SQSSVM(eta=eta).fit(X, y, sample_weight).decision_function(X)
-
-
-@seeds
-def test_translation_changes_nothing(seed):
-    (X, y), shift = noisy(seed), np.random.default_rng(seed).normal(size=3) * 1e6
-    assert_near(scores(X + shift, y), scores(X, y))
-
-
-@seeds
-def test_rotation_changes_nothing(seed):
-    (X, y), rng = noisy(seed), np.random.default_rng(seed)
-    assert_near(scores(X @ np.linalg.qr(rng.normal(size=(3, 3)))[0], y), scores(X, y))
-
-
-@seeds
-@pytest.mark.parametrize("unit", [1e-6, 1e5])
-def test_a_change_of_units_is_a_change_of_eta(unit, seed):
-    X, y = noisy(seed)
-    assert_near(scores(unit * X, y, 20 / unit**2), scores(X, y, 20))
-    assert_near(scores(unit * X, y, "scale"), scores(X, y, "scale"))
-
-
-@seeds
-@pytest.mark.parametrize("eta", [20, "scale"])
-def test_a_weight_counts_a_row_that_many_times(eta, seed):
-    (X, y), counts = noisy(seed), np.random.default_rng(seed).integers(0, 4, 60)
-    repeated = SQSSVM(eta=eta).fit(X.repeat(counts, axis=0), y.repeat(counts))
-    assert_near(scores(X, y, eta, counts), repeated.decision_function(X))
-
-
-@seeds
-def test_repeating_every_row_changes_nothing(seed):
-    X, y = noisy(seed)
-    assert_near(scores(np.tile(X, (3, 1)), np.tile(y, 3))[:60], scores(X, y))
-
-
-@seeds
-def test_exchanging_the_classes_negates_g(seed):
-    X, y = noisy(seed)
-    assert_near(scores(X, -y), -scores(X, y))
