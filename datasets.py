@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """The data of Luo et al. (2016) and of Mangasarian and Wild's GEPSVM: generators and loaders.
 
 Each returns (X, y), with y = +1 for the source's first class and -1 for the other. The generators
@@ -14,7 +15,6 @@ import csv
 import hashlib
 import http.client
 import os
-import tempfile
 import urllib.request
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -255,7 +255,5 @@ def _fetch(name: str) -> bytes:
     if hashlib.sha256(content).hexdigest() != checksum:
         raise UnavailableError(f"the download of {_UCI + place} failed its SHA-256 check. {advice}")
     cached.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:  # no reader sees half a file
-        (Path(scratch) / filename).write_bytes(content)
-        (Path(scratch) / filename).replace(cached)
+    cached.write_bytes(content)  # if this is cut short, the checksum will tell
     return content

@@ -1,6 +1,7 @@
-"""Proximal planes, after Mangasarian and Wild: each class lies near a plane x'w - b = 0.
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
+"""Proximal planes, after Mangasarian and Wild's slides: each class lies near a plane x'w - b = 0.
 
-The proximal SVM, equation (2) of the slides, uses the two parallel planes x'w - b = +1 and -1:
+Fung and Mangasarian's proximal SVM, equation (2), uses the parallel planes x'w - b = +1 and -1:
 
     minimise  |w|^2/2 + c |rho|^2   subject to   y_i (x_i'w - b) = 1 - rho_i.
 
@@ -8,8 +9,8 @@ GEPSVM, equation (3), gives each class a plane of its own, near its rows and far
 
     minimise  (|near w - b|^2 + c (|w|^2 + b^2)) / |far w - b|^2,
 
-and assigns a point to the nearer plane. For the kernel forms, equation (7), pass each point's row
-K(x, A') in place of x. Both models cost O(n) in the rows.
+and assigns a point to the nearer plane. Both models cost O(n) in the rows. For the kernel forms,
+equation (7), pass each point's row K(x, A') in place of x; with n columns, they cost O(n^3).
 
 >>> t = np.array([-2.0, -1, 1, 2])
 >>> rising, falling = np.column_stack([t, t]), np.column_stack([t, -t])

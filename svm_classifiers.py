@@ -237,6 +237,26 @@ class Classifier:
 
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
+    def get_metadata_routing(self) -> Any:
+        """For scikit-learn's routing: `fit` and `score` can take a `sample_weight`."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in (request.fit, request.score):
+            method.add_request(param="sample_weight", alias=None)  # until the caller says
+        return copy.deepcopy(getattr(self, "_metadata_request", request))
+
+    def set_fit_request(self: _Self, *, sample_weight: bool | str | None) -> _Self:
+        return self._request("fit", sample_weight)
+
+    def set_score_request(self: _Self, *, sample_weight: bool | str | None) -> _Self:
+        return self._request("score", sample_weight)
+
+    def _request(self: _Self, method: str, alias: bool | str | None) -> _Self:
+        self._metadata_request = self.get_metadata_routing()  # a name that its `clone` keeps
+        getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
+        return self
+
 
 def by_class(values: Iterable[Any], gather: Any = np.array) -> Any:
     """A fitted attribute, from its value for each surface: the only one, or else all of them."""

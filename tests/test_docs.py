@@ -5,12 +5,14 @@ import operator
 import re
 import shlex
 import shutil
+import types
 
 import pytest
 from known import ROOT
 
 import interior_point
 import svm_cli
+import svm_interior
 
 PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -50,7 +52,8 @@ def test_every_exercise_has_an_answer_that_runs():
 def test_the_interior_point_page_cites_steps_that_exist():
     text = (ROOT / "docs" / "interior-point.md").read_text(encoding="utf-8")
     names = re.findall(r"`(_[\w.]+)`", text)
-    assert names and all(map(callable, operator.attrgetter(*names)(interior_point)))
+    both = types.SimpleNamespace(**vars(interior_point) | vars(svm_interior))
+    assert names and all(map(callable, operator.attrgetter(*names)(both)))
 
 
 @pages_with("console")

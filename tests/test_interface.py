@@ -175,6 +175,25 @@ def test_scikit_learns_tools(main_model):
     assert model_selection.GridSearchCV(steps, grid).fit(*data).best_score_ > 0.9
 
 
+def test_scikit_learns_metadata_routing(main_model):
+    sklearn = pytest.importorskip("sklearn", minversion="1.4")
+    from sklearn import model_selection, pipeline, preprocessing
+
+    weights = np.arange(16.0) % 3
+    scaler = preprocessing.StandardScaler()
+    expected = copy.deepcopy(main_model).fit(scaler.fit_transform(X), Y, weights)
+    with sklearn.config_context(enable_metadata_routing=True):
+        steps = pipeline.make_pipeline(scaler.set_fit_request(sample_weight=False), main_model)
+        assert steps.fit(X, Y).score(X, Y) == 1
+        assert model_selection.cross_val_score(steps, X, Y, cv=2).mean() > 0.9
+        with pytest.raises(ValueError, match="set_fit_request"):
+            steps.fit(X, Y, sample_weight=weights)
+        main_model.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        steps = sklearn.clone(steps).fit(X, Y, sample_weight=weights)
+        near(steps.decision_function(X), expected.decision_function(scaler.transform(X)))
+        assert steps.score(X, Y ^ (weights == 0), sample_weight=weights) == 1
+
+
 def test_data_frames_keep_their_column_names(main_model):
     pandas = pytest.importorskip("pandas")
     frame, labels = (

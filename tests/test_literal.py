@@ -1,6 +1,7 @@
-"""fit_primal can be pasted into a reader's own file, where an edit gives the edited model."""
+"""The literal fits as a reader uses them: pasted and edited, on raw data, and in a notebook."""
 
 import inspect
+import warnings
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from known import THREE, near
 import datasets
 import sqssvm
 from sqssvm import TooLargeError, fit_dual, fit_primal, kkt_residuals
+from svm_classifiers import SQSSVM
 
+both_fits = pytest.mark.parametrize("literal", [fit_primal, fit_dual])
 SQUARED_HINGE = ("f[xi] = eta", "Q[xi, xi] = 2 * eta * np.eye(n)")
 FREE_SLACKS = ("lb[xi] = 0", "pass")
 EQUALITIES = ("A, limits, Aeq=None, beq=None", "None, None, A, limits")
@@ -36,7 +39,7 @@ def pasted(*edits):
         ([DIAGONAL], lambda shortfall: np.maximum(shortfall, 0), 626.7357),
     ],
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_an_edited_copy_gives_the_edited_model(edits, loss, optimum):
     X, y = datasets.load("iris")
     surface, _, alpha, objective, *_ = pasted(*edits)(X, y, 16)
@@ -46,7 +49,68 @@ def test_an_edited_copy_gives_the_edited_model(edits, loss, optimum):
     assert np.allclose(np.triu(surface.W, 1), 0) == (DIAGONAL in edits)
 
 
-@pytest.mark.parametrize("literal", [fit_primal, fit_dual])
+def assert_right(fit, X, y, eta):
+    """The classifier centres its data, so no shift troubles it."""
+    xi = np.maximum(1 - y * fit.surface.value(X), 0)
+    recomputed = (fit.surface.gradient(X) ** 2).sum() + eta * xi.sum()
+    near([fit.objective, recomputed], SQSSVM(eta=eta).fit(X, y).objective_, 1e-4)
+
+
+@both_fits
+@pytest.mark.parametrize("seed", range(16))
+def test_a_shift_changes_nothing_or_else_the_fit_advises_centring(literal, seed):
+    (X, y), rng = datasets.load("iris"), np.random.default_rng(seed)
+    X = X + 10 ** (2 + seed / 3) * rng.permutation([1, *rng.integers(-1, 2, 3)])
+    eta = rng.choice([1, 16, 256])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", UserWarning)
+        try:
+            fit = literal(X, y, eta)
+        except UserWarning as warning:
+            assert "centre it" in str(warning).lower() and seed > 3
+        else:
+            assert_right(fit, X, y, eta)
+
+
+@both_fits
+@pytest.mark.parametrize(("mean", "spread"), [(2005, 10), (2021, 1), (40.73, 0.05), (-73.95, 0.04)])
+@pytest.mark.parametrize("eta", [16, 1024])
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_column_of_years_or_of_degrees_is_right_with_no_warning(literal, mean, spread, eta):
+    X, y = datasets.load("iris")
+    X[:, 2] = mean + spread * (X[:, 2] - X[:, 2].mean()) / X[:, 2].std()
+    assert_right(literal(X, y, eta), X, y, eta)
+
+
+def test_the_dual_keeps_its_intercept_where_it_warns():
+    X, y = datasets.load("iris")
+    X[:, 2] += 10_000
+    with pytest.warns(UserWarning, match=r"X\[:, 2\] lies so far") as caught:
+        fit = fit_dual(X, y, 16)
+    assert (fit.predict(X) == y).mean() == 0.94 and caught.pop(UserWarning).filename == __file__
+
+
+@both_fits
+def test_each_row_may_have_its_own_eta(literal):
+    """Only the middle point has slack, so its eta alone sets w = eta / 8."""
+    X, y = THREE
+    fit = literal(X, y, [100, 2, 50])
+    near([fit.surface.W[0, 0], *fit.xi, *fit.alpha, fit.objective], [0.25, 0, 1.5, 0, 1, 2, 1, 3.5])
+    assert max(kkt_residuals(X, y, [100, 2, 50], fit)) < 1e-6 < kkt_residuals(X, y, 4, fit).gap
+
+
+@both_fits
+def test_a_fit_predicts_counts_its_steps_and_prints_briefly(literal):
+    X, y = datasets.load("iris")
+    fit = literal(X, y, 1024)
+    assert fit.predict(X).tolist() == np.sign(fit.surface.value(X)).tolist()
+    assert f"optimal after {fit.iterations} steps" in repr(fit) and len(repr(fit)) < 300
+    limit = {fit_primal: 3, fit_dual: 250}[literal]  # SMO's history thins out after 200 steps
+    with pytest.warns(UserWarning, match="iteration limit"):
+        assert literal(X, y, 1e5, max_iter=limit).iterations == limit
+
+
+@both_fits
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
@@ -58,6 +122,8 @@ def test_an_edited_copy_gives_the_edited_model(edits, loss, optimum):
         ({"X": [0, 1, 2]}, "2-D"),
         ({"eta": 0}, "eta must be"),
         ({"eta": "scale"}, "eta must be"),
+        ({"eta": [1, 2]}, "lengths differ"),
+        ({"eta": [1, -2, 3]}, r"eta\[1\] must be"),
         ({"epsilon": -1}, "epsilon must be"),
     ],
 )
@@ -78,3 +144,8 @@ def test_a_problem_that_is_too_large_is_refused_first(literal, shape, monkeypatc
 def test_the_kkt_report_needs_the_fits_own_data():
     with pytest.raises(ValueError, match="shape"):
         kkt_residuals([[0], [1]], [1, -1], 1, fit_primal(*THREE, 1))
+
+
+def test_the_kkt_report_sends_a_classifier_to_its_own():
+    with pytest.raises(TypeError, match="kkt_"):
+        kkt_residuals(*THREE, 100, SQSSVM(eta=100).fit(*THREE))

@@ -87,6 +87,23 @@ def test_planted_solutions_and_their_multipliers(spread, seed):
 
 
 @seeds
+def test_scaling_copes_with_units_that_span_twelve_decades(seed):
+    problem, optimum = planted(seed, spread=6)
+    result = quadprog(*problem)
+    assert result.exitflag == 1
+    near(result.fval, optimum, 1e-6)
+
+
+@pytest.mark.parametrize("seed", range(100, 110))
+@pytest.mark.parametrize("unit", [1e-12, 1e8, 1e12])
+def test_an_easy_problem_is_as_easy_in_any_unit_of_x(unit, seed):
+    (H, f, A, b, Aeq, beq, lb, ub), optimum = planted(seed)
+    result = quadprog(H, f * unit, A, b * unit, Aeq, beq * unit, lb * unit, ub * unit)
+    assert result.exitflag == 1
+    near(result.fval, optimum * unit**2, 1e-6)
+
+
+@seeds
 def test_planted_infeasibility(seed):
     (H, f, A, b, *rest), rng = planted(seed)[0], np.random.default_rng(seed)
     rows, limits = rng.normal(size=(3, len(f))), rng.normal(size=3)
@@ -116,6 +133,33 @@ def test_the_iteration_limit_returns_the_last_iterate():
 def test_x0_and_options_are_taken_by_position(x0, options, capsys):
     assert (quadprog(*EXAMPLE, [], [], [], [], x0, options).x == quadprog(*EXAMPLE).x).all()
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("name", ["StepTolerance", "TolX"])
+def test_a_step_tolerance_never_ends_the_solve_early(name):
+    assert (quadprog(*EXAMPLE, options={name: 0.5}).x == quadprog(*EXAMPLE).x).all()
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"A": [[1, 1, 1], [-1, 0, 0]], "b": [1, -2]},
+        {"Aeq": [1, 1, 1], "beq": 1, "lb": 0},
+        {"lb": [1, 2, 3], "ub": 9},
+    ],
+)
+def test_with_no_objective_the_constraints_give_the_size(limits):
+    x, fval, exitflag, output, _ = quadprog([], [], **limits)
+    assert (x.shape, fval, exitflag) == ((3,), 0, 1) and output.constrviolation < 1e-8
+
+
+def test_a_matrix_of_bounds_is_read_by_rows():
+    near(quadprog(np.eye(4), None, lb=[[1, 2], [3, 4]]).x, [1, 2, 3, 4])
+
+
+def test_a_result_prints_in_a_few_lines():
+    result = quadprog(np.eye(300), np.ones(300), lb=0)
+    assert "exitflag=1" in repr(result) and len(repr(result)) < 300 > len(repr(result.output))
 
 
 @pytest.mark.parametrize("name", ["MaxIterations", "MaxIter"])

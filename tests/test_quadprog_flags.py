@@ -64,6 +64,29 @@ def test_flag_1_waits_for_the_small_component_at_any_iteration_limit(huge, small
     assert_allclose([r.x[1] for r in results if r.exitflag == 1], max(-small, 0), atol=1e-4)
 
 
+@pytest.mark.parametrize("name", ["haberman", "bupa", "seeds"])
+@pytest.mark.parametrize("penalty", [1e-3, 1, 1e3, 1e5])
+def test_a_positive_flag_agrees_with_the_primal_problem(name, penalty):
+    """On raw columns, the quadratic kernel's dual loses most or all of its digits to rounding."""
+    X, y = (part[::4] for part in datasets.load(name))
+    extended = np.column_stack([X, np.ones(len(X))])
+    phi = (extended[:, :, None] * extended[:, None]).reshape(len(X), -1)  # K = (1 + x'z)^2
+    H = (1 + X @ X.T) ** 2 * np.outer(y, y)
+    _, fval, exitflag, *_ = quadprog(H, -np.ones(len(y)), None, None, [y], [0], 0, penalty)
+    assert exitflag > 0 or penalty > 1e-3
+    if exitflag > 0:
+        primal = solve_svm(y, penalty, features=phi)
+        xi = np.maximum(1 - y * (phi @ primal.weights + primal.intercept), 0)
+        near(-fval, primal.weights @ primal.weights / 2 + penalty * xi.sum(), 2e-6)
+
+
+def test_a_large_objective_is_not_taken_for_a_rounded_zero():
+    X, y = datasets.load("haberman")
+    H = (1 + X @ X.T) ** 2 * np.outer(y, y)
+    result = quadprog(H, -np.ones(len(y)), None, None, [y], [0], 0, 1e5, max_iter=50)
+    assert result.exitflag <= 0 or result.fval == pytest.approx(-1.55069e7, rel=1e-5)
+
+
 # ---- A right answer gets a positive flag ---------------------------------------------------------
 
 
@@ -84,6 +107,17 @@ def test_a_portfolio_with_no_variance(budget, seed):
     x, fval, exitflag, *_ = quadprog(H, None, Aeq=np.ones(20), beq=budget, lb=0)
     assert exitflag > 0 and abs(fval) < 1e-12 * H.max() * budget**2
     assert x.min() > -1e-9 * budget and abs(x.sum() / budget - 1) < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("budget", [1, 1e4, 1e8])
+def test_a_zero_optimum_that_avoids_every_variable_with_a_cost(budget, seed):
+    rng = np.random.default_rng(seed)
+    returns, fees = rng.normal(size=(8, 20)) / 100, np.arange(20) < 3
+    mix = rng.random(20) * ~fees
+    returns -= np.outer(returns @ mix, mix) / (mix @ mix)
+    _, fval, exitflag, *_ = quadprog(np.cov(returns.T), fees, Aeq=np.ones(20), beq=budget, lb=0)
+    assert exitflag == 1 and abs(fval) < 1e-12 * budget**2
 
 
 @pytest.mark.parametrize("name", ["wpbc", "bupa", "cleveland"])

@@ -1,5 +1,6 @@
 """Files that are copied into an empty folder work there, with NumPy alone."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -9,19 +10,26 @@ import pytest
 from known import ROOT, near
 
 import datasets
+import interior_point
+import sqssvm
+import svm_classifiers
+import svm_interior
 
 # -I would also hide the folder, and an installed copy of the project must not stand in.
 ONLY_THIS_FOLDER = f"""
-import os, sys
+import os, sys, warnings
+warnings.filterwarnings("ignore", ".* encountered in matmul")  # pyproject.toml says why
 for name in {[path.stem for path in ROOT.glob("*.py")] + ["scipy", "sklearn", "matplotlib"]}:
     if not os.path.exists(name + ".py"):
         sys.modules[name] = None
 """
+CLASSIFIER = "sqssvm svm_fast svm_classifiers"
 FIT = """
-import numpy as np, sqssvm
+import numpy as np
+from svm_classifiers import SQSSVM
 X = np.random.default_rng(0).normal(size={shape})
 y = X[:, 0] * X[:, 1] > 0
-print(sqssvm.SQSSVM(solver={solver!r}).fit(X, y).score(X, y) > 0.9)
+print(SQSSVM(solver={solver!r}).fit(X, y).score(X, y) > 0.9)
 """
 
 
@@ -44,7 +52,10 @@ def alone(tmp_path):
         ("smo", "optimal: w = [0.4], c = -1.400000"),
         ("gepsvm", "GEPSVM 8, proximal SVM 4"),
         ("sqssvm", "needs interior_point.py beside sqssvm.py"),
-        ("sqssvm smo", "smo:  g(x) = 0.666667*x1^2 + 0.666667*x2^2 - 1.66667,  objective 35.5556"),
+        (
+            "sqssvm smo",
+            "fit_dual:  g(x) = 0.666667*x1^2 + 0.666667*x2^2 - 1.66667,  objective 35.5556",
+        ),
     ],
 )
 def test_a_file_run_as_a_script_prints_its_example(alone, files, expected):
@@ -60,14 +71,14 @@ def test_the_generators_work_alone(alone):
 @pytest.mark.parametrize(
     ("helper", "solver", "shape"),
     [
-        ("interior_point", "interior-point", (3000, 24)),
-        ("interior_point", "interior-point", (200, 60)),
-        ("interior_point", "quadprog", (300, 4)),
+        ("interior_point svm_interior", "interior-point", (3000, 24)),
+        ("interior_point svm_interior", "interior-point", (200, 60)),
+        ("interior_point svm_interior", "quadprog", (300, 4)),
         ("smo", "smo", (2000, 12)),
     ],
 )
 def test_one_solver_beside_it_is_enough(alone, helper, solver, shape):
-    assert alone(f"sqssvm {helper}", FIT.format(shape=shape, solver=solver)) == "True"
+    assert alone(f"{CLASSIFIER} {helper}", FIT.format(shape=shape, solver=solver)) == "True"
 
 
 @pytest.mark.parametrize(
@@ -75,13 +86,12 @@ def test_one_solver_beside_it_is_enough(alone, helper, solver, shape):
     [("smo", (50, 2), "smo"), ("interior-point", (20_000, 2), "svm_large")],
 )
 def test_a_missing_file_is_named(alone, solver, shape, missing):
-    out = alone("sqssvm interior_point", FIT.format(shape=shape, solver=solver))
+    out = alone(f"{CLASSIFIER} interior_point svm_interior", FIT.format(shape=shape, solver=solver))
     assert out.endswith(f"this fit needs {missing}.py beside sqssvm.py")
 
 
 LITERAL_FITS = """
-import numpy as np, sqssvm, interior_point
-assert not hasattr(sqssvm, "SQSSVM") and not hasattr(interior_point, "solve_svm")
+import numpy as np, sqssvm
 X, y = np.load("X.npy"), np.load("y.npy")
 for eta in {etas}:
     for literal in (sqssvm.fit_primal, sqssvm.fit_dual):
@@ -99,24 +109,47 @@ for eta in {etas}:
         ("wisconsin", {1: 79.60307, 256: 7061.957}),
     ],
 )
-def test_both_files_cut_at_their_line_reach_the_known_optima(alone, tmp_path, name, optima):
-    for file in ("sqssvm.py", "interior_point.py"):
-        text = (ROOT / file).read_text(encoding="utf-8")
-        top, _ = text.split("Everything above works on its own")
-        (tmp_path / file).write_text(top, encoding="utf-8")
+def test_the_text_alone_reaches_the_known_optima(alone, tmp_path, name, optima):
     X, y = datasets.load(name, drop_missing=True)
     np.save(tmp_path / "X.npy", X)
     np.save(tmp_path / "y.npy", y)
-    out = alone("smo", LITERAL_FITS.format(etas=list(optima)))
+    out = alone("sqssvm interior_point smo", LITERAL_FITS.format(etas=list(optima)))
     assert "Error" not in out and "Warning" not in out, out
     near(np.array(out.split(), dtype=float) / np.repeat(list(optima.values()), 2), 1, 2e-6)
 
 
-def test_the_five_files_pass_their_own_tests(alone, tmp_path):
-    """A share of them is enough to use every file, the data and every solver."""
-    shutil.copytree(ROOT / "data", tmp_path / "data")
+@pytest.mark.parametrize(
+    ("with_data", "outcome"), [(True, r"\d+ passed, \d+ de"), (False, "6 skipped")]
+)
+def test_the_text_passes_its_own_tests(alone, tmp_path, with_data, outcome):
+    """A share of them is enough to use every file and the data."""
+    if with_data:
+        shutil.copytree(ROOT / "data", tmp_path / "data")
     out = alone(
         "sqssvm interior_point smo datasets test_sqssvm",
-        "import pytest; print(pytest.main(['-q', '-k', 'real_data or kkt or theorem_4']) == 0)",
+        "import pytest; print(pytest.main(['-q', '-k', 'real_data or theorem_4']) == 0)",
     )
-    assert out.endswith("True"), out
+    assert out.endswith("True") and re.search(outcome, out), out
+
+
+@pytest.mark.parametrize(
+    ("statement", "files"),
+    [
+        ("from sqssvm import SQSSVM", "svm_classifiers.py, svm_fast.py, svm_interior.py beside"),
+        ("from interior_point import solve_svm", "svm_interior.py"),
+    ],
+)
+def test_the_text_names_the_files_that_hold_a_name(alone, statement, files):
+    stars = "from sqssvm import *; from interior_point import *; print(fit_primal, quadprog)\n"
+    first, *_, last = alone("sqssvm interior_point", stars + statement).splitlines()
+    assert "function fit_primal" in first and last.startswith("ImportError") and files in last
+
+
+@pytest.mark.parametrize(
+    ("text", "toolkit"), [(sqssvm, svm_classifiers), (interior_point, svm_interior)]
+)
+def test_with_the_toolkit_its_names_can_be_imported_from_the_text(text, toolkit):
+    starred = {}
+    exec(f"from {text.__name__} import *", starred)
+    assert all(starred[name] is getattr(toolkit, name) for name in toolkit.__all__)
+    assert not hasattr(text, "no_such_name")
