@@ -471,6 +471,9 @@ def _check_svm(
         return y, penalty, matrix
     if matrix.shape[1] != len(y) or largest(matrix - matrix.T) > _ASYMMETRY * largest(matrix):
         raise ValueError("kernel must be a square, symmetric matrix")
+    with contextlib.suppress(np.linalg.LinAlgError):  # as_convex would hold three more matrices
+        _cholesky_solver(matrix.copy(), _JITTER[-1])
+        return y, penalty, matrix
     convex = interior_point.as_convex(matrix, interior_point.precision_of(kernel))
     if convex is None:
         raise ValueError("kernel must be positive semidefinite")

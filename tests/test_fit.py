@@ -1,5 +1,7 @@
 """SQSSVM's known answers, on all three routes, and its options and attributes."""
 
+import warnings
+
 import numpy as np
 import pytest
 from known import LINE, RING, THREE, blobs, every_route, line, near
@@ -282,11 +284,21 @@ def test_a_fit_that_stops_short_warns_and_shows_its_gap(solver):
     assert model.kkt_.gap > 1e-3
 
 
+@pytest.mark.parametrize("tol", [1e-8, 1e-5, 1e-3])
+def test_a_fit_warns_exactly_when_its_error_passes_both_tol_and_1e_6(tol):
+    for steps in range(4, 14):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model = SQSSVM(eta=64, tol=tol, max_iter=steps).fit(*datasets.load("iris"))
+        warned = any("did not converge" in str(each.message) for each in caught)
+        assert warned == (model.kkt_.gap > max(tol, 1e-6))
+
+
 @pytest.mark.parametrize("model", [SQSSVM, QSSVM])
 def test_a_warning_does_not_advise_what_is_already_so(model):
     with pytest.warns(UserWarning, match="did not converge") as caught:
         model(standardize=True, max_iter=2).fit(*RING)
-    advice = str(caught[0].message)
+    advice = str(caught.pop(UserWarning).message)
     assert "standardize" not in advice and ("smaller eta" in advice) == (model is SQSSVM)
 
 

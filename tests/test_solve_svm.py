@@ -79,7 +79,7 @@ def test_the_finish_puts_each_row_exactly_in_one_of_three_cases(form, copies, se
 
 
 @pytest.mark.parametrize("fault", ["singular", "wrong"])
-def test_a_finish_that_fails_leaves_the_svm_interior(fault, monkeypatch):
+def test_a_finish_that_fails_leaves_the_interior_point(fault, monkeypatch):
     def broken(svm, free, alpha, rows):
         if fault == "singular":
             raise np.linalg.LinAlgError
@@ -146,13 +146,24 @@ def test_problems_on_which_mehrotras_corrector_alone_cycles(seed):
     assert svm_interior.solve_svm(y, penalty, features=X, max_iter=25).status == "optimal"
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("decades", [4, 6])
+def test_mixed_units_that_stall_the_kernel_are_solved_in_orthogonal_coordinates(decades, seed):
+    X, y = datasets.make_noisy_quadratic(30, 20, seed=seed)
+    scales = np.logspace(0, decades, 60)[np.r_[:10, 50:60]]
+    wide = np.hstack([X * scales, np.zeros((30, 40))])
+    result, narrow = (svm_interior.solve_svm(y, 100, features=phi) for phi in (wide, X * scales))
+    assert result.status == narrow.status == "optimal"
+    near(wide @ result.weights, X * scales @ narrow.weights, 1e-6)
+
+
 def test_the_blocked_cholesky_solver():
     rng = np.random.default_rng(0)
     root, x = rng.normal(size=(200, 150)), rng.normal(size=150)
     near(svm_interior._cholesky_solver(root.T @ root, 0)(root.T @ root @ x), x, 1e-10)
 
 
-def test_unscaled_data_are_solved_by_svm_interior_and_named_by_smo():
+def test_unscaled_data_are_solved_by_interior_point_and_named_by_smo():
     X, y = MIXED[0] * 1e4, MIXED[1]
     result = svm_interior.solve_svm(y, 1, features=X)
     near([result.weights[0] * 1e5, result.intercept], [4, -1.4])
