@@ -1,4 +1,4 @@
-"""Time SQSSVM beside PIQP, Clarabel, scikit-learn and an earlier release, in one run.
+"""Time SQSSVM beside PIQP, Clarabel and scikit-learn, in one run.
 
 It needs Unix and the `bench` extra. Each contestant has its own process, and they take turns, so
 that all meet the same conditions. A time is the median of three turns of 0.4 s or more; a slow
@@ -12,21 +12,18 @@ import argparse
 import contextlib
 import functools
 import importlib
-import io
 import math
 import multiprocessing
 import os
 import platform
 import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 import timeit
 import tracemalloc
 import warnings
-import zipfile
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -40,12 +37,11 @@ import datasets
 from experiments import peers
 from experiments.common import available, print_table
 from experiments.maros_meszaros import read
-from sqssvm import SQSSVM
 from svm_baselines import gaussian_kernel
+from svm_classifiers import SQSSVM
 from svm_tuning import ETA_GRID, stratified_split
 
-PARTS = ("peers", "rows", "mnist", "spambase", "command", "smo", "grid", "finish")
-RELEASE = "e5fa1f5"  # the last commit that built phi for every row
+PARTS = ("peers", "rows", "mnist", "spambase", "extremes", "command", "smo", "grid", "finish")
 BUNDLED = ("bupa", "car", "cleveland", "haberman", "iris", "seeds", "votes", "wisconsin", "wpbc")
 AGREEMENT = 1e-6
 OFF_MARGIN = 1e-6  # a margin further than this from 1 is not rounding
@@ -54,6 +50,8 @@ TURN_SECONDS = 0.4  # a quick job is repeated for this long in each turn
 ENOUGH_SECONDS = 5  # a contestant that has used this much takes no more turns
 PEER_LIMIT, OWN_LIMIT = 20, 150  # seconds; with these, the whole run takes about ten minutes
 failures: list[str] = []
+releases: list[Path] = []  # other copies of this project, to time beside this one
+beside_releases: list[list[Any]] = []
 
 # ---- Timing --------------------------------------------------------------------------------------
 
@@ -107,8 +105,17 @@ def turn(job: Callable[..., Any], arguments: Any) -> Timing:
     return Timing(statistics.median(times), peak_megabytes() - before, objective)
 
 
-def measure(name: str, *entries: Entry) -> list[Timing]:
+def measure(name: str, ours: Entry, *others: Entry) -> list[Timing]:
+    """A timing for each entry. Our job is also timed on any other releases, for the last table."""
     print(f"Timing {name}", file=sys.stderr)
+    entries = [ours, *others, *(ours._replace(release=folder) for folder in releases)]
+    timings = take_turns(entries)
+    for folder, old in zip(releases, timings[1 + len(others) :], strict=True):
+        beside_releases.append([name, timings[0], folder.name, old, speed_up(timings[0], old)])
+    return timings[: 1 + len(others)]
+
+
+def take_turns(entries: list[Entry]) -> list[Timing]:
     turns: list[list[Timing]] = [[] for _ in entries]
     with contextlib.ExitStack() as stack:
         context = multiprocessing.get_context("forkserver")
@@ -130,7 +137,7 @@ def measure(name: str, *entries: Entry) -> list[Timing]:
 def speed_up(mine: Timing, other: Timing) -> str:
     if mine.status != "finished" or other.status == "refused":
         return ""
-    ratio = f"{other.seconds / mine.seconds:.1f}"
+    ratio = f"{other.seconds / mine.seconds:.3g}"
     return f"over {ratio}" if other.status == "stopped" else ratio
 
 
@@ -162,10 +169,6 @@ def titled(name: str, X: Any) -> str:
     return "{} {:,} × {}".format(name, *X.shape)
 
 
-def both_versions(job: Callable[..., Any], arguments: Any, release: Path) -> list[Entry]:
-    return [Entry(job, arguments), Entry(job, arguments, release=release)]
-
-
 def peer_entries(data: Any, *jobs: Callable[..., Any]) -> list[Entry]:
     return [Entry(job, data, PEER_LIMIT) for job in jobs]
 
@@ -183,38 +186,38 @@ def small_or_tall() -> Iterator[tuple[str, Any]]:
     yield from (("Skin", data) for data in skin)
 
 
-def beside_compiled_solvers(release: Path) -> None:
+def beside_compiled_solvers() -> None:
     same, different = [], []
     for name, data in small_or_tall():
         name = titled(name, data[0])
         jobs = peers.with_piqp, peers.with_clarabel, peers.svc_quadratic, peers.svc_gaussian
-        entries = both_versions(peers.ours, data, release) + peer_entries(data, *jobs)
-        mine, old, piqp, clarabel, *svcs = measure(name, *entries)
+        entries = Entry(peers.ours, data), *peer_entries(data, *jobs)
+        mine, piqp, clarabel, *svcs = measure(name, *entries)
         faster = min(piqp, clarabel, key=lambda rival: rival.seconds)
-        apart = difference(name, mine, [old, piqp, clarabel])
-        same.append([name, mine, old, piqp, clarabel, speed_up(mine, faster), apart])
+        apart = difference(name, mine, [piqp, clarabel])
+        same.append([name, mine, piqp, clarabel, speed_up(mine, faster), apart])
         different.append([name, *svcs])
-    header = ["Problem", "Ours", "Release", "PIQP", "Clarabel", "Speed-up over the faster peer"]
+    header = ["Problem", "Ours", "PIQP", "Clarabel", "Speed-up over the faster peer"]
     print_table("The same model at η = 16", [*header, "Objectives differ by"], same)
     header = ["Problem", "SVC, degree 2", "SVC, Gaussian"]
     print_table("Different models on the same data", header, different)
 
 
-def many_rows(release: Path) -> None:
+def many_rows() -> None:
     rows = []
     for n in (100_000, 1_000_000):
         data, name = datasets.make_noisy_quadratic(n, 3), f"{n:,}"
-        mine, old = measure(f"{name} rows", *both_versions(peers.ours, data, release))
-        rows.append([name, mine, old, *allocated_and_gap(f"{name} rows", *data)])
-    print_table("Many rows, 3 columns", ["Rows", "Ours", "Release", "Allocated", "Gap"], rows)
+        (mine,) = measure(f"{name} rows", Entry(peers.ours, data))
+        rows.append([name, mine, *allocated_and_gap(f"{name} rows", *data)])
+    print_table("Many rows, 3 columns", ["Rows", "Ours", "Allocated", "Gap"], rows)
 
 
-def many_columns(release: Path) -> None:
+def many_columns() -> None:
     X, digits = mnist_data()
     data = X[np.isin(digits, (4, 9))] / 255, digits[np.isin(digits, (4, 9))]
-    entries = both_versions(peers.ours, data, release) + peer_entries(data, peers.svc_quadratic)
+    entries = Entry(peers.ours, data), *peer_entries(data, peers.svc_quadratic)
     row = [*measure("MNIST", *entries), *allocated_and_gap("MNIST", *data)]
-    header = ["Ours", "Release", "SVC, degree 2", "Allocated", "Gap"]
+    header = ["Ours", "SVC, degree 2", "Allocated", "Gap"]
     print_table("MNIST 4 against 9, 1000 × 784", header, [row])
 
 
@@ -228,50 +231,59 @@ def tall_and_wide() -> Iterator[tuple[str, Any, Any, float]]:
         yield "noisy synthetic", *datasets.make_noisy_quadratic(*shape), 64
 
 
-def many_rows_and_columns(release: Path) -> None:
+def many_rows_and_columns() -> None:
     rows = []
     for name, X, y, eta in tall_and_wide():
         name = titled(name, X)
-        entries = both_versions(peers.ours, (X, y, eta), release)
-        mine, old, svc = measure(name, *entries, *peer_entries((X, y), peers.svc_gaussian))
-        checks = *allocated_and_gap(name, X, y, eta), difference(name, mine, [old])
-        rows.append([name, eta, mine, old, speed_up(mine, old), svc, *checks])
-    header = ["Problem", "η", "Ours", "Release", "Speed-up", "SVC, Gaussian", "Allocated", "Gap"]
-    print_table("Many rows and many columns", [*header, "Objectives differ by"], rows)
+        entries = Entry(peers.ours, (X, y, eta)), *peer_entries((X, y), peers.svc_gaussian)
+        timings = measure(f"{name}, η = {eta}", *entries)
+        rows.append([name, eta, *timings, *allocated_and_gap(name, X, y, eta)])
+    header = ["Problem", "η", "Ours", "SVC, Gaussian", "Allocated", "Gap"]
+    print_table("Many rows and many columns", header, rows)
 
 
-def command(release: Path) -> None:
+def extremes() -> None:
+    rng = np.random.default_rng(0)
+    X = np.hstack([np.eye(4)[rng.integers(4, size=100_000)] for _ in range(3)])
+    y = (X[:, 0] > 0) ^ (rng.random(len(X)) < 0.1)
+    cases = {titled("No hard margin, one-hot", X): (X, y, math.inf)}
+    for X, y in map(datasets.load, available(["skin"])):
+        cases["Skin at η = 1e-8"] = X, y, 1e-8
+    rows = [[name, *measure(name, Entry(peers.our_extreme, case))] for name, case in cases.items()]
+    print_table("Hopeless and extreme fits", ["Problem", "Ours"], rows)
+
+
+def command() -> None:
     for X, y in map(datasets.load, available(["spambase"])):
         with tempfile.TemporaryDirectory() as folder:
             path = os.path.join(folder, "spambase.csv")
             np.savetxt(path, np.column_stack([X, y]), fmt="%g", delimiter=",")
-            mine, old = measure("sqssvm fit", *both_versions(peers.our_command, [path], release))
-        title = "`sqssvm fit` on Spambase, with its search for η"
-        print_table(title, ["Ours", "Release", "Speed-up"], [[mine, old, speed_up(mine, old)]])
+            timings = measure("sqssvm fit", Entry(peers.our_command, [path]))
+        print_table("`sqssvm fit` on Spambase, with its search for η", ["Ours"], [timings])
 
 
-def smo_beside_libsvm(release: Path) -> None:
+def smo_beside_libsvm() -> None:
     rows = []
     for name in available(["wisconsin", "car", "spambase"]):
         X, y = datasets.load(name)
         X = (X - X.mean(axis=0)) / X.std(axis=0)
         data = gaussian_kernel(X, X, math.sqrt(X.shape[1])), y
-        entries = both_versions(peers.our_smo, data, release) + peer_entries(data, peers.libsvm)
-        mine, old, theirs = measure(f"SMO on {name}", *entries)
+        entries = Entry(peers.our_smo, data), *peer_entries(data, peers.libsvm)
+        mine, theirs = measure(f"SMO on {name}", *entries)
         ratio, apart = mine.seconds / theirs.seconds, difference(name, mine, [theirs], 1e-4)
-        rows.append([name, mine.time(), old.time(), theirs.time(), f"{ratio:.1f}", apart])
-    header = ["Data", "Our SMO", "Release", "LIBSVM", "Ours / LIBSVM", "Objectives differ by"]
+        rows.append([name, mine.time(), theirs.time(), f"{ratio:.1f}", apart])
+    header = ["Data", "Our SMO", "LIBSVM", "Ours / LIBSVM", "Objectives differ by"]
     print_table("One Gaussian kernel matrix, tolerance 1e-3", header, rows)
 
 
-def eta_grid(release: Path) -> None:
+def eta_grid() -> None:
     rows = []
     for name in ("iris", "wisconsin", "car"):
         data = datasets.load(name)
-        entries = both_versions(peers.our_grid, data, release) + peer_entries(data, peers.piqp_grid)
-        mine, old, theirs = measure(f"a grid on {name}", *entries)
-        rows.append([name, mine.time(), old.time(), theirs.time(), speed_up(mine, theirs)])
-    header = ["Data", "Ours", "Release", "PIQP", "Speed-up over PIQP"]
+        entries = Entry(peers.our_grid, data), *peer_entries(data, peers.piqp_grid)
+        mine, theirs = measure(f"a grid on {name}", *entries)
+        rows.append([name, mine.time(), theirs.time(), speed_up(mine, theirs)])
+    header = ["Data", "Ours", "PIQP", "Speed-up over PIQP"]
     print_table("15 values of η in 5 folds", header, rows)
 
 
@@ -281,8 +293,7 @@ def is_exact(model: Any, X: Any, y: Any) -> bool:
     return not alpha[excess > OFF_MARGIN].any() and all(alpha[excess < -OFF_MARGIN] == model.eta)
 
 
-def exact_finish(release: Path) -> None:
-    """Nothing is timed here, and the release has no finish to compare."""
+def exact_finish() -> None:
     warnings.filterwarnings("ignore", "the fit predicts one class")
     rows = []
     for standardize in (False, True):
@@ -315,25 +326,17 @@ def general_qps(folder: Path) -> None:
     print_table(f"{len(problems)} Maros-Mészáros problems", header, rows)
 
 
-def unpack_release(folder: Path) -> None:
-    """Write the release's files into the folder, from this clone's history."""
-    root = Path(__file__).parent.parent
-    try:
-        archive = subprocess.check_output(["git", "archive", "--format=zip", RELEASE], cwd=root)
-    except (OSError, subprocess.CalledProcessError):
-        sys.exit(f"git cannot supply commit {RELEASE}. Name a copy of it with --release FOLDER.")
-    zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m experiments.benchmark", description=__doc__)
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     parser.add_argument("--maros-meszaros", type=Path, metavar="FOLDER", help="also time quadprog")
-    explanation = f"the earlier release's files (default: commit {RELEASE}, from git)"
+    explanation = "also time another copy of this project, to see what a change has cost"
     parser.add_argument("--release", type=Path, metavar="FOLDER", help=explanation)
     args = parser.parse_args()
-    if args.release and not (args.release / "sqssvm.py").is_file():
-        parser.error(f"{args.release} holds no sqssvm.py")
+    if args.release:
+        if not (args.release / "sqssvm.py").is_file():
+            parser.error(f"{args.release} holds no sqssvm.py")
+        releases.append(args.release)
     names = ("numpy", "piqp", "clarabel", "scikit-learn")
     packages = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
@@ -342,18 +345,19 @@ def main() -> None:
         "rows": many_rows,
         "mnist": many_columns,
         "spambase": many_rows_and_columns,
+        "extremes": extremes,
         "command": command,
         "smo": smo_beside_libsvm,
         "grid": eta_grid,
         "finish": exact_finish,
     }
-    with tempfile.TemporaryDirectory() as scratch:
-        if not args.release:
-            unpack_release(Path(scratch))
-        for name in args.only:
-            parts[name](args.release or Path(scratch))
+    for name in args.only:
+        parts[name]()
     if args.maros_meszaros:
         general_qps(args.maros_meszaros)
+    if beside_releases:
+        header = ["Problem", "Ours", "Release", "Its time", "Speed-up"]
+        print_table("Beside other releases", header, beside_releases)
     if failures:
         sys.exit(f"Failed: {'; '.join(failures)}")
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import warnings
 from typing import Any
 
 import clarabel
@@ -19,7 +20,7 @@ from sklearn.svm import SVC
 import smo
 import svm_cli
 from interior_point import quadprog
-from sqssvm import SQSSVM, g_matrix, s_vector
+from sqssvm import SQSSVM, NotSeparableError, g_matrix, s_vector  # as in every --release
 from svm_tuning import ETA_GRID, grid_search, stratified_folds
 
 ETA = 16.0
@@ -27,6 +28,13 @@ ETA = 16.0
 
 def ours(X: Any, y: Any, eta: float = ETA) -> float:
     return float(SQSSVM(eta=eta).fit(X, y).objective_)
+
+
+def our_extreme(X: Any, y: Any, eta: float) -> None:
+    """A fit that may well end in a refusal, or predict one class."""
+    with warnings.catch_warnings(), contextlib.suppress(NotSeparableError):
+        warnings.filterwarnings("ignore", "the fit predicts one class")
+        ours(X, y, eta)
 
 
 def our_command(path: str) -> None:
