@@ -23,8 +23,7 @@ import numpy as np
 import svm_files
 from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError, QuadraticSurface, TooLargeError, winners
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_sheet import is_number
-from svm_tables import WARNING, counted
+from svm_sheet import WARNING, counted, is_number
 from svm_tuning import (
     SCORINGS,
     evaluate,

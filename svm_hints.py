@@ -1,19 +1,12 @@
-"""Guesses at what a column of text cells is for. They choose warnings and advice, never the data.
-
->>> [is_id(name, ["17", "4", "25", "31"], 0) for name in ("PatientID", "age")]
-[True, False]
->>> likelier_label({0: ["1", "-1", "1"], 1: ["0.2", "0.7", "1.5"]}, ["x1", "x2"], 1)
-0
-"""
+"""Guesses at what a sheet's columns are for. They choose warnings and advice, never the data."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from itertools import groupby
 
-from svm_sheet import as_category, is_missing, is_numeric, is_word
+from svm_sheet import ENOUGH_ROWS, SAMPLE, Sheet, as_category, in_order, is_numeric, is_word, shown
 
 __all__: list[str] = []
 
@@ -21,7 +14,7 @@ _FEW = 10  # a column with no more values could be categories or classes
 _NEARLY_ALL = 0.9  # of ids are distinct, as a few subjects are measured twice
 _ID_WORDS = {"#", "case", "code", "idx", "index", "key", "no", "nr", "number", "obs", "patient"}
 _ID_WORDS |= {"record", "row", "rownames", "sample", "serial", "subject", "unnamed"}
-_LABEL_WORDS = {"class", "diagnosis", "label", "outcome", "species", "survived", "target", "y"}
+_LABEL_WORDS = {"class", "diagnosis", "label", "outcome", "species", "survived", "target"}
 
 
 def _words(name: str) -> set[str]:
@@ -30,66 +23,87 @@ def _words(name: str) -> set[str]:
 
 
 def _is_whole(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9]{1,30}", text))
+    return bool(re.fullmatch(r"-?[0-9]{1,30}", as_category(text)))
 
 
-def _counts(cells: Sequence[str]) -> Counter[str]:
-    """How often each value occurs, leaving out the gaps."""
-    counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
-        if not is_missing(cell):
-            counts[as_category(cell)] += count
-    return counts
-
-
-def is_id(name: str, cells: Sequence[str], place: int) -> bool:
+def is_id(sheet: Sheet, j: int, label: int | None = None) -> bool:
     """Whether a column counts the rows, or has distinct whole numbers and the name of an id."""
-    rows, distinct = len(cells), set(cells)
-    if rows < 4 or len(distinct) < _NEARLY_ALL * rows:
+    rows, distinct, words = len(sheet.rows), set(sheet.columns[j]), _words(sheet.names[j])
+    if (
+        rows < 4
+        or len(distinct) < _NEARLY_ALL * rows
+        or not all(map(_is_whole, distinct - sheet.gap_marks(j)))
+    ):
         return False
-    if not all(_is_whole(as_category(cell)) for cell in distinct if not is_missing(cell)):
+    is_first_of_many = sheet.names[j] == "x1" and rows >= 5 * _FEW  # as in files with no header
+    if "id" in words or (words and words <= _ID_WORDS) or is_first_of_many:
+        return True
+    numbers = [int(value) for value in sheet.categories(j) if value != "?"]
+    if len(numbers) < ENOUGH_ROWS:
         return False
-    words = _words(name)
-    if "id" in words or (words and words <= _ID_WORDS):
-        return True
-    if name == "x1" and rows >= 5 * _FEW:  # a file with no header has its ids first
-        return True
-    numbers = [int(as_category(cell)) for cell in cells if not is_missing(cell)]
-    if place == 0:  # the rows may have been shuffled; elsewhere, such a column holds ranks
-        numbers.sort()
-    return rows >= _FEW and numbers in (list(range(rows)), list(range(1, rows + 1)))
+    if max(numbers) - min(numbers) < 1.5 * rows:  # a count, which may skip
+        return in_order(
+            sorted(numbers) if j == 0 else numbers
+        )  # elsewhere, shuffled ones are ranks
+    classes = [] if label is None else [name for name, _ in groupby(sheet.categories(label))]
+    return in_order(numbers) and len(set(classes)) == len(classes) > 1  # rows sorted by class
 
 
-def likelier_label(
-    columns: Mapping[int, Sequence[str]], names: Sequence[str], label: int
-) -> int | None:
-    """A column of few values, if it is named as labels are, or if `label` holds measurements."""
-    if _words(names[label]) & _LABEL_WORDS:
-        return None
-    label_words = _LABEL_WORDS - {"y"} if {"x", "X"} & set(names) else _LABEL_WORDS
-    others = [j for j in columns if j != label]
-    named = [j for j in others if (words := _words(names[j])) and words <= label_words]
-    candidates = named + others if _are_measurements(columns[label]) else named
-    return next((j for j in candidates if _could_be_labels(columns[j])), None)
+def likelier_label(sheet: Sheet, features: list[int], last: int) -> int:
+    """The column that looks most like the classes, which by default is the last."""
+    if _words(sheet.names[last]) & {*_LABEL_WORDS, "y"}:
+        return last
+    has_x = bool({"x", "X"} & set(sheet.names))
+    candidates = [
+        j
+        for j in features
+        if (words := _words(sheet.names[j])) & _LABEL_WORDS or (words == {"y"} and not has_x)
+    ]
+    if _cannot_be_labels(sheet, last):
+        candidates += features
+    elif features[0] not in sheet.one_hot and _stands_apart(
+        sheet, features[0], [*features[1:], last]
+    ):
+        candidates.append(features[0])
+    return next((j for j in candidates if _could_be_labels(sheet, j)), last)
 
 
-def _are_measurements(cells: Sequence[str]) -> bool:
-    counts = _counts(cells)
+def _cannot_be_labels(sheet: Sheet, j: int) -> bool:
+    """Whether a column has measurements or names."""
+    counts = sheet.counts(j)
+    if not all(map(is_numeric, counts)):
+        return _option_for_words(sheet, j) == "--ignore"
     are_fractions = any("." in value or "," in value for value in counts)
-    are_many = len(counts) > _FEW and min(counts.values()) == 1
-    return all(map(is_numeric, counts)) and (are_fractions or are_many)
+    return are_fractions or (len(counts) > _FEW and min(counts.values()) == 1)
 
 
-def _could_be_labels(cells: Sequence[str]) -> bool:
-    values = _counts(cells)
+def _could_be_labels(sheet: Sheet, j: int) -> bool:
+    values = sheet.counts(j)
     if all(map(is_word, values)):
-        return 1 < len(values) <= max(_FEW, len(cells) // _FEW)
-    return 1 < len(values) <= _FEW and all(_is_whole(value.lstrip("-")) for value in values)
+        return 1 < len(values) <= max(_FEW, len(sheet.rows) // _FEW)
+    return 1 < len(values) <= _FEW and all(map(_is_whole, values))
 
 
-def option_for_words(cells: Sequence[str]) -> str | None:
+def _stands_apart(sheet: Sheet, first: int, others: list[int]) -> bool:
+    """Whether the others are one numbered series, as f1 and f2 are, and alike in their words."""
+
+    def style(j: int) -> tuple[str, set[str]]:
+        return re.sub("[0-9]+", "0", sheet.names[j]), set(
+            filter(is_word, set(sheet.columns[j][:SAMPLE]))
+        )
+
+    name, words = usual = style(others[-1])
+    is_series = (
+        "0" in name
+        and (len(others) > 1 or not words)
+        and all(style(j) == usual for j in others[-SAMPLE:])
+    )
+    return is_series and style(first) not in (usual, (name, set()))
+
+
+def _option_for_words(sheet: Sheet, j: int) -> str | None:
     """The option that suits a column, or None if it holds numbers, perhaps with a few slips."""
-    counts = _counts(cells)
+    counts = sheet.counts(j)
     numbers = [count for value, count in counts.items() if is_numeric(value)]
     words = counts.total() - sum(numbers)
     if not words or (words < sum(numbers) and (len(numbers) > _FEW or words == 1)):
@@ -99,11 +113,52 @@ def option_for_words(cells: Sequence[str]) -> str | None:
     return "--ignore" if all_differ or are_many else "--one-hot"
 
 
-def twins(cells: Sequence[str]) -> tuple[str, str] | None:
-    """Two categories that differ only in capitals, width or a final stop, as typing makes them."""
-    seen: dict[str, str] = {}
-    for value in sorted(_counts(cells)):
-        plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
-        if (twin := seen.setdefault(plain, value)) != value:
-            return twin, value
-    return None
+def advice_on_words(
+    sheet: Sheet, j: int, features: list[int], target: int, guess: int | None
+) -> str:
+    """The options that suit all the columns with words, unless column j is numbers with a slip.
+
+    `guess` is the likeliest label, or None if the label was named.
+    """
+    label = target if guess is None else guess
+    places = sorted({*features, target} - {*sheet.one_hot, label})
+    options = {k: _option_for_words(sheet, k) for k in places}
+    if j != label and not options[j]:
+        return ""
+    advice = [] if label == target else [f"--label {sheet.arguments(label)} for the classes"]
+    for option, use in (("--ignore", "names, ids or dates"), ("--one-hot", "categories")):
+        if suited := [k for k in places if options[k] == option]:
+            advice.append(f"{option} {sheet.arguments(*suited)} for {use}")
+    text = f"use {', and '.join(advice)}"
+    if guess == target:
+        return f"{text}; --label names the classes, if they are not in {sheet.column(label)}"
+    return f"{text}; or else --one-hot, if it is a feature" if j == label else text
+
+
+def warn_of_roles(sheet: Sheet, features: list[int], target: int, guess: int | None) -> None:
+    for j in (j for j in features if is_id(sheet, j, target)):
+        sheet.warn(
+            f"{sheet.column(j)} looks like a row number or an id, which can give the class away; "
+            f"--ignore {sheet.arguments(j)} leaves it out"
+        )
+    if guess is not None and guess != target:
+        sheet.warn(
+            f"the classes are taken from {sheet.column(target)}, but {sheet.column(guess)} looks "
+            f"more like them; if so, use --label {sheet.arguments(guess)}"
+        )
+
+
+def check_categories(sheet: Sheet, worded: list[int], target: int) -> list[str]:
+    """Warn of a class of one row. Note categories that differ only as typing makes them differ."""
+    counts, labels = sheet.counts(target), sheet.categories(target)
+    lone = [pair for pair in zip(sheet.rows, labels, strict=True) if counts[pair[1]] == 1]
+    for line, label in lone[:3] if 2 * len(lone) < len(labels) else ():
+        sheet.warn(f"line {line} is the only row of class {shown(label)}: a typo, or a header?")
+    notes = {}
+    for j in (target, *worded):
+        seen: dict[str, str] = {}
+        for value in sorted(sheet.counts(j)):
+            plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
+            if (twin := seen.setdefault(plain, value)) != value and j not in notes:
+                notes[j] = f"{twin!r} and {value!r} count as different in column {j + 1}"
+    return list(notes.values())
