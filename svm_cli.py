@@ -23,8 +23,9 @@ import numpy as np
 import svm_files
 from sqssvm import QuadraticSurface, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_cells import NUMBER
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, winners
-from svm_sheet import WARNING, counted, is_number
+from svm_sheet import WARNING, counted
 from svm_tuning import (
     SCORINGS,
     evaluate,
@@ -92,7 +93,7 @@ def _aligned(rows: Sequence[Sequence[Any]]) -> list[str]:
 def _inert(label: Any) -> Any:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     risky = isinstance(label, str) and label.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{label}" if risky and not is_number(label) else label
+    return f"'{label}" if risky and not NUMBER.fullmatch(label) else label
 
 
 # ---- What fit and compare share ------------------------------------------------------------------
@@ -262,7 +263,7 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
 
 def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
     """Part of the plain equation would mislead, as its terms cancel far from the origin."""
-    names = [f"[{name}]" if is_number(name) else name for name in names]  # 0*1 is arithmetic
+    names = [f"[{name}]" if NUMBER.fullmatch(name) else name for name in names]  # 0*1 is arithmetic
     terms = _leading_terms(surface, names)
     if all(abs(value) <= _ROUNDING * abs(surface.centred_c) for _, value in terms):
         return [f"  g(x) = {surface.centred_c:.6g}"]

@@ -5,31 +5,16 @@ It is settled from the text alone, so no option that chooses rows or columns can
 each rule, and a rule that is unsure asks.
 """
 
-from __future__ import annotations
-
 import contextlib
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
+from statistics import multimode
 
-from svm_sheet import (
-    ENOUGH_ROWS,
-    HEADER,
-    SAMPLE,
-    TITLE,
-    Layout,
-    Sheet,
-    in_order,
-    is_missing,
-    is_number,
-    is_numeric,
-    is_word,
-    loose_name,
-    names_columns,
-    shown,
-)
+from svm_cells import as_number, is_missing, is_numeric, is_word, shown
+from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, loose_name, names_columns
 
 __all__: list[str] = []
 
@@ -40,37 +25,56 @@ _Line = tuple[int, list[str]]
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
 _COMMENT = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
 _REMARK = re.compile("[#%][a-zA-Z](?!/)")  # a comment, unless as wide as the table: #ff0000,3,a
+_QUESTION = "may be a header; use --header or --no-header"
+_ONE_QUOTATION = re.compile('"([^"]|"")+"')
 
 
 def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layout | None) -> None:
-    separator = max(_SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
-    if model and _is_one_column(sheet.sample, model, decimal or model.decimal):
-        separator = "\t"  # which no cell holds
+    separator = _separator(sheet, decimal, model)
     sheet.rows = rows = dict(_split(sheet.lines, separator, sheet.skipped))
     if not any(rows.values()):
         raise ValueError("the file is empty, or has only comments")
     if separator == "\t":
+        if set(rows.get(3, [])) - {"meta", "ignore"} == {"", "class"}:
+            raise ValueError("lines 2 and 3 are Orange's types and roles; delete them")
         _close_runs_of_tabs(rows)
     width, sheet.padding = _trim_padding(rows)
-    _refuse_other_formats(sheet, width, model)
     is_one_column = width + sheet.padding == 1
     sheet.form = "one column" if is_one_column else f"separated by {_SEPARATORS[separator]}"
+    sheet.given = [""] * width
     # Within a single column a blank line is a gap, as a spreadsheet writes it.
     last = max(line for line in rows if rows[line]) if is_one_column else 0
     for line, cells in list(rows.items()):
         if len(cells) != width and (_REMARK.match(cells[0]) if cells else line > last):
             del rows[line]
+    _set_title_aside(sheet, model)
+    if header is not False and (found := _find_header(sheet, separator, header, model)):
+        _set_header(sheet, *found)
 
-    filled = {line: cells for line, cells in rows.items() if any(cells)}
-    found = None
-    if filled and header is not False:
-        found = _find_header(sheet.lines, separator, filled, width, header, model)
-    end, sheet.given = found or (_end_of_title(filled, width, model), [""] * width)
-    sheet.set_aside((line for line in rows if line <= end), TITLE)
-    if found:
-        sheet.header = True
-        sheet.set_aside([end], HEADER)
-        _refuse_copies_of_header(sheet)
+
+def _separator(sheet: Sheet, decimal: str | None, model: Layout | None) -> str:
+    if model and len(model.columns) == 1 and sheet.sample:  # 1,5 or dark red may then be one cell
+        (name, _, categories), top = model.columns[0], sheet.sample[0]
+        is_named = any(loose_name(text.strip('"')) == loose_name(name) for text in sheet.sample)
+        is_fraction = (decimal or model.decimal) == "comma" and is_numeric(top)
+        if is_named or (top in categories if categories else is_fraction):
+            return "\t"  # which no cell holds
+    elif 2 * len(list(filter(_ONE_QUOTATION.fullmatch, sheet.sample))) > len(sheet.sample):
+        raise ValueError("each whole line is in quotes, and so is one cell; remove the quotes")
+    return max(_SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
+
+
+def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
+    """How many rows a separator splits alike, and what share of its cells are numbers."""
+    rows: list[list[str]] = []
+    with contextlib.suppress(ValueError):
+        split = (cells for _, cells in _split(lines, separator, {}) if cells)
+        rows.extend(row for row in islice(split, SAMPLE) if len(row) > 1)
+    if separator == " ":  # blanks that follow another separator are no evidence
+        rows = [row for row in rows if not row[0].endswith((",", ";"))]
+    cells = [cell for row in rows for cell in _non_empty(row[:SAMPLE])]
+    alike = max(Counter(map(len, rows)).values(), default=0)
+    return alike, sum(map(is_numeric, cells)) / max(len(cells), 1)
 
 
 def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterator[_Line]:
@@ -101,33 +105,6 @@ def _non_empty(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell]
 
 
-def _commonest(counts: Iterable[int]) -> tuple[int, int]:
-    """The commonest count, the larger on a tie, and how often it occurs."""
-    return max(Counter(counts).items(), key=lambda item: item[::-1], default=(0, 0))
-
-
-def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
-    """How many rows a separator splits alike, and what share of its cells are numbers."""
-    rows: list[list[str]] = []
-    with contextlib.suppress(ValueError):
-        split = (cells for _, cells in _split(lines, separator, {}) if cells)
-        rows.extend(row for row in islice(split, SAMPLE) if len(row) > 1)
-    if separator == " ":  # blanks that follow another separator are no evidence
-        rows = [row for row in rows if not row[0].endswith((",", ";"))]
-    cells = [cell for row in rows for cell in _non_empty(row[:SAMPLE])]
-    return _commonest(map(len, rows))[1], sum(map(is_numeric, cells)) / max(len(cells), 1)
-
-
-def _is_one_column(sample: list[str], model: Layout, decimal: str | None) -> bool:
-    """Whether whole lines, such as 1,5 or dark red, are the cells for a model of one column."""
-    (name, _, categories), *others = model.columns
-    if others or not sample:
-        return False
-    if any(loose_name(text.strip('"')) == loose_name(name) for text in sample):
-        return True
-    return sample[0] in categories if categories else decimal == "comma" and is_numeric(sample[0])
-
-
 def _close_runs_of_tabs(rows: _Rows) -> None:
     """Where rows differ in length, as in UCI's Seeds, a run of tabs only lines up the columns."""
     if len({len(cells) for cells in rows.values() if len(cells) - cells.count("") > 1}) > 1:
@@ -140,7 +117,7 @@ def _close_runs_of_tabs(rows: _Rows) -> None:
 def _trim_padding(rows: _Rows) -> tuple[int, int]:
     """Delete the empty cells right of the table. Give its width, and the columns of padding."""
     lengths = [len(cells) for cells in rows.values() if any(cells)]
-    width = written = _commonest(dropwhile(lambda length: length == 1, lengths))[0] or 1
+    width = written = max(multimode(dropwhile(lambda length: length == 1, lengths)), default=1)
     while width > 1 and not any(any(cells[width - 1 : width]) for cells in rows.values()):
         width -= 1
     for cells in rows.values():
@@ -149,124 +126,99 @@ def _trim_padding(rows: _Rows) -> tuple[int, int]:
     return width, written - width
 
 
-def _refuse_other_formats(sheet: Sheet, width: int, model: Layout | None) -> None:
-    roles = set(sheet.rows.get(3, [])) - {"", "meta", "ignore", "m", "i"}
-    if width > 1 and roles == {"class"} and _are_names(sheet.rows.get(2, ["0"]), None):
-        raise ValueError("lines 2 and 3 are Orange's types and roles; delete them")
-    needs_more = width == 1 and not (model and len(model.columns) == 1)
-    if needs_more and any(re.match(r'".*[,;\t| ].*"', text) for text in sheet.sample):
-        raise ValueError("each whole line is in quotes, and so is one cell; remove the quotes")
+# ---- 2. Where the title and the header are -------------------------------------------------------
 
 
-def _refuse_copies_of_header(sheet: Sheet) -> None:
-    """Among whole numbers, though, a copy of a header such as 0,1 is only another row."""
-    copies = sheet.given, _non_empty(sheet.given)
-    if not all(map(str.isdigit, sheet.given + next(filter(any, sheet.rows.values()), []))):
-        for line in (line for line, cells in sheet.rows.items() if cells in copies):
-            advice = "delete it, or use --no-header if both are rows"
-            raise ValueError(f"line {line} repeats the header; {advice}")
-
-
-# ---- 2. Where the header is ----------------------------------------------------------------------
-
-
-def _find_header(
-    lines: list[str],
-    separator: str,
-    rows: _Rows,
-    width: int,
-    promised: bool | None,
-    model: Layout | None,
-) -> _Line | None:
-    """The first of these that there is: the table's top line, R's short line, or a comment."""
-    line = _top_line(rows, width, model)
-    first, *below = (cells for i, cells in rows.items() if i >= line and len(cells) == width)
-    top = _Top(first, below)
-    verdict = top.verdict_of(model) if model else top.verdict()
-    if verdict == "header":
-        return line, first
-    short = rows.get(line - 1, [])
-    is_title = len(short) < 2 and not names_columns(short, model)  # a lone word
-    fits = len(short) == width - 1 and all(short) and not is_title
-    if fits and are_row_names([first[0], *(cells[0] for cells in below)]):
-        if promised or _are_names(short, model) or names_columns(["", *short], model):
-            return line - 1, ["", *short]
-        raise _question(line - 1, short, [])
-    if verdict == "doubt" and not promised:
-        raise _question(line, first, top.words_above_numbers)
-    if verdict == "row":
-        if found := _commented_names(lines[:line], first, separator, model):
-            return found
-        _refuse_misfit_header(rows, width, model)
-    return (line, first) if promised else None
-
-
-def _top_line(rows: _Rows, width: int, model: Layout | None) -> int:
-    """Of the lines of full width, the one that names the model's columns, or the first in use."""
-    wide = [line for line, cells in rows.items() if len(cells) == width]
-    for line in wide if model else ():
-        if names_columns(rows[line], model):
-            return line
-        if not _are_names(rows[line], model):
-            break  # a row is never left above the header
-    return next((line for line in wide if not _is_caption(rows[line], width, model)), wide[0])
-
-
-def _commented_names(
-    lines: list[str], first: list[str], separator: str, model: Layout | None
-) -> _Line | None:
-    """A name for each column, just above the last line: NumPy's `# u,v`, or `% fat,% water`."""
-    text = lines[-2].strip().rstrip(separator) if len(lines) > 1 else ""
-    if not (text.startswith(("# ", "% ")) and _COMMENT.match(text)):
-        return None
-    cells = [
-        cell.strip(' "') for cell in text.removeprefix("# ").split(separator.strip(" ") or None)
-    ]
-    if text.startswith("#"):
-        is_prose = separator == " " and any(map(is_word, first))
-    else:  # a sentence has blanks after its commas, where these rows have none
-        is_prose = separator == " " or (
-            bool(re.search(r"[,;] \w", text)) and f"{separator} " not in lines[-1]
-        )
-    are_names = names_columns(cells, model) if model else not is_prose and _are_names(cells, None)
-    return (len(lines) - 1, cells) if are_names and len(cells) == len(first) else None
-
-
-def _refuse_misfit_header(rows: _Rows, width: int, model: Layout | None) -> None:
-    """Dropping such a line as a damaged row could leave the row names among the features."""
-    end = _end_of_title(rows, width, model)
-    line, cells = next((item for item in rows.items() if item[0] > end), (0, []))
-    if cells and len(cells) != width and _are_names(cells, model):
-        raise ValueError(
-            f"line {line} may be a header, but has {len(cells)} fields where the table has "
-            f"{width}; give it one for each column, or else use --no-header"
-        )
-
-
-def _question(line: int, cells: list[str], words_above_numbers: list[int]) -> ValueError:
-    what = f" ({shown(*_non_empty(cells), most=4)})"
-    for j in words_above_numbers[:1]:
-        what = f", column {j + 1}: {shown(cells[j])} is not a number, so the line"
-    return ValueError(f"line {line}{what} may be a header; use --header or --no-header")
-
-
-def _end_of_title(rows: _Rows, width: int, model: Layout | None) -> int:
-    """The title's last line. With no header to vouch for it, what could be a row is a row."""
-    end = 0
-    begins_with_number = _are_numbers([cells[0] for cells in islice(rows.values(), 1, SAMPLE)])
-    for line, cells in rows.items():
+def _set_title_aside(sheet: Sheet, model: Layout | None) -> None:
+    """With no header to vouch for a title, what could be a row is a row."""
+    filled, width, end = _filled(sheet), len(sheet.given), 0
+    begins_with_number = _are_numbers([cells[0] for cells in islice(filled.values(), 1, SAMPLE)])
+    for line, cells in filled.items():
         could_be_row = len(cells) == width and not (cells[0] and begins_with_number)
         if could_be_row or not _is_caption(cells, width, model):
             break
         end = line
-    return end
+    sheet.set_aside((line for line in sheet.rows if line <= end), TITLE)
+
+
+def _find_header(
+    sheet: Sheet, separator: str, promised: bool | None, model: Layout | None
+) -> _Line | None:
+    """The first of these that there is: the table's top line, R's short line, or a comment."""
+    rows, width = _filled(sheet), len(sheet.given)
+    if not (wide := {line: cells for line, cells in rows.items() if len(cells) == width}):
+        return None
+    line = _top_line(wide, width, model)
+    first, *below = (cells for i, cells in wide.items() if i >= line)
+    top = _Top(first, below)
+    verdict = top.verdict_of(model) if model else top.verdict()
+    if verdict == "header":
+        return line, first
+    short = ["", *rows.get(line - 1, [""])]
+    if len(short) == width and all(short[1:]) and are_row_names([first[0], *top.columns[0]]):
+        if promised or _are_names(short, model) or names_columns(short, model):
+            return line - 1, short
+        raise ValueError(f"line {line - 1} ({shown(*short[1:], most=4)}) {_QUESTION}")
+    if verdict == "doubt" and not promised:
+        for j in top.words_above_numbers:
+            raise ValueError(f"{sheet.cell(line, j)} is not a number, so the line {_QUESTION}")
+        raise ValueError(f"line {line} ({shown(*_non_empty(first), most=4)}) {_QUESTION}")
+    if verdict == "row" and (names := _commented_names(sheet, line, separator, model)):
+        return line - 1, names
+    # Dropping a misfit header as a damaged row could leave the row names among the features.
+    if verdict == "row" and (i := min(rows)) not in wide and _are_names(rows[i], model):
+        raise ValueError(
+            f"line {i} may be a header, but has {len(rows[i])} fields where the table has "
+            f"{width}; give it one for each column, or else use --no-header"
+        )
+    return (line, first) if promised else None
+
+
+def _top_line(wide: _Rows, width: int, model: Layout | None) -> int:
+    """The line that names the model's columns, with no row above it; or else the first in use."""
+    for line, cells in wide.items():
+        if names_columns(cells, model):
+            return line
+        if not (model and _are_names(cells, model)):
+            break
+    return next((line for line in wide if not _is_caption(wide[line], width, model)), min(wide))
+
+
+def _commented_names(sheet: Sheet, line: int, separator: str, model: Layout | None) -> list[str]:
+    """A name for each column, just above this line: NumPy's `# u,v`, or `% fat,% water`."""
+    text = sheet.lines[line - 2].strip().rstrip(separator) if line > 1 else ""
+    if not (text.startswith(("# ", "% ")) and _COMMENT.match(text)):
+        return []
+    cells = [
+        cell.strip(' "') for cell in text.removeprefix("# ").split(separator.strip(" ") or None)
+    ]
+    is_prose = separator == " " and (text[0] == "%" or any(map(is_word, sheet.rows[line])))
+    if re.match(r"% [^%]*[,;] [^%]*$", text):  # a sentence has blanks where these rows have none
+        is_prose |= f"{separator} " not in sheet.lines[line - 1]
+    are_names = names_columns(cells, model) if model else not is_prose and _are_names(cells, None)
+    return cells if are_names and len(cells) == len(sheet.given) else []
+
+
+def _set_header(sheet: Sheet, line: int, names: list[str]) -> None:
+    sheet.header, sheet.given = True, names
+    sheet.set_aside((i for i in sheet.rows if i < line), TITLE)
+    sheet.set_aside([line], HEADER)
+    copies = [i for i, cells in sheet.rows.items() if cells in (names, _non_empty(names))]
+    # Among whole numbers, a copy of a header such as 0,1 is only another row.
+    if copies and not all(map(str.isdigit, names + next(filter(any, sheet.rows.values()), []))):
+        advice = "delete it, or use --no-header if both are rows"
+        raise ValueError(f"line {copies[0]} repeats the header; {advice}")
+
+
+def _filled(sheet: Sheet) -> _Rows:
+    return {line: cells for line, cells in sheet.rows.items() if any(cells)}
 
 
 def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
     """Whether a line is only words, and too few of them to be a header."""
     words = _non_empty(cells)
-    lacks_only_corner = cells == ["", *words]
-    return 2 * len(words) <= width and not lacks_only_corner and _are_names(words, model)
+    is_header = cells == ["", *words] or names_columns(cells, model)
+    return 2 * len(words) <= width and not is_header and _are_names(words, model)
 
 
 def _are_numbers(column: list[str]) -> bool:
@@ -291,7 +243,7 @@ def are_row_names(column: list[str]) -> bool:
     return is_count and len(set(column)) > 2  # two values are a flag
 
 
-# ---- 3. Whether the top line is a header. The first rule that holds decides ----------------------
+# ---- 3. Whether the top line is a "header", a "row" or in "doubt". The first rule decides --------
 
 
 class _Top:
@@ -308,30 +260,43 @@ class _Top:
         self.columns = columns = [[row[j] for row in below] for j in range(len(cells))]
         filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
         self.new = [j for j in filled if cells[j] not in columns[j]]
-        words = {j for j in self.new if is_word(cells[j])}
+        self.words = [j for j in self.new if is_word(cells[j])]
         self.words_above_numbers = list(
-            islice((j for j in sorted(words) if _are_numbers(columns[j])), 2)
+            islice((j for j in self.words if _are_numbers(columns[j])), 2)
         )
         self.has_corner = not cells[0] and are_row_names(columns[0])
         self.is_all_new = self.new == filled
-        self.is_all_new_words = len(words) == len(cells) - self.has_corner
+        self.is_all_new_words = len(self.words) == len(cells) - self.has_corner
+        repeats = (len(set(columns[j])) < len(below) for j in self.words)
+        self.names_categories = self.is_all_new_words and (any(repeats) or not below)
         # pandas names an array's columns 0, 1, 2, ... The labels have a new word, or 0 again.
-        places = [j for j in range(not cells[0], len(cells)) if j not in words]
+        places = sorted(set(range(not cells[0], len(cells))).difference(self.words))
         numbers, count = [cells[j] for j in places], list(map(str, range(len(places))))
-        is_numbered = numbers in (count, [*count[:-1], "0"], ["0", *count[:-1]])
-        self.numbered = places if is_numbered and below else []
+        is_numbered = below and numbers in (count, [*count[:-1], "0"], ["0", *count[:-1]])
+        self.numbered = numbers if is_numbered else []
+        # Many a row begins 0,1, but few go on to 2, or stand above no whole number.
+        self.is_above_fractions = any(
+            cells[j].isdigit() and not any(map(str.isdigit, columns[j])) for j in self.new
+        )
+        self.counts_up = ("1" if self.is_above_fractions else "2") in self.numbered
 
     def verdict(self) -> str:
         """For training, where the rows below show what a row looks like."""
         enough = 1 if self.is_all_new else 2
-        if len(self.words_above_numbers) >= enough and not self.has_number:
-            return "header"
-        if self._names_categories() or self._is_by_pandas():
+        names_numbers = len(self.words_above_numbers) >= enough and not self.has_number
+        if names_numbers or self.names_categories or self._is_by_pandas():
             return "header"
         if self.words_above_numbers or (self.is_all_new_words and self.height > 1):
             return "doubt"  # names; or a slip in the first row, or a class for every row
-        is_odd = self._has_empty_corner() or self._counts_from_zero() or self._has_odd_label()
-        return "doubt" if is_odd else "row"
+        signs = (
+            self.has_corner,
+            self.height >= ENOUGH_ROWS,
+            self.is_all_new or len(self.numbered) > 1,
+        )
+        if self.counts_up or (not self.cells[0] and sum(signs) > 1):
+            return "doubt"
+        labels = {*self.words, len(self.cells) - 1}.intersection(self.new)
+        return "doubt" if any(map(self._is_odd_label, labels)) else "row"
 
     def verdict_of(self, model: Layout) -> str:
         """For new rows, of which there may be only one, so what the model knows comes first."""
@@ -344,52 +309,29 @@ class _Top:
         if names.intersection(map(loose_name, words)) or self._is_by_pandas():
             return "header"
         if not self.is_all_new_words:
-            return "doubt" if self._counts_from_zero() else "row"
+            return "doubt" if self.counts_up else "row"
         needs_number = self.words_above_numbers or not all(c.categories for c in model.columns)
-        are_too_many_unseen = self._names_categories() and len(model.columns) > 2
+        are_too_many_unseen = self.names_categories and len(model.columns) > 2
         return "header" if needs_number or are_too_many_unseen else "doubt"
-
-    def _names_categories(self) -> bool:
-        """hue,kind above a column whose values repeat, or above nothing."""
-        repeats = (len(set(self.columns[j])) < self.height for j in self.new)
-        return self.is_all_new_words and (any(repeats) or not self.height)
 
     def _is_by_pandas(self) -> bool:
         """,0,1,target above an index that is long or starts at 0; or 0,1,2,target above numbers."""
         if self.has_corner and len(self.cells) > 2 and self.numbered:
-            is_index = self.height >= ENOUGH_ROWS or self.columns[0][0] == "0"
-            return is_index or self._counts_from_zero()
-        return bool(self.words_above_numbers) and self._counts_from_zero()
+            return self.counts_up or self.height >= ENOUGH_ROWS or self.columns[0][0] == "0"
+        return self.counts_up and bool(self.words_above_numbers)
 
-    def _counts_from_zero(self) -> bool:
-        """0,1,2,0. Many a row begins 0,1, but few go on to 2, or stand above no whole number."""
-        numbers = {self.cells[j] for j in self.numbered}
-        return "2" in numbers or ("1" in numbers and self._is_above_fractions(self.numbered))
-
-    def _is_above_fractions(self, places: Iterable[int]) -> bool:
-        return any(
-            self.cells[j].isdigit() and not any(map(str.isdigit, self.columns[j])) for j in places
-        )
-
-    def _has_empty_corner(self) -> bool:
-        """,1940,1950: an empty cell above many row names, or before new or numbered cells."""
-        if self.has_corner and (self.height >= ENOUGH_ROWS or len(self.numbered) > 1):
+    def _is_odd_label(self, j: int) -> bool:
+        """450,550,kind: a new cell above classes that all repeat, or beside numbers unlike a row's."""
+        counts = Counter(self.columns[j])
+        if self.height >= ENOUGH_ROWS and 1 not in counts.values():
             return True
-        return not self.cells[0] and self.is_all_new and len(self.cells) > 2
-
-    def _has_odd_label(self) -> bool:
-        """450,550,kind: a new word, or a new last cell, above labels that repeat."""
-        for j in (j for j in self.new if is_word(self.cells[j]) or j == len(self.cells) - 1):
-            counts, others = Counter(self.columns[j]), self.cells[:j] + self.cells[j + 1 :]
-            if self.height >= ENOUGH_ROWS and 1 not in counts.values():
-                return True
-            are_labels = 3 * len(counts) <= 2 * self.height or (
-                j > 0 and is_word(self.cells[j]) and self._is_above_fractions(range(j))
-            )
-            numbers = [float(re.sub("−", "-", c.replace(",", "."))) for c in others if is_number(c)]
-            if len(counts) > 1 and are_labels and len(numbers) == len(others) and in_order(numbers):
-                return True
-        return False
+        if len(counts) < 2 or j not in self.words:
+            return False
+        numbers = [as_number(cell, "point", False) for cell in self.cells if is_numeric(cell)]
+        rise = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
+        if len(counts) < 0.9 * self.height:
+            return rise or self.is_above_fractions
+        return rise and self.is_above_fractions and j == len(self.cells) - 1
 
     def _is_named_by_chance(self, model: Layout) -> bool:
         """Whether a line that holds the model's names, such as 0 and 1, could as well be a row."""

@@ -1,19 +1,17 @@
 """The formats that have specifications, and so need no guesses: ARFF, KEEL and LIBSVM."""
 
-from __future__ import annotations
-
 import re
 
 from sqssvm import check_size
-from svm_sheet import HEADER, Layout, Sheet, as_category, counted, is_number, shown
+from svm_cells import as_category, is_missing, is_numeric, shown
+from svm_sheet import HEADER, Layout, Sheet, counted, places_without_label
 
 __all__: list[str] = []
 
-# ---- 1. ARFF and KEEL: `@attribute NAME TYPE` for each column, `@data`, and then the rows --------
-
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)(\s*\{{.*|\s+\w.*)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _GAPS = {"", "?", "<null>"}  # the last is KEEL's
+_LIBSVM_LINE = re.compile(r"([-+.\w]+\s+)?(qid|[0-9]+):[^\s:,;]+(\s+\w+:|\s*#|$)")
 
 
 def is_arff(sheet: Sheet) -> bool:
@@ -21,27 +19,29 @@ def is_arff(sheet: Sheet) -> bool:
 
 
 def read_arff(sheet: Sheet) -> None:
+    """Weka's format, and KEEL's: `@attribute NAME TYPE` for each column, `@data`, then the rows."""
     sheet.form, sheet.header = "ARFF", True
-    roles: dict[str, list[str]] = {}
-    has_begun = False
-    for line, whole in enumerate(sheet.lines, 1):
-        if (text := _without_comment(whole)) and not has_begun:
-            keyword = text.split()[0].lower()
-            rest = text[len(keyword) :].strip()
-            if keyword == "@data" and sheet.given:
-                has_begun, text = True, rest
-            elif keyword in ("@input", "@inputs", "@output", "@outputs"):
-                roles[keyword.removesuffix("s")] = [rest] if rest in sheet.given else _cells(rest)
-            elif match := _ATTRIBUTE.fullmatch(whole):
-                _add_attribute(sheet, line, _cells(match[1])[0], _without_comment(match[2]))
-            elif keyword == "@attribute" or (sheet.given and not keyword.startswith("#")):
-                raise ValueError(f"line {line}: need a plain @attribute or @data: {shown(text)}")
-            if not (has_begun and text):
-                sheet.skipped[line] = HEADER
-        if text and has_begun:
-            sheet.rows[line] = _row(line, text, len(sheet.given))
+    kinds, roles = [], {}
+    texts = enumerate(map(_without_comment, sheet.lines), 1)
+    content = ((line, text) for line, text in texts if text)
+    for line, text in content:
+        sheet.skipped[line] = HEADER
+        keyword = text.split()[0].lower()
+        rest = text[len(keyword) :].strip()
+        if keyword == "@data" and kinds:
+            rows = [(line, rest), *content]
+            sheet.rows = {line: _row(line, text, len(kinds)) for line, text in rows if text}
+        elif keyword in ("@input", "@inputs", "@output", "@outputs"):
+            roles[keyword.removesuffix("s")] = [rest] if rest in sheet.given else _cells(rest)
+        elif match := _ATTRIBUTE.fullmatch(sheet.lines[line - 1]):  # a name may hold a %
+            sheet.given.append(_cells(match[1])[0])
+            kinds.append(_without_comment(match[2]))
+        elif kinds and not keyword.startswith("#"):
+            raise ValueError(f"line {line}: need a plain @attribute or @data, not {shown(text)}")
     _set_roles(sheet, roles.get("@input", []), roles.get("@output", []))
-    _check_values(sheet)
+    for j, kind in enumerate(kinds):
+        if kind.lower().startswith(("{", "string")):
+            _declare(sheet, j, kind)
 
 
 def _without_comment(text: str) -> str:
@@ -50,26 +50,13 @@ def _without_comment(text: str) -> str:
 
 def _cells(text: str) -> list[str]:
     """Cells between commas, or else blanks. Either quotation mark serves."""
-    if "," in text and not re.search("['\"]", text):
-        return [cell.strip() for cell in text.split(",")]
     between = "," if "," in re.sub(_QUOTED, "", text) else r"\s"
     cell = rf"(?:^|{between})\s*(?:({_QUOTED})(?=\s*(?:{between}|$))|([^{between}]*))"
+    pairs = re.findall(cell, text)
     return [
-        (re.sub(r"\\(.)", r"\1", quoted[1:-1]) or plain).strip()
-        for quoted, plain in re.findall(cell, text)
+        (re.sub(r"\\(.)", r"\1", quoted[1:-1]) if quoted else plain).strip()
+        for quoted, plain in pairs
     ]
-
-
-def _add_attribute(sheet: Sheet, line: int, name: str, kind: str) -> None:
-    j = len(sheet.given)
-    sheet.given.append(name)
-    if kind.lower().startswith(("{", "string")):
-        sheet.verbatim[j] = set()
-    if kind.startswith("{"):
-        if "}" not in kind:
-            raise ValueError(f"line {line} lacks its }}; a % outside quotes begins a comment")
-        values = _cells(kind[1 : kind.rindex("}")].strip())
-        sheet.one_hot[j] = [as_category(value) for value in values if value not in _GAPS]
 
 
 def _row(line: int, text: str, width: int) -> list[str]:
@@ -83,39 +70,36 @@ def _row(line: int, text: str, width: int) -> list[str]:
 
 def _set_roles(sheet: Sheet, inputs: list[str], outputs: list[str]) -> None:
     """KEEL names the features, or the label, or both. What one list leaves out is the other."""
-    if unknown := sorted({*inputs, *outputs} - {"", *sheet.given}):
+    if unknown := sorted({*inputs, *outputs} - set(sheet.given)):
         raise ValueError(f"{shown(*unknown)} in @inputs or @outputs is no attribute; correct it")
-    others = [name for name in sheet.given if any(inputs) and name not in inputs]
-    if outputs := outputs if any(outputs) else others:
-        if len(outputs) > 1:
-            raise ValueError(f"@outputs must be one attribute, not {shown(*outputs)}")
-        sheet.label = sheet.given.index(outputs[0])
-        sheet.ignored = set(map(sheet.given.index, others)) - {sheet.label}
+    others = [name for name in sheet.given if inputs and name not in inputs]
+    if len(outputs := outputs or others) > 1:
+        raise ValueError(f"@outputs must be one attribute, not {shown(*outputs)}")
+    sheet.label = sheet.given.index(outputs[0]) if outputs else None
+    sheet.ignored = {sheet.given.index(name) for name in others if name not in outputs}
 
 
-def _check_values(sheet: Sheet) -> None:
+def _declare(sheet: Sheet, j: int, kind: str) -> None:
     """Among categories and strings only ? is a gap, and each category should be declared."""
-    for j in sheet.verbatim:
-        lines = {row[j]: line for line, row in reversed(sheet.rows.items()) if j < len(row)}
-        sheet.verbatim[j], declared = set(lines) - _GAPS, set(sheet.one_hot.get(j, []))
-        strays = sorted(cell for cell in sheet.verbatim[j] if as_category(cell) not in declared)
-        if declared and strays:
-            name = shown(sheet.given[j])
-            sheet.warn(f"line {lines[strays[0]]}: {name} does not declare {shown(*strays)}")
-
-
-# ---- 2. LIBSVM: `LABEL INDEX:VALUE ...`, with zeros left out -------------------------------------
-
-_LIBSVM_LINE = re.compile(r"([-+.\w]+\s+)?(qid|[0-9]+):[^\s:,;]+(\s+\w+:|\s*#|$)")
+    found = {row[j] for row in sheet.rows.values() if j < len(row)} - _GAPS
+    sheet.declared[j], name = set(filter(is_missing, found)), shown(sheet.given[j])
+    if kind.startswith("{"):
+        if "}" not in kind:
+            raise ValueError(f"{name} lacks its }}; put quotes round a category that has a %")
+        listed = set(map(as_category, _cells(kind[1 : kind.rindex("}")].strip()))) - _GAPS
+        sheet.one_hot.add(j)
+        sheet.declared[j] |= listed
+        if strays := sorted(set(map(as_category, found)) - listed):
+            sheet.warn(f"{name} holds {shown(*strays)}, which its @attribute does not declare")
 
 
 def is_libsvm(sheet: Sheet) -> bool:
-    matches = [bool(_LIBSVM_LINE.match(text)) for text in sheet.sample if not is_number(text)]
+    matches = [bool(_LIBSVM_LINE.match(text)) for text in sheet.sample if not is_numeric(text)]
     return 2 * sum(matches) > len(matches)
 
 
 def read_libsvm(sheet: Sheet, model: Layout | None) -> None:
-    """For training, the label goes last. For a model, the sheet has only its features."""
+    """`LABEL INDEX:VALUE ...`, with zeros left out. A model's sheet has only its features."""
     words = (text.partition("#")[0].split() for text in sheet.lines)
     entries = {line: _entry(line, row) for line, row in enumerate(words, 1) if row}
     indices = {index for _, values in entries.values() for index in values}
@@ -143,16 +127,12 @@ def _entry(line: int, words: list[str]) -> tuple[str, dict[int, str]]:
 
 def _indices_of(model: Layout, sheet: Sheet, indices: set[int]) -> list[int]:
     """The index of each feature. They count the training file's columns, apart from its label."""
-    places, name = model.places_without_label(), model.columns[0].name
-    was_libsvm = not model.header and model.label.name == "label"
-    first = 0 if name == f"x{places[0]}" or (0 in indices and not was_libsvm) else 1
+    places = places_without_label(model)
+    first = 0 if model.columns[0].name == f"x{places[0]}" else 1
     if min(indices) < first:
         raise ValueError("there is an index 0, but the model's features are counted from 1")
     if (further := max(indices) - (first + model.width - 2)) > 0:  # training met only zeros there
         sheet.warn(f"ignored {counted(further, 'feature(s)')} past the model's last")
-    is_named_so = was_libsvm or (model.header and name == f"x{first + places[0]}")
-    if places[-1] >= len(places) and not is_named_so:  # training ignored some columns
-        if max(indices) < first + len(places):
-            places = list(range(len(places)))
-        sheet.warn(f"the features are taken from indices {[first + j for j in places]}")
+    if model.header and places[-1] >= len(places):
+        sheet.warn("the indices are taken to count the columns that training ignored, too")
     return [first + j for j in places]

@@ -1,12 +1,12 @@
 """Guesses at what a sheet's columns are for. They choose warnings and advice, never the data."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from itertools import groupby
 
-from svm_sheet import ENOUGH_ROWS, SAMPLE, Sheet, as_category, in_order, is_numeric, is_word, shown
+from svm_cells import as_category, is_missing, is_numeric, is_word
+from svm_csv import are_row_names
+from svm_sheet import ENOUGH_ROWS, SAMPLE, Layout, Sheet
 
 __all__: list[str] = []
 
@@ -22,83 +22,82 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+|#", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
 
 
-def _is_whole(text: str) -> bool:
-    return bool(re.fullmatch(r"-?[0-9]{1,30}", as_category(text)))
+def warn_of_roles(sheet: Sheet) -> None:
+    for j in (j for j in sheet.features if _is_id(sheet, j)):
+        fault = f"{sheet.column(j)} looks like a row number or an id, which can give the class away"
+        sheet.warn(f"{fault}; --ignore {sheet.arguments(j)} leaves it out")
+    if (j := _likelier_label(sheet)) is not None:
+        fault = f"{sheet.column(j)} looks more like the classes than the last column does"
+        sheet.warn(f"{fault}; if so, use --label {sheet.arguments(j)}")
 
 
-def is_id(sheet: Sheet, j: int, label: int | None = None) -> bool:
-    """Whether a column counts the rows, or has distinct whole numbers and the name of an id."""
-    rows, distinct, words = len(sheet.rows), set(sheet.columns[j]), _words(sheet.names[j])
-    if (
-        rows < 4
-        or len(distinct) < _NEARLY_ALL * rows
-        or not all(map(_is_whole, distinct - sheet.gap_marks(j)))
+def warn_of_positions(sheet: Sheet, model: Layout) -> None:
+    taken = sheet.arguments(*sheet.features)
+    sheet.notes.append(f"with no names to match, the features are taken from columns {taken}")
+    for j in (j for j in sheet.features if _is_id(sheet, j)):
+        sheet.warn(f"{sheet.column(j)} looks like an id")
+    # Row names and features are as wide as features and a label.
+    skips_first = not sheet.header and sheet.features == list(range(1, len(sheet.given)))
+    if skips_first and model.label.number > 1 and not are_row_names(sheet.columns[0]):
+        advice = "if it is a feature, delete the labels' column"
+        sheet.warn(f"column 1 is ignored, as it was in training; {advice}")
+
+
+def _is_id(sheet: Sheet, j: int) -> bool:
+    """Whether a column has distinct whole numbers, which rise or have the name of an id."""
+    rows, words = len(sheet.rows), _words(sheet.names[j])
+    if rows < 4 or len(set(sheet.columns[j])) < _NEARLY_ALL * rows:
+        return False
+    if not all(
+        re.fullmatch(r"[0-9]{1,30}", as_category(c)) or is_missing(c) for c in sheet.columns[j]
     ):
         return False
     is_first_of_many = sheet.names[j] == "x1" and rows >= 5 * _FEW  # as in files with no header
     if "id" in words or (words and words <= _ID_WORDS) or is_first_of_many:
         return True
-    numbers = [int(value) for value in sheet.categories(j) if value != "?"]
-    if len(numbers) < ENOUGH_ROWS:
-        return False
-    if max(numbers) - min(numbers) < 1.5 * rows:  # a count, which may skip
-        return in_order(
-            sorted(numbers) if j == 0 else numbers
-        )  # elsewhere, shuffled ones are ranks
-    classes = [] if label is None else [name for name, _ in groupby(sheet.categories(label))]
-    return in_order(numbers) and len(set(classes)) == len(classes) > 1  # rows sorted by class
+    numbers = [int(value) for value in sheet.categories(j) if value.isdigit()]
+    is_count = max(numbers) - min(numbers) < 1.5 * rows  # which may skip a few
+    if is_count and j == 0:  # the rows may have been shuffled; elsewhere, such numbers are ranks
+        numbers.sort()
+    runs = rows if sheet.label is None else len(list(groupby(sheet.columns[sheet.label])))
+    return rows >= ENOUGH_ROWS and numbers == sorted(set(numbers)) and (is_count or 3 * runs < rows)
 
 
-def likelier_label(sheet: Sheet, features: list[int], last: int) -> int:
-    """The column that looks most like the classes, which by default is the last."""
-    if _words(sheet.names[last]) & {*_LABEL_WORDS, "y"}:
-        return last
-    has_x = bool({"x", "X"} & set(sheet.names))
-    candidates = [
-        j
-        for j in features
-        if (words := _words(sheet.names[j])) & _LABEL_WORDS or (words == {"y"} and not has_x)
-    ]
-    if _cannot_be_labels(sheet, last):
-        candidates += features
-    elif features[0] not in sheet.one_hot and _stands_apart(
-        sheet, features[0], [*features[1:], last]
-    ):
-        candidates.append(features[0])
-    return next((j for j in candidates if _could_be_labels(sheet, j)), last)
+def _likelier_label(sheet: Sheet) -> int | None:
+    """A feature that looks more like the classes than the last column, if that was assumed."""
+    first, last = sheet.features[0], len(sheet.given) - 1
+    if not sheet.is_label_assumed or _words(sheet.names[last]) & {*_LABEL_WORDS, "y"}:
+        return None
+    counts = sheet.counts(last)
+    is_number = all(map(is_numeric, counts))
+    telling = _LABEL_WORDS if {"x", "X"} & set(sheet.names) else {*_LABEL_WORDS, "y"}
+    named = {j: words for j in sheet.features if (words := _words(sheet.names[j]))}
+    # Beside a last column of words, a name such as travel_class is too little to go on.
+    rivals = [j for j in named if named[j] <= telling or (is_number and named[j] & _LABEL_WORDS)]
+    are_many = len(counts) > _FEW and min(counts.values()) == 1
+    if is_number and (are_many or re.search("[.,]", "".join(counts))):  # measurements
+        rivals += sheet.features
+    elif first not in sheet.one_hot and _stands_apart(sheet, first, [*sheet.features[1:], last]):
+        rivals.append(first)
+    return next((j for j in rivals if _could_be_labels(sheet, j)), None)
 
 
-def _cannot_be_labels(sheet: Sheet, j: int) -> bool:
-    """Whether a column has measurements or names."""
-    counts = sheet.counts(j)
-    if not all(map(is_numeric, counts)):
-        return _option_for_words(sheet, j) == "--ignore"
-    are_fractions = any("." in value or "," in value for value in counts)
-    return are_fractions or (len(counts) > _FEW and min(counts.values()) == 1)
+def _stands_apart(sheet: Sheet, first: int, others: list[int]) -> bool:
+    """Whether the others are one series: f1, f2, ..., or with no header, alike in their words."""
+    if sheet.header:
+        stems = {re.sub("[0-9]+", "0", sheet.names[j]) for j in others}
+        return (
+            len(stems) == 1 < len(others) and re.sub("[0-9]+", "0", sheet.names[first]) not in stems
+        )
+    own, *rest = (set(filter(is_word, set(sheet.columns[j][:SAMPLE]))) for j in (first, *others))
+    return bool(own) and all(words == rest[0] != own for words in rest)
 
 
 def _could_be_labels(sheet: Sheet, j: int) -> bool:
     values = sheet.counts(j)
     if all(map(is_word, values)):
         return 1 < len(values) <= max(_FEW, len(sheet.rows) // _FEW)
-    return 1 < len(values) <= _FEW and all(map(_is_whole, values))
-
-
-def _stands_apart(sheet: Sheet, first: int, others: list[int]) -> bool:
-    """Whether the others are one numbered series, as f1 and f2 are, and alike in their words."""
-
-    def style(j: int) -> tuple[str, set[str]]:
-        return re.sub("[0-9]+", "0", sheet.names[j]), set(
-            filter(is_word, set(sheet.columns[j][:SAMPLE]))
-        )
-
-    name, words = usual = style(others[-1])
-    is_series = (
-        "0" in name
-        and (len(others) > 1 or not words)
-        and all(style(j) == usual for j in others[-SAMPLE:])
-    )
-    return is_series and style(first) not in (usual, (name, set()))
+    return 1 < len(values) <= _FEW and all(value.lstrip("-").isdigit() for value in values)
 
 
 def _option_for_words(sheet: Sheet, j: int) -> str | None:
@@ -113,52 +112,34 @@ def _option_for_words(sheet: Sheet, j: int) -> str | None:
     return "--ignore" if all_differ or are_many else "--one-hot"
 
 
-def advice_on_words(
-    sheet: Sheet, j: int, features: list[int], target: int, guess: int | None
-) -> str:
-    """The options that suit all the columns with words, unless column j is numbers with a slip.
-
-    `guess` is the likeliest label, or None if the label was named.
-    """
-    label = target if guess is None else guess
-    places = sorted({*features, target} - {*sheet.one_hot, label})
-    options = {k: _option_for_words(sheet, k) for k in places}
-    if j != label and not options[j]:
-        return ""
-    advice = [] if label == target else [f"--label {sheet.arguments(label)} for the classes"]
+def advice_on_words(sheet: Sheet, line: int, j: int) -> str:
+    """The options that suit all the columns with words, unless this cell is only a slip."""
+    rival = _likelier_label(sheet)
+    if sheet.label is None or not (j == rival or _option_for_words(sheet, j)):
+        is_heading = line == min(sheet.rows) and not any(map(is_numeric, sheet.rows[line]))
+        other = "delete the line if it is a second header, or units"
+        return f"mend it, or {other if is_heading else 'empty the cell if the value is missing'}"
+    places = sorted({*sheet.numeric(), *([] if rival is None else [sheet.label])} - {rival})
+    advice = [] if rival is None else [f"--label {sheet.arguments(rival)} for the classes"]
     for option, use in (("--ignore", "names, ids or dates"), ("--one-hot", "categories")):
-        if suited := [k for k in places if options[k] == option]:
+        if suited := [k for k in places if _option_for_words(sheet, k) == option]:
             advice.append(f"{option} {sheet.arguments(*suited)} for {use}")
     text = f"use {', and '.join(advice)}"
-    if guess == target:
-        return f"{text}; --label names the classes, if they are not in {sheet.column(label)}"
-    return f"{text}; or else --one-hot, if it is a feature" if j == label else text
+    if sheet.is_label_assumed and rival is None:
+        return f"{text}; --label names the classes, if they are not in {sheet.column(sheet.label)}"
+    return f"{text}; or else --one-hot, if it is a feature" if j == rival else text
 
 
-def warn_of_roles(sheet: Sheet, features: list[int], target: int, guess: int | None) -> None:
-    for j in (j for j in features if is_id(sheet, j, target)):
-        sheet.warn(
-            f"{sheet.column(j)} looks like a row number or an id, which can give the class away; "
-            f"--ignore {sheet.arguments(j)} leaves it out"
-        )
-    if guess is not None and guess != target:
-        sheet.warn(
-            f"the classes are taken from {sheet.column(target)}, but {sheet.column(guess)} looks "
-            f"more like them; if so, use --label {sheet.arguments(guess)}"
-        )
-
-
-def check_categories(sheet: Sheet, worded: list[int], target: int) -> list[str]:
+def note_typos(sheet: Sheet, target: int) -> None:
     """Warn of a class of one row. Note categories that differ only as typing makes them differ."""
     counts, labels = sheet.counts(target), sheet.categories(target)
-    lone = [pair for pair in zip(sheet.rows, labels, strict=True) if counts[pair[1]] == 1]
-    for line, label in lone[:3] if 2 * len(lone) < len(labels) else ():
-        sheet.warn(f"line {line} is the only row of class {shown(label)}: a typo, or a header?")
-    notes = {}
-    for j in (target, *worded):
+    lone = [line for line, label in zip(sheet.rows, labels, strict=True) if counts[label] == 1]
+    for line in lone[:3] if 2 * len(lone) < len(labels) else ():
+        sheet.warn(f"{sheet.cell(line, target)} is a class of one row; is it a typo, or a header?")
+    for j in (target, *sorted(sheet.one_hot.intersection(sheet.features))):
         seen: dict[str, str] = {}
         for value in sorted(sheet.counts(j)):
             plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
-            if (twin := seen.setdefault(plain, value)) != value and j not in notes:
-                notes[j] = f"{twin!r} and {value!r} count as different in column {j + 1}"
-    return list(notes.values())
+            if (twin := seen.setdefault(plain, value)) != value:
+                sheet.notes.append(f"{twin!r} and {value!r} count as different in column {j + 1}")
+                break

@@ -1,10 +1,7 @@
 """From a sheet of text cells to numbers: `read_table` for training, and `read_rows` for new rows.
 
-Messages name the command's options, which are also the functions' keywords. svm_files.py exports
-the public names.
+Messages name the command's options, which are also the functions' keywords.
 """
-
-from __future__ import annotations
 
 import contextlib
 import os
@@ -20,33 +17,17 @@ from numpy.typing import NDArray
 import svm_csv
 import svm_formats
 import svm_hints
+import svm_sheet
 from sqssvm import check_size
-from svm_sheet import (
-    ENOUGH_ROWS,
-    GROUPED,
-    HEADER,
-    MARKS,
-    SAMPLE,
-    Column,
-    Layout,
-    Sheet,
-    as_category,
-    as_number,
-    counted,
-    distinct_names,
-    is_number,
-    is_numeric,
-    loose_name,
-    names_columns,
-    read_lines,
-    shown,
-    tidy,
-)
+from svm_cells import MARKS, NUMBER, as_category, as_number, shown, tidy
+from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, loose_name
 
 __all__: list[str] = []
 
 _Array = NDArray[Any]
 _Path = str | os.PathLike[str]
+_Names = Sequence[str | int]
+_TWO_WAYS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # a fraction, or thousands
 
 
 class Table(NamedTuple):
@@ -75,7 +56,7 @@ def _reading(
     """Give the file's sheet, and end any error's message with the account of its lines."""
     if decimal not in (None, *MARKS):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
-    sheet = Sheet(read_lines(Path(path), encoding))
+    sheet = Sheet(Path(path), encoding)
     if svm_formats.is_arff(sheet):
         svm_formats.read_arff(sheet)
     elif svm_formats.is_libsvm(sheet):
@@ -95,124 +76,82 @@ def _square_up(sheet: Sheet, drop_missing: bool, fate: str) -> None:
     if not sheet.rows:
         raise ValueError("the file has no rows" + (" but empty ones" if empty else ""))
     misfits = [line for line, cells in sheet.rows.items() if len(cells) != width]
-    may_drop = len(misfits) < len(sheet.rows) or fate != "dropped"  # training needs some rows
-    if misfits and not (drop_missing and may_drop):
+    if misfits and not drop_missing:
         found = f"line {misfits[0]} has {counted(len(sheet.rows[misfits[0]]), 'field(s)')}"
-        advice = "mend it, or use --drop-missing" if may_drop else "no row fits the header"
-        raise ValueError(f"{found}, but the table has {width}; {advice}")
+        raise ValueError(f"{found}, but the table has {width}; mend it, or use --drop-missing")
     sheet.set_aside(misfits, f"row(s) {fate} for the wrong number of fields")
-    sheet.make_columns()
+    for cells in sheet.rows.values():
+        cells += [""] * sheet.padding
 
 
-def _gaps(sheet: Sheet, places: Sequence[int]) -> _Array:
-    """For each row and each of these columns, whether the value is missing."""
-    gaps = np.zeros((len(sheet.rows), len(places)), dtype=bool)
-    for k, j in enumerate(places):
-        if marks := sheet.gap_marks(j):
-            gaps[:, k] = [cell in marks for cell in sheet.columns[j]]
-    return gaps
-
-
-def _first(flags: _Array, places: list[int]) -> tuple[int, int]:
-    """The row and the file's column of the first flag that is set."""
-    i, k = divmod(int(flags.argmax()), len(places))
-    return i, places[k]
-
-
-def _no_value(sheet: Sheet, i: int, j: int) -> str:
-    cell = sheet.columns[j][i]
-    cause = f"as {shown(cell)} marks a gap (rename it if it is a class or a category)"
-    return f"{sheet.where(i, j)} has no value" + (f", {cause}" if cell.strip("?") else "")
-
-
-def _decimal_mark(sheet: Sheet, places: list[int], saved: str | None) -> str:
+def _decimal_mark(sheet: Sheet, saved: str | None) -> str:
     """The first rule that holds decides. 1.25 proves its mark, while 1.250 might be thousands."""
-    proofs = (cell for _, _, cell in _marked(sheet, places) if not GROUPED.fullmatch(cell))
-    marks = ["point" if "." in cell else "comma" for cell in islice(proofs, SAMPLE)]
+    marked = {j: [c for c in sheet.columns[j] if "." in c or "," in c] for j in sheet.numeric()}
+    numbers = (cell for cells in marked.values() for cell in cells if NUMBER.fullmatch(cell))
+    proofs = islice((cell for cell in numbers if not _TWO_WAYS.fullmatch(cell)), SAMPLE)
+    marks = ["point" if "." in cell else "comma" for cell in proofs]
     proved = max(MARKS, key=marks.count) if marks else None
-    # 1. The numbers prove a mark, and the model has no other; or commas separate the cells.
     if proved and (saved in (None, proved) or sheet.form.endswith("commas")):
         return proved
-    # 2. They prove none, and the model has one; or no number could be read two ways.
-    doubts = ((i, j, cell) for i, j, cell in _marked(sheet, places) if GROUPED.fullmatch(cell))
-    if (saved and not proved) or not (doubt := next(doubts, None)):
+    doubts = sheet.find({j: set(filter(_TWO_WAYS.fullmatch, marked[j])) for j in marked})
+    if (saved and not proved) or not doubts:
         return proved or saved or "point"
-    # 3. Such a number has the mark that usually goes with the separator.
-    i, j, cell = doubt
+    line, j = min(doubts, key=lambda place: place[1])
     usual = "comma" if sheet.form.endswith("semicolons") else "point"
-    if not proved and MARKS[usual] in cell:
+    if not proved and MARKS[usual] in sheet.rows[line][j]:
         return usual
-    # 4. A long column has a point in every row, as when three decimals are always written.
-    fault = f"{sheet.where(i, j)}: {cell!r} could be a fraction or thousands"
+    fault = f"{sheet.cell(line, j)} could be a fraction or thousands"
     if not proved and len(sheet.rows) >= ENOUGH_ROWS and all("." in c for c in sheet.columns[j]):
         sheet.warn(f"{fault}, and is read as a fraction; if not, use --decimal comma")
         return "point"
     raise ValueError(f"{fault}; name the decimal mark with --decimal point or --decimal comma")
 
 
-def _marked(sheet: Sheet, places: list[int]) -> Iterator[tuple[int, int, str]]:
-    """The row, column and text of each number that has a point or a comma."""
-    for j in places:
-        if re.search("[.,]", "".join(sheet.columns[j])):  # a quick way past whole numbers
-            for i, cell in enumerate(sheet.columns[j]):
-                if ("." in cell or "," in cell) and is_number(cell):
-                    yield i, j, cell
-
-
-def _numbers(cells: Sequence[str], decimal: str, grouped: bool) -> _Array:
+def _as_numbers(cells: list[str], mark: str, grouped: bool) -> _Array:
     """A column's values, with NaN for each cell that is not a number."""
-    if decimal == "point" and re.fullmatch(r"[-+.0-9eE]*", "".join(cells)):  # usual, and quick
+    if mark == "point" and re.fullmatch(r"[-+.0-9eE]*", "".join(cells)):  # usual, and quick
         with contextlib.suppress(ValueError):
             return np.array(list(map(float, cells)))
-    meaning = {cell: as_number(cell, MARKS[decimal], grouped) for cell in set(cells)}
+    meaning = {cell: as_number(cell, mark, grouped) for cell in set(cells)}
     return np.array([meaning[cell] for cell in cells])
 
 
-def _values(sheet: Sheet, places: list[int], layout: Layout, mark: str, grouped: bool) -> _Array:
-    """For each cell of these columns, a finite number or its category's place, or else NaN."""
-    width = len(layout.feature_names())
-    check_size("the table", len(sheet.rows), width, "Use --one-hot on fewer columns.")
-    values = np.empty((len(sheet.rows), len(places)))
-    for k, (j, column) in enumerate(zip(places, layout.columns, strict=True)):
-        if column.categories:
-            codes = {as_category(name): code for code, name in enumerate(column.categories)}
-            values[:, k] = [codes.get(name, np.nan) for name in sheet.categories(j)]
-        else:
-            values[:, k] = _numbers(sheet.columns[j], mark, grouped)
-    values[np.isinf(values)] = np.nan
+def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, _Array]:
+    """The numeric columns, with NaN for a gap. Only a named mark allows grouped thousands."""
+    values, words = {}, {}
+    for j in sheet.numeric():
+        values[j] = _as_numbers(sheet.columns[j], mark, is_named)
+        if odd := {sheet.columns[j][i] for i in np.flatnonzero(~np.isfinite(values[j]))}:
+            words[j] = odd - sheet.gap_marks(j)
+    footnotes = dict(sheet.gaps([] if sheet.label is None else [sheet.label]))  # refused as gaps
+    for line, j in (place for place in sheet.find(words) if place[0] not in footnotes):
+        cause = f"is not a number; {svm_hints.advice_on_words(sheet, line, j)}"
+        if suits := [m for m in MARKS if np.isfinite(as_number(sheet.rows[line][j], m, True))]:
+            remedy = f"as --decimal is {mark}" if is_named else f"or use --decimal {suits[0]}"
+            cause = f"is not written as the other numbers are; mend it, {remedy}"
+        raise ValueError(f"{sheet.cell(line, j)} {cause}")
+    sheet.notes += ["decimal commas"] if mark == "comma" else []
     return values
 
 
-def _features(values: _Array, layout: Layout) -> _Array:
+def _features(sheet: Sheet, layout: Layout, values: dict[int, _Array]) -> _Array:
     """Fill the gaps, and give each category a 0/1 column."""
-    blocks = []
-    for k, column in enumerate(layout.columns):
-        block = values[:, k]
+    if layout.fills and (gaps := sheet.gaps(sheet.features)):
+        sheet.notes.append(counted(len(gaps), "missing value(s) filled"))
+    for k, (j, column) in enumerate(zip(sheet.features, layout.columns, strict=True)):
         if column.categories:
-            block = block[:, None] == np.arange(len(column.categories))
+            codes = {as_category(name): code for code, name in enumerate(column.categories)}
+            found = [codes.get(name, -1) for name in sheet.categories(j)]
+            values[j] = np.equal.outer(found, np.arange(len(column.categories)))
         elif layout.fills:
-            block = np.where(np.isnan(block), np.array(layout.fills[k]), block)
-        blocks.append(block)
-    return np.column_stack(blocks).astype(float, copy=False)
+            values[j][np.isnan(values[j])] = layout.fills[k]
+    return np.column_stack([values[j] for j in sheet.features]).astype(float, copy=False)
 
 
-def _not_a_number(sheet: Sheet, i: int, j: int, numeric: list[int], advice: str = "") -> ValueError:
-    cell = sheet.columns[j][i]
-    cause = f"is not a number; {advice or 'mend it, or empty the cell if the value is missing'}"
-    if any(np.isfinite(as_number(cell, mark, True)) for mark in ".,"):
-        # A mark must suit every column, or the next error would advise the other one.
-        numbers = list(filter(is_numeric, {text for k in numeric for text in sheet.columns[k]}))
-        suits = [name for name in MARKS if not np.isnan(_numbers(numbers, name, True)).any()]
-        remedy = f"or use --decimal {suits[0]}" if suits else "as no decimal mark suits them all"
-        cause = f"is not written as the other numbers are; mend it, {remedy}"
-    elif i == 0 and not advice and not any(is_numeric(column[0]) for column in sheet.columns):
-        cause += f", or delete the line if it is a {'second ' * sheet.header}header, or units"
-    return ValueError(f"{sheet.where(i, j)}: {shown(cell)} {cause}")
-
-
-def _number_notes(decimal: str, gaps: _Array) -> list[str]:
-    notes = ["decimal commas"] if decimal == "comma" else []
-    return [*notes, counted(gaps.sum(), "missing value(s) filled")] if gaps.any() else notes
+def _no_value(sheet: Sheet, line: int, j: int) -> str:
+    cell = sheet.rows[line][j]
+    cause = f", as {shown(cell)} marks a gap (rename it if it is a class or a category)"
+    return f"line {line}, {sheet.column(j)} has no value{cause if cell.strip('?') else ''}"
 
 
 # ---- 2. Training rows ----------------------------------------------------------------------------
@@ -222,8 +161,8 @@ def read_table(
     path: _Path,
     *,
     label: str | int | None = None,
-    ignore: Sequence[str | int] = (),
-    one_hot: Sequence[str | int] = (),
+    ignore: _Names = (),
+    one_hot: _Names = (),
     classes: Sequence[Any] | None = None,
     drop_missing: bool = False,
     fill_missing: bool = False,
@@ -234,126 +173,100 @@ def read_table(
     """Read training data. Columns go by name or 1-based number. The default label is the last."""
     with naming(path), _reading(path, encoding, header, decimal, None) as sheet:
         _square_up(sheet, drop_missing, "dropped")
-        features, target = _roles(sheet, label, ignore, one_hot)
-        is_default = label is None and sheet.label is None
-        guess = svm_hints.likelier_label(sheet, features, target) if is_default else None
-        svm_hints.warn_of_roles(sheet, features, target, guess)
-        numeric = [j for j in features if j not in sheet.one_hot]
-        mark = decimal or _decimal_mark(sheet, numeric, None)
+        target = _set_roles(sheet, label, ignore, one_hot)
+        svm_hints.warn_of_roles(sheet)
+        mark = decimal or _decimal_mark(sheet, None)
         if classes is not None:
             _keep_classes(sheet, target, classes)
-
-        gaps = _gaps(sheet, range(len(sheet.given)))
-        _refuse_empty_columns(sheet, gaps, numeric if fill_missing else features, target)
-        needed = [target] if fill_missing else sorted([*features, target])
-        lacking = gaps[:, needed].any(axis=1)
+        needed = [target] if fill_missing else [*sheet.features, target]
         if drop_missing:
-            sheet.drop(lacking, "row(s) dropped for missing values")
-            gaps = gaps[~lacking]
-        if not sheet.rows:
-            raise ValueError(
-                "no row is whole; use --fill-missing, or --ignore the emptiest columns"
-            )
-
-        layout = _layout(sheet, features, target, decimal)
-        values = _values(sheet, features, layout, mark, grouped=bool(decimal))
-        # Words come before gaps, which may be in columns that the advice on words leaves out.
-        # But a row with no label, such as a footnote, counts as a gap.
-        if (words := np.isnan(values) & ~gaps[:, features] & ~gaps[:, [target]]).any():
-            i, j = _first(words, features)
-            advice = svm_hints.advice_on_words(sheet, j, features, target, guess)
-            raise _not_a_number(sheet, i, j, numeric, advice)
-        if gaps[:, needed].any():
-            advice = f"--drop-missing leaves out {counted(lacking.sum(), 'such row(s)')}"
-            if not fill_missing and gaps[:, features].any():
+            _refuse_empty_columns(sheet, needed)
+            sheet.set_aside(dict(sheet.gaps(needed)), "row(s) dropped for missing values")
+        _refuse_empty_columns(sheet, [*needed, *sheet.numeric()])
+        # Words come first, as the gaps may be in columns that their advice leaves out.
+        values = _numbers(sheet, mark, bool(decimal))
+        if gaps := sheet.gaps(needed):
+            advice = f"--drop-missing leaves out {counted(len(dict(gaps)), 'such row(s)')}"
+            if any(j != target for _, j in gaps):
                 advice += ", and --fill-missing fills the features' gaps"
-            raise ValueError(f"{_no_value(sheet, *_first(gaps[:, needed], needed))}; {advice}")
-
-    if fill_missing:
-        medians = zip(layout.columns, np.nanmedian(values, axis=0).tolist(), strict=True)
-        layout.fills = [None if column.categories else median for column, median in medians]
-    notes = [sheet.form, sheet.account(), *_number_notes(mark, gaps[:, features])]
-    if ignored := sorted(sheet.ignored - {target}):
-        notes.append(f"ignored {shown(*(sheet.names[j] for j in ignored))}")
-    notes += svm_hints.check_categories(sheet, [j for j in features if j in sheet.one_hot], target)
+            raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
+        columns = [_column(sheet, j) for j in sheet.features]
+        layout = Layout(
+            columns, Column(sheet.names[target], target + 1, None), len(sheet.given), sheet.header
+        )
+        layout.decimal = decimal
+        if fill_missing:
+            medians = {j: float(np.nanmedian(values[j])) for j in values}
+            layout.fills = list(map(medians.get, sheet.features))
+        advice = "Use --one-hot on fewer columns."
+        check_size("the table", len(sheet.rows), len(layout.feature_names()), advice)
+        X = _features(sheet, layout, values)
+    svm_hints.note_typos(sheet, target)
     labels = sheet.categories(target)
     are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in set(labels))
     y = np.array(list(map(int, labels)) if are_whole else labels)
-    return Table(_features(values, layout), y, layout, notes + sheet.warnings)
+    return Table(X, y, layout, [sheet.form, sheet.account(), *sheet.notes])
 
 
-def _roles(
-    sheet: Sheet, label: str | int | None, ignore: Sequence[str | int], one_hot: Sequence[str | int]
-) -> tuple[list[int], int]:
-    """Add the options to what the file declares. Give the places of the features and the label."""
-    width = len(sheet.given)
-    by_name = {name: j for j, name in enumerate(sheet.names[:width])}
-    sheet.ignored |= {j for wanted in ignore for j in _find(wanted, by_name, sheet.header)}
-    sheet.one_hot = {
-        j: [] for wanted in one_hot for j in _find(wanted, by_name, sheet.header)
-    } | sheet.one_hot
-    target = width - 1 if sheet.label is None else sheet.label
+def _set_roles(sheet: Sheet, label: str | int | None, ignore: _Names, one_hot: _Names) -> int:
+    """Add the options to what the file declares, and give the label's place."""
+    sheet.ignored.update(_places(sheet, ignore))
+    sheet.one_hot.update(_places(sheet, one_hot))
     if label is not None:
-        target = _find(label, by_name, sheet.header)[0]
-    elif target in sheet.ignored:
+        sheet.label = next(_places(sheet, [label]))
+    if sheet.label is None:
+        sheet.label, sheet.is_label_assumed = len(sheet.given) - 1, True
+    if label is None and sheet.label in sheet.ignored:
         raise ValueError("the last column is ignored, so name the labels' column with --label")
-    for j, name in enumerate(sheet.given):
-        is_row_names = sheet.header and j == 0
-        if not name and j not in sheet.one_hot and (is_row_names or not any(sheet.columns[j])):
+    for j in (j for j, name in enumerate(sheet.given) if not name and j not in sheet.one_hot):
+        if (sheet.header and j == 0) or not any(sheet.columns[j]):  # row names, or a margin
             sheet.ignored.add(j)
-    if not (features := [j for j in range(width) if j != target and j not in sheet.ignored]):
+    sheet.features = sorted(set(range(len(sheet.given))) - sheet.ignored - {sheet.label})
+    if not sheet.features:
         raise ValueError("need a column of labels, and at least one more")
-    return features, target
+    if ignored := sorted(sheet.ignored - {sheet.label}):
+        sheet.notes.append(f"ignored {shown(*(sheet.names[j] for j in ignored))}")
+    return sheet.label
 
 
-def _find(wanted: str | int, by_name: dict[str, int], header: bool) -> Sequence[int]:
-    """The columns meant by a name, a 1-based number, or a range such as 2-5."""
-    text = tidy(str(wanted)).strip()
-    for name in (text, text.removeprefix("# ")):
-        if name in by_name:
-            return [by_name[name]]
-    if match := re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", text):
-        first, last = int(match[1]), int(match[2] or match[1])
-        if 1 <= first <= last <= len(by_name):
-            return range(first - 1, last)
-    known = f", or {shown(*by_name)}" if header else ", as there is no header"
-    raise ValueError(f"there is no column {text!r}; use 1 to {len(by_name)}{known}")
+def _places(sheet: Sheet, wanted: _Names) -> Iterator[int]:
+    """The columns meant by names, 1-based numbers, or ranges such as 2-5."""
+    by_name = {name: j for j, name in enumerate(sheet.names[: len(sheet.given)])}
+    for text in (tidy(str(item)).strip() for item in wanted):
+        span = re.fullmatch(r"([0-9]+)(?:-([0-9]+))?", text)
+        if (name := text if text in by_name else text.removeprefix("# ")) in by_name:
+            yield by_name[name]
+        elif span and 1 <= int(span[1]) <= int(span[2] or span[1]) <= len(by_name):
+            yield from range(int(span[1]) - 1, int(span[2] or span[1]))
+        else:
+            known = f", or {shown(*by_name)}" if sheet.header else ", as there is no header"
+            raise ValueError(f"there is no column {text!r}; use 1 to {len(by_name)}{known}")
 
 
 def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
     """Keep the rows whose label is one of these classes, or is missing and so might be."""
     wanted, known = {as_category(tidy(str(name))) for name in classes}, sorted(sheet.counts(j))
     for name in sorted(wanted.difference(known)):
-        cause = (
-            "it marks a gap; rename it"
-            if name in sheet.gap_marks(j)
-            else f"the classes are {shown(*known)}"
-        )
-        raise ValueError(f"--classes names {name!r}, but {cause}")
-    others = (label not in wanted and label != "?" for label in sheet.categories(j))
-    sheet.drop(others, "row(s) of other classes left out")
+        cause = "it marks a gap, and " if name in sheet.gap_marks(j) else ""
+        raise ValueError(f"--classes names {name!r}, but {cause}the classes are {shown(*known)}")
+    labels = zip(sheet.rows, sheet.categories(j), strict=True)
+    others = [line for line, label in labels if label not in wanted and label != "?"]
+    sheet.set_aside(others, "row(s) of other classes left out")
 
 
-def _refuse_empty_columns(sheet: Sheet, gaps: _Array, places: list[int], target: int) -> None:
-    if gaps[:, target].all():
-        raise ValueError(f"{sheet.column(target)} has no value; use --label to name the classes")
-    is_empty = gaps[~gaps[:, target]].all(axis=0)
-    if empty := [j for j in places if is_empty[j]]:
-        advice = f"use --ignore {sheet.arguments(*empty)}"
-        raise ValueError(f"{sheet.column(empty[0])} has no value in any row; {advice}")
+def _refuse_empty_columns(sheet: Sheet, places: list[int]) -> None:
+    if not sheet.rows:
+        raise ValueError("no row is whole; mend some, or try --fill-missing or --ignore for gaps")
+    if empty := sorted({j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])}):
+        j, advice = empty[0], f"--ignore {sheet.arguments(*empty)}"
+        if sheet.label in empty:
+            j, advice = sheet.label, "--label to name the classes"
+        raise ValueError(f"{sheet.column(j)} has no value in any row; use {advice}")
 
 
-def _layout(sheet: Sheet, features: list[int], target: int, decimal: str | None) -> Layout:
-    columns = []
-    for j in features:
-        categories = (
-            sorted({*sheet.categories(j), *sheet.one_hot[j]}) if j in sheet.one_hot else None
-        )
-        columns.append(Column(sheet.names[j], j + 1, categories))
-    label = Column(sheet.names[target], target + 1, None)
-    layout = Layout(columns, label, len(sheet.given), sheet.header)
-    layout.decimal = decimal
-    return layout
+def _column(sheet: Sheet, j: int) -> Column:
+    found = {*sheet.categories(j), *sheet.declared.get(j, ())} if j in sheet.one_hot else ()
+    return Column(sheet.names[j], j + 1, sorted(found) or None)
 
 
 # ---- 3. Rows to classify -------------------------------------------------------------------------
@@ -374,70 +287,57 @@ def read_rows(
     that the layout cannot fill, or has a category that the layout does not know.
     """
     with naming(path), _reading(path, encoding, header, decimal, layout) as sheet:
-        lines, advice = list(sheet.rows), "--drop-missing leaves such rows blank"
+        lines = list(sheet.rows)
+        check_size("the table", len(lines), len(layout.feature_names()), "Split the file.")
+        X = np.full((len(lines), len(layout.feature_names())), np.nan)
         if drop_missing and lines and not any(map(any, sheet.rows.values())):
             sheet.set_aside(lines, "empty row(s)")
-            return np.full((len(lines), len(layout.feature_names())), np.nan), [sheet.account()]
+            return X, [sheet.account()]
         _square_up(sheet, drop_missing, "left blank")
-        places, notes = _match_columns(sheet, layout)
-        known = {
-            j: c.categories for j, c in zip(places, layout.columns, strict=True) if c.categories
-        }
-        sheet.verbatim = {j: set(categories) - {"?"} for j, categories in known.items()}
-        numeric = [j for j in places if j not in known]
-        mark = decimal or _decimal_mark(sheet, numeric, layout.decimal)
-
-        gaps = _gaps(sheet, places)
-        if gaps.any() and not layout.fills:
-            if not drop_missing:
-                raise ValueError(f"{_no_value(sheet, *_first(gaps, places))}; {advice}")
-            sheet.drop(gaps.any(axis=1), "row(s) with missing values left blank")
-            gaps = gaps[~gaps.any(axis=1)]
-        values = _values(sheet, places, layout, mark, grouped=mark in (decimal, layout.decimal))
-        faults = np.isnan(values) & ~gaps
-        if (errors := faults & np.isin(places, numeric) if drop_missing else faults).any():
-            i, j = _first(errors, places)
-            if j not in known:
-                raise _not_a_number(sheet, i, j, numeric)
-            cause = f"is not a category that the model knows: {shown(*known[j])}"
-            raise ValueError(f"{sheet.where(i, j)}: {shown(sheet.columns[j][i])} {cause}; {advice}")
-        unseen = faults.any(axis=1)
-        sheet.drop(unseen, "row(s) with an unseen category left blank")
-
-    X = _features(values[~unseen], layout)
-    if drop_missing:
-        used, X = X, np.full((len(lines), X.shape[1]), np.nan)
-        X[np.isin(lines, list(sheet.rows))] = used
-    notes += _number_notes(mark, gaps[~unseen]) + sheet.warnings
-    is_plain = not notes and len(sheet.lines) == len(sheet.rows) + list(
-        sheet.skipped.values()
-    ).count(HEADER)
-    return X, [] if is_plain else [sheet.account(), *notes]
+        _match_columns(sheet, layout)
+        mark = decimal or _decimal_mark(sheet, layout.decimal)
+        _blank_or_refuse(sheet, layout, drop_missing)
+        used = np.isin(lines, list(sheet.rows))
+        X[used] = _features(sheet, layout, _numbers(sheet, mark, mark in (decimal, layout.decimal)))
+    headers = list(sheet.skipped.values()).count(HEADER)
+    is_plain = not sheet.notes and len(sheet.rows) + headers >= len(sheet.lines)
+    return X if drop_missing else X[used], [] if is_plain else [sheet.account(), *sheet.notes]
 
 
-def _match_columns(sheet: Sheet, layout: Layout) -> tuple[list[int], list[str]]:
-    """The place of each of the layout's columns, and notes on how it was found."""
+def _blank_or_refuse(sheet: Sheet, layout: Layout, may_blank: bool) -> None:
+    """For rows with a gap that the model cannot fill, or a category that it has not seen."""
+    advice, unseen = "--drop-missing leaves such rows blank", {}
+    if (gaps := [] if layout.fills else sheet.gaps(sheet.features)) and not may_blank:
+        raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
+    sheet.set_aside(dict(gaps), "row(s) with missing values left blank")
+    for j, known in sheet.declared.items():
+        cells = set(sheet.columns[j]) - sheet.gap_marks(j)
+        unseen[j] = {cell for cell in cells if as_category(cell) not in known}
+    if (faults := sheet.find(unseen)) and not may_blank:
+        cause = f"that the model knows: {shown(*sorted(sheet.declared[faults[0][1]]))}"
+        raise ValueError(f"{sheet.cell(*faults[0])} is not a category {cause}; {advice}")
+    sheet.set_aside(dict(faults), "row(s) with an unseen category left blank")
+
+
+def _match_columns(sheet: Sheet, layout: Layout) -> None:
+    """Find the model's columns. Their roles are the model's, whatever the file declares."""
     if sheet.form == "LIBSVM":
-        return list(range(len(layout.columns))), []
-    if sheet.header and (layout.header or names_columns(sheet.given, layout)):
-        return _places_by_name(sheet.given, layout), []
-    places = _places_by_position(sheet, layout)
-    for j in (j for j in places if svm_hints.is_id(sheet, j)):
-        sheet.warn(f"{sheet.column(j)} looks like an id")
-    # Row names and features are as wide as features and a label.
-    skips_first = not sheet.header and places == list(range(1, len(sheet.given)))
-    if skips_first and layout.label.number > 1 and not svm_csv.are_row_names(sheet.columns[0]):
-        advice = "if it is a feature, delete the labels' column"
-        sheet.warn(f"column 1 is ignored, as it was in training; {advice}")
-    taken = sheet.arguments(*places)
-    return places, [f"with no names to match, the features are taken from columns {taken}"]
+        sheet.features = list(range(len(layout.columns)))
+    elif sheet.header and (layout.header or svm_sheet.names_columns(sheet.given, layout)):
+        sheet.features = _places_by_name(sheet, layout)
+    else:
+        sheet.features = _places_by_position(sheet, layout)
+        svm_hints.warn_of_positions(sheet, layout)
+    pairs = zip(sheet.features, (column.categories for column in layout.columns), strict=True)
+    sheet.declared = {j: set(map(as_category, names)) - {"?"} for j, names in pairs if names}
+    sheet.label, sheet.one_hot = None, set(sheet.declared)
 
 
 def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
     """The width shows whether there are only features, all but the label, or all the columns."""
     by_width = {
         len(layout.columns): list(range(len(layout.columns))),
-        layout.width - 1: layout.places_without_label(),
+        layout.width - 1: svm_sheet.places_without_label(layout),
         layout.width: [column.number - 1 for column in layout.columns],
     }
     start = 1 if sheet.header and not sheet.given[0] else 0  # past the row names
@@ -451,23 +351,19 @@ def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
     return [start + j for j in fits.pop()]
 
 
-def _places_by_name(names: list[str], layout: Layout) -> list[int]:
+def _places_by_name(sheet: Sheet, layout: Layout) -> list[int]:
     """Each feature's column: the one of that name, or else of that name in other capitals."""
     known = {column.name for column in (*layout.columns, layout.label)}
-    numbered = distinct_names(names)
-    if any(" (column " in name for name in known):  # the training file repeated a name too
-        names = numbered
-    exact: dict[str, list[int]] = {}
-    loose: dict[str, list[int]] = {}
-    for j, name in enumerate(names):
-        name = name or numbered[j]
-        pool, key = (exact, name) if name in known else (loose, loose_name(name))
-        pool.setdefault(key, []).append(j)
+    found: dict[tuple[bool, str], list[int]] = {}
+    for j, (given, numbered) in enumerate(zip(sheet.given, sheet.names, strict=False)):
+        name = numbered if numbered in known else given or numbered
+        key = (True, name) if name in known else (False, loose_name(name))
+        found.setdefault(key, []).append(j)
     places = []
     for name, _, _ in layout.columns:
-        if not (found := exact.get(name) or loose.get(loose_name(name))):
-            raise ValueError(f"no column is named {name!r}; found {shown(*names)}")
-        if len(found) > 1:
+        if not (matches := found.get((True, name)) or found.get((False, loose_name(name)))):
+            raise ValueError(f"no column is named {name!r}; found {shown(*sheet.given)}")
+        if len(matches) > 1:
             raise ValueError(f"two columns are named {name!r}")
-        places += found
+        places += matches
     return places
