@@ -48,8 +48,8 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
         if len(cells) != width and (_REMARK.match(cells[0]) if cells else line > last):
             del rows[line]
     _set_title_aside(sheet, model)
-    if header is not False and (found := _find_header(sheet, separator, header, model)):
-        _set_header(sheet, *found)
+    if header is not False and width in map(len, _filled(sheet).values()):
+        _find_header(sheet, separator, bool(header), model)
 
 
 def _separator(sheet: Sheet, decimal: str | None, model: Layout | None) -> str:
@@ -141,37 +141,31 @@ def _set_title_aside(sheet: Sheet, model: Layout | None) -> None:
     sheet.set_aside((line for line in sheet.rows if line <= end), TITLE)
 
 
-def _find_header(
-    sheet: Sheet, separator: str, promised: bool | None, model: Layout | None
-) -> _Line | None:
+def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | None) -> None:
     """The first of these that there is: the table's top line, R's short line, or a comment."""
     rows, width = _filled(sheet), len(sheet.given)
-    if not (wide := {line: cells for line, cells in rows.items() if len(cells) == width}):
-        return None
+    wide = {line: cells for line, cells in rows.items() if len(cells) == width}
     line = _top_line(wide, width, model)
     first, *below = (cells for i, cells in wide.items() if i >= line)
-    top = _Top(first, below)
+    top, short = _Top(first, below), ["", *rows.get(line - 1, [])]
     verdict = top.verdict_of(model) if model else top.verdict()
-    if verdict == "header":
-        return line, first
-    short = ["", *rows.get(line - 1, [""])]
-    if len(short) == width and all(short[1:]) and are_row_names([first[0], *top.columns[0]]):
-        if promised or _are_names(short, model) or names_columns(short, model):
-            return line - 1, short
-        raise ValueError(f"line {line - 1} ({shown(*short[1:], most=4)}) {_QUESTION}")
-    if verdict == "doubt" and not promised:
+    fits = len(short) == width and all(short[1:]) and (width > 2 or names_columns(short[1:], model))
+    if verdict != "header" and fits and are_row_names([first[0], *top.columns[0]]):
+        if not (promised or _are_names(short, model) or names_columns(short, model)):
+            raise ValueError(f"line {line - 1} ({shown(*short[1:], most=4)}) {_QUESTION}")
+        _set_header(sheet, line - 1, short)
+    elif verdict == "doubt" and not promised:
         for j in top.words_above_numbers:
             raise ValueError(f"{sheet.cell(line, j)} is not a number, so the line {_QUESTION}")
         raise ValueError(f"line {line} ({shown(*_non_empty(first), most=4)}) {_QUESTION}")
-    if verdict == "row" and (names := _commented_names(sheet, line, separator, model)):
-        return line - 1, names
-    # Dropping a misfit header as a damaged row could leave the row names among the features.
-    if verdict == "row" and (i := min(rows)) not in wide and _are_names(rows[i], model):
-        raise ValueError(
-            f"line {i} may be a header, but has {len(rows[i])} fields where the table has "
-            f"{width}; give it one for each column, or else use --no-header"
-        )
-    return (line, first) if promised else None
+    elif verdict == "row" and (names := _commented_names(sheet, line, separator, model)):
+        _set_header(sheet, line - 1, names)
+    elif verdict == "row" and (i := min(rows)) not in wide and _are_names(rows[i], model):
+        # Dropping it as a damaged row could leave the row names among the features.
+        fault = f"line {i} may be a header, but has {len(rows[i])} fields where the table has"
+        raise ValueError(f"{fault} {width}; give it one for each column, or else use --no-header")
+    elif verdict == "header" or promised:
+        _set_header(sheet, line, first)
 
 
 def _top_line(wide: _Rows, width: int, model: Layout | None) -> int:
@@ -189,11 +183,10 @@ def _commented_names(sheet: Sheet, line: int, separator: str, model: Layout | No
     text = sheet.lines[line - 2].strip().rstrip(separator) if line > 1 else ""
     if not (text.startswith(("# ", "% ")) and _COMMENT.match(text)):
         return []
-    cells = [
-        cell.strip(' "') for cell in text.removeprefix("# ").split(separator.strip(" ") or None)
-    ]
+    parts = text.removeprefix("# ").split(None if separator == " " else separator)
+    cells = [part.strip(' "') for part in parts]
     is_prose = separator == " " and (text[0] == "%" or any(map(is_word, sheet.rows[line])))
-    if re.match(r"% [^%]*[,;] [^%]*$", text):  # a sentence has blanks where these rows have none
+    if re.fullmatch(r"% [^%]*[,;] [^%]*", text):  # a sentence has blanks where these rows have none
         is_prose |= f"{separator} " not in sheet.lines[line - 1]
     are_names = names_columns(cells, model) if model else not is_prose and _are_names(cells, None)
     return cells if are_names and len(cells) == len(sheet.given) else []
@@ -261,9 +254,7 @@ class _Top:
         filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
         self.new = [j for j in filled if cells[j] not in columns[j]]
         self.words = [j for j in self.new if is_word(cells[j])]
-        self.words_above_numbers = list(
-            islice((j for j in self.words if _are_numbers(columns[j])), 2)
-        )
+        self.words_above_numbers = [j for j in self.words if _are_numbers(columns[j])]
         self.has_corner = not cells[0] and are_row_names(columns[0])
         self.is_all_new = self.new == filled
         self.is_all_new_words = len(self.words) == len(cells) - self.has_corner
@@ -275,9 +266,8 @@ class _Top:
         is_numbered = below and numbers in (count, [*count[:-1], "0"], ["0", *count[:-1]])
         self.numbered = numbers if is_numbered else []
         # Many a row begins 0,1, but few go on to 2, or stand above no whole number.
-        self.is_above_fractions = any(
-            cells[j].isdigit() and not any(map(str.isdigit, columns[j])) for j in self.new
-        )
+        wholes = (columns[j] for j in self.new if cells[j].isdigit())
+        self.is_above_fractions = any(not any(map(str.isdigit, column)) for column in wholes)
         self.counts_up = ("1" if self.is_above_fractions else "2") in self.numbered
 
     def verdict(self) -> str:
@@ -288,12 +278,9 @@ class _Top:
             return "header"
         if self.words_above_numbers or (self.is_all_new_words and self.height > 1):
             return "doubt"  # names; or a slip in the first row, or a class for every row
-        signs = (
-            self.has_corner,
-            self.height >= ENOUGH_ROWS,
-            self.is_all_new or len(self.numbered) > 1,
-        )
-        if self.counts_up or (not self.cells[0] and sum(signs) > 1):
+        is_long, is_unlike = self.height >= ENOUGH_ROWS, self.is_all_new or len(self.numbered) > 1
+        heads_names = (is_long or is_unlike) if self.has_corner else (is_long and is_unlike)
+        if self.counts_up or (heads_names and not self.cells[0]):
             return "doubt"
         labels = {*self.words, len(self.cells) - 1}.intersection(self.new)
         return "doubt" if any(map(self._is_odd_label, labels)) else "row"
@@ -321,11 +308,15 @@ class _Top:
         return self.counts_up and bool(self.words_above_numbers)
 
     def _is_odd_label(self, j: int) -> bool:
-        """450,550,kind: a new cell above classes that all repeat, or beside numbers unlike a row's."""
+        """450,550,kind: new above classes that all repeat, or beside numbers unlike a row's."""
         counts = Counter(self.columns[j])
         if self.height >= ENOUGH_ROWS and 1 not in counts.values():
             return True
-        if len(counts) < 2 or j not in self.words:
+        if (
+            len(counts) < 2
+            or j not in self.words
+            or sum(map(is_word, self.cells)) > len(self.words)
+        ):
             return False
         numbers = [as_number(cell, "point", False) for cell in self.cells if is_numeric(cell)]
         rise = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))

@@ -53,10 +53,7 @@ def _cells(text: str) -> list[str]:
     between = "," if "," in re.sub(_QUOTED, "", text) else r"\s"
     cell = rf"(?:^|{between})\s*(?:({_QUOTED})(?=\s*(?:{between}|$))|([^{between}]*))"
     pairs = re.findall(cell, text)
-    return [
-        (re.sub(r"\\(.)", r"\1", quoted[1:-1]) if quoted else plain).strip()
-        for quoted, plain in pairs
-    ]
+    return [(plain or re.sub(r"\\(.)", r"\1", quoted[1:-1])).strip() for quoted, plain in pairs]
 
 
 def _row(line: int, text: str, width: int) -> list[str]:

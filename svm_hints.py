@@ -27,8 +27,9 @@ def warn_of_roles(sheet: Sheet) -> None:
         fault = f"{sheet.column(j)} looks like a row number or an id, which can give the class away"
         sheet.warn(f"{fault}; --ignore {sheet.arguments(j)} leaves it out")
     if (j := _likelier_label(sheet)) is not None:
-        fault = f"{sheet.column(j)} looks more like the classes than the last column does"
-        sheet.warn(f"{fault}; if so, use --label {sheet.arguments(j)}")
+        taken = f"the classes are taken from {sheet.column(len(sheet.given) - 1)}"
+        advice = f"if so, use --label {sheet.arguments(j)}"
+        sheet.warn(f"{taken}, but {sheet.column(j)} looks more like them; {advice}")
 
 
 def warn_of_positions(sheet: Sheet, model: Layout) -> None:
@@ -45,12 +46,9 @@ def warn_of_positions(sheet: Sheet, model: Layout) -> None:
 
 def _is_id(sheet: Sheet, j: int) -> bool:
     """Whether a column has distinct whole numbers, which rise or have the name of an id."""
-    rows, words = len(sheet.rows), _words(sheet.names[j])
-    if rows < 4 or len(set(sheet.columns[j])) < _NEARLY_ALL * rows:
-        return False
-    if not all(
-        re.fullmatch(r"[0-9]{1,30}", as_category(c)) or is_missing(c) for c in sheet.columns[j]
-    ):
+    rows, distinct, words = len(sheet.rows), set(sheet.columns[j]), _words(sheet.names[j])
+    are_whole = (re.fullmatch("[0-9]{1,30}", as_category(c)) or is_missing(c) for c in distinct)
+    if rows < 4 or len(distinct) < _NEARLY_ALL * rows or not all(are_whole):
         return False
     is_first_of_many = sheet.names[j] == "x1" and rows >= 5 * _FEW  # as in files with no header
     if "id" in words or (words and words <= _ID_WORDS) or is_first_of_many:
@@ -85,18 +83,16 @@ def _likelier_label(sheet: Sheet) -> int | None:
 def _stands_apart(sheet: Sheet, first: int, others: list[int]) -> bool:
     """Whether the others are one series: f1, f2, ..., or with no header, alike in their words."""
     if sheet.header:
-        stems = {re.sub("[0-9]+", "0", sheet.names[j]) for j in others}
-        return (
-            len(stems) == 1 < len(others) and re.sub("[0-9]+", "0", sheet.names[first]) not in stems
-        )
+        stem, *stems = (re.sub("[0-9]+", "0", sheet.names[j]) for j in (first, *others))
+        return len(stems) > 1 and all(other == stems[0] != stem for other in stems)
     own, *rest = (set(filter(is_word, set(sheet.columns[j][:SAMPLE]))) for j in (first, *others))
-    return bool(own) and all(words == rest[0] != own for words in rest)
+    return bool(own) and all(w == rest[0] != own for w in rest) and (len(rest) > 1 or not rest[0])
 
 
 def _could_be_labels(sheet: Sheet, j: int) -> bool:
-    values = sheet.counts(j)
+    values, rows = sheet.counts(j), len(sheet.rows)
     if all(map(is_word, values)):
-        return 1 < len(values) <= max(_FEW, len(sheet.rows) // _FEW)
+        return 1 < len(values) <= max(_FEW, rows // _FEW) and len(values) < rows
     return 1 < len(values) <= _FEW and all(value.lstrip("-").isdigit() for value in values)
 
 

@@ -16,7 +16,7 @@ from svm_cells import as_category, is_missing, shown, tidy
 __all__: list[str] = []
 
 WARNING = "warning: "  # begins a note on a likely mistake
-HEADER, TITLE = "header line(s)", "title line(s)"
+HEADER, TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"
 SAMPLE = 200  # lines or cells: enough to show how a file is written
 ENOUGH_ROWS = 10  # in fewer, a pattern may well be chance
 _FILE_LIMIT = 200_000_000  # bytes; as Python strings the cells take some twenty times as much
@@ -118,8 +118,7 @@ class Sheet:
         self.header = False
         self.given: list[str] = []  # each column's name, or "" where the file gives none
         self.padding = 0  # further columns on the right, with nothing in them
-        # The columns' roles, as the file, the options or a model give them:
-        self.label: int | None = None
+        self.label: int | None = None  # this and the rest, as the file, options or model say
         self.is_label_assumed = False  # as merely the last column
         self.features: list[int] = []
         self.ignored: set[int] = set()
@@ -146,11 +145,8 @@ class Sheet:
     def account(self) -> str:
         """How many lines were used, and what became of the others."""
         tally = Counter({"row(s) used": len(self.rows), HEADER: 0, TITLE: 0})
-        for line, text in enumerate(self.lines, 1):
-            if line not in self.rows:
-                tally[
-                    self.skipped.get(line, "comment(s)" if text.strip() else "blank line(s)")
-                ] += 1
+        unused = ((i, text.strip()) for i, text in enumerate(self.lines, 1) if i not in self.rows)
+        tally.update(self.skipped.get(i, _COMMENT if text else _BLANK) for i, text in unused)
         parts = [counted(count, heading) for heading, count in tally.items() if count]
         return f"{counted(len(self.lines), 'line(s)')}: {', '.join(parts)}"
 
@@ -167,6 +163,12 @@ class Sheet:
 
     def gaps(self, places: Iterable[int]) -> list[tuple[int, int]]:
         return self.find({j: self.gap_marks(j) for j in places})
+
+    def undeclared(self) -> list[tuple[int, int]]:
+        cells = {j: set(self.columns[j]) - self.gap_marks(j) for j in self.one_hot}
+        return self.find(
+            {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
+        )
 
     def categories(self, j: int) -> list[str]:
         """A column's cells as categories, with "?" for each gap."""

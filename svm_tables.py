@@ -190,10 +190,8 @@ def read_table(
             if any(j != target for _, j in gaps):
                 advice += ", and --fill-missing fills the features' gaps"
             raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
-        columns = [_column(sheet, j) for j in sheet.features]
-        layout = Layout(
-            columns, Column(sheet.names[target], target + 1, None), len(sheet.given), sheet.header
-        )
+        *columns, last = (_column(sheet, j) for j in (*sheet.features, target))
+        layout = Layout(columns, last._replace(categories=None), len(sheet.given), sheet.header)
         layout.decimal = decimal
         if fill_missing:
             medians = {j: float(np.nanmedian(values[j])) for j in values}
@@ -287,36 +285,29 @@ def read_rows(
     that the layout cannot fill, or has a category that the layout does not know.
     """
     with naming(path), _reading(path, encoding, header, decimal, layout) as sheet:
-        lines = list(sheet.rows)
-        check_size("the table", len(lines), len(layout.feature_names()), "Split the file.")
-        X = np.full((len(lines), len(layout.feature_names())), np.nan)
+        lines, width = list(sheet.rows), len(layout.feature_names())
+        check_size("the table", len(lines), width, "Split the file.")
+        X, advice = np.full((len(lines), width), np.nan), "--drop-missing leaves such rows blank"
         if drop_missing and lines and not any(map(any, sheet.rows.values())):
             sheet.set_aside(lines, "empty row(s)")
             return X, [sheet.account()]
         _square_up(sheet, drop_missing, "left blank")
         _match_columns(sheet, layout)
         mark = decimal or _decimal_mark(sheet, layout.decimal)
-        _blank_or_refuse(sheet, layout, drop_missing)
-        used = np.isin(lines, list(sheet.rows))
-        X[used] = _features(sheet, layout, _numbers(sheet, mark, mark in (decimal, layout.decimal)))
-    headers = list(sheet.skipped.values()).count(HEADER)
-    is_plain = not sheet.notes and len(sheet.rows) + headers >= len(sheet.lines)
-    return X if drop_missing else X[used], [] if is_plain else [sheet.account(), *sheet.notes]
-
-
-def _blank_or_refuse(sheet: Sheet, layout: Layout, may_blank: bool) -> None:
-    """For rows with a gap that the model cannot fill, or a category that it has not seen."""
-    advice, unseen = "--drop-missing leaves such rows blank", {}
-    if (gaps := [] if layout.fills else sheet.gaps(sheet.features)) and not may_blank:
-        raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
-    sheet.set_aside(dict(gaps), "row(s) with missing values left blank")
-    for j, known in sheet.declared.items():
-        cells = set(sheet.columns[j]) - sheet.gap_marks(j)
-        unseen[j] = {cell for cell in cells if as_category(cell) not in known}
-    if (faults := sheet.find(unseen)) and not may_blank:
-        cause = f"that the model knows: {shown(*sorted(sheet.declared[faults[0][1]]))}"
-        raise ValueError(f"{sheet.cell(*faults[0])} is not a category {cause}; {advice}")
-    sheet.set_aside(dict(faults), "row(s) with an unseen category left blank")
+        if (gaps := [] if layout.fills else sheet.gaps(sheet.features)) and not drop_missing:
+            raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
+        sheet.set_aside(dict(gaps), "row(s) with missing values left blank")
+        values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
+        X[np.isin(lines, list(sheet.rows))] = _features(sheet, layout, values)
+        if (unseen := sheet.undeclared()) and not drop_missing:
+            cause = f"that the model knows: {shown(*sorted(sheet.declared[unseen[0][1]]))}"
+            raise ValueError(f"{sheet.cell(*unseen[0])} is not a category {cause}; {advice}")
+        sheet.set_aside(dict(unseen), "row(s) with an unseen category left blank")
+    used = np.isin(lines, list(sheet.rows))
+    X[~used] = np.nan
+    others = len(sheet.lines) - len(sheet.rows) - list(sheet.skipped.values()).count(HEADER)
+    notes = [sheet.account(), *sheet.notes] if others > 0 or sheet.notes else []
+    return X if drop_missing else X[used], notes
 
 
 def _match_columns(sheet: Sheet, layout: Layout) -> None:
@@ -354,11 +345,11 @@ def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
 def _places_by_name(sheet: Sheet, layout: Layout) -> list[int]:
     """Each feature's column: the one of that name, or else of that name in other capitals."""
     known = {column.name for column in (*layout.columns, layout.label)}
+    had_copies = any(" (column " in name for name in known)  # in the training file too
     found: dict[tuple[bool, str], list[int]] = {}
     for j, (given, numbered) in enumerate(zip(sheet.given, sheet.names, strict=False)):
-        name = numbered if numbered in known else given or numbered
-        key = (True, name) if name in known else (False, loose_name(name))
-        found.setdefault(key, []).append(j)
+        name = numbered if had_copies else given or numbered
+        found.setdefault((True, name) if name in known else (False, loose_name(name)), []).append(j)
     places = []
     for name, _, _ in layout.columns:
         if not (matches := found.get((True, name)) or found.get((False, loose_name(name)))):
