@@ -38,12 +38,11 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
         if set(rows.get(3, [])) - {"meta", "ignore"} == {"", "class"}:
             raise ValueError("lines 2 and 3 are Orange's types and roles; delete them")
         _close_runs_of_tabs(rows)
-    width, sheet.padding = _trim_padding(rows)
-    is_one_column = width + sheet.padding == 1
-    sheet.form = "one column" if is_one_column else f"separated by {_SEPARATORS[separator]}"
-    sheet.given = [""] * width
+    width, written = _trim_padding(rows)
+    sheet.given, sheet.padding = [""] * width, written - width
+    sheet.form = "one column" if written == 1 else f"separated by {_SEPARATORS[separator]}"
     # Within a single column a blank line is a gap, as a spreadsheet writes it.
-    last = max(line for line in rows if rows[line]) if is_one_column else 0
+    last = max(line for line in rows if rows[line]) if written == 1 else 0
     for line, cells in list(rows.items()):
         if len(cells) != width and (_REMARK.match(cells[0]) if cells else line > last):
             del rows[line]
@@ -115,15 +114,15 @@ def _close_runs_of_tabs(rows: _Rows) -> None:
 
 
 def _trim_padding(rows: _Rows) -> tuple[int, int]:
-    """Delete the empty cells right of the table. Give its width, and the columns of padding."""
+    """Delete the empty cells right of the table. Give its width without them, and with."""
     lengths = [len(cells) for cells in rows.values() if any(cells)]
     width = written = max(multimode(dropwhile(lambda length: length == 1, lengths)), default=1)
     while width > 1 and not any(any(cells[width - 1 : width]) for cells in rows.values()):
         width -= 1
     for cells in rows.values():
-        if len(cells) > width and not any(cells[width:]):
+        if not any(cells[width:]):
             del cells[width:]
-    return width, written - width
+    return width, written
 
 
 # ---- 2. Where the title and the header are -------------------------------------------------------
@@ -170,10 +169,10 @@ def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | N
 
 def _top_line(wide: _Rows, width: int, model: Layout | None) -> int:
     """The line that names the model's columns, with no row above it; or else the first in use."""
-    for line, cells in wide.items():
-        if names_columns(cells, model):
+    for line in wide if model else ():
+        if names_columns(wide[line], model):
             return line
-        if not (model and _are_names(cells, model)):
+        if not _are_names(wide[line], model):
             break
     return next((line for line in wide if not _is_caption(wide[line], width, model)), min(wide))
 
@@ -196,7 +195,8 @@ def _set_header(sheet: Sheet, line: int, names: list[str]) -> None:
     sheet.header, sheet.given = True, names
     sheet.set_aside((i for i in sheet.rows if i < line), TITLE)
     sheet.set_aside([line], HEADER)
-    copies = [i for i, cells in sheet.rows.items() if cells in (names, _non_empty(names))]
+    forms = names, _non_empty(names)
+    copies = [i for i, cells in sheet.rows.items() if cells in forms]
     # Among whole numbers, a copy of a header such as 0,1 is only another row.
     if copies and not all(map(str.isdigit, names + next(filter(any, sheet.rows.values()), []))):
         advice = "delete it, or use --no-header if both are rows"
@@ -254,7 +254,8 @@ class _Top:
         filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
         self.new = [j for j in filled if cells[j] not in columns[j]]
         self.words = [j for j in self.new if is_word(cells[j])]
-        self.words_above_numbers = [j for j in self.words if _are_numbers(columns[j])]
+        above_numbers = (j for j in self.words if _are_numbers(columns[j]))
+        self.words_above_numbers = list(islice(above_numbers, 2))  # which are enough
         self.has_corner = not cells[0] and are_row_names(columns[0])
         self.is_all_new = self.new == filled
         self.is_all_new_words = len(self.words) == len(cells) - self.has_corner
@@ -269,12 +270,15 @@ class _Top:
         wholes = (columns[j] for j in self.new if cells[j].isdigit())
         self.is_above_fractions = any(not any(map(str.isdigit, column)) for column in wholes)
         self.counts_up = ("1" if self.is_above_fractions else "2") in self.numbered
+        self.is_by_pandas = self.counts_up and bool(self.words_above_numbers)  # 0,1,2,target
+        if self.has_corner and len(cells) > 2 and self.numbered:  # ,0,1,target above an index
+            self.is_by_pandas = self.counts_up or len(below) >= ENOUGH_ROWS or columns[0][0] == "0"
 
     def verdict(self) -> str:
         """For training, where the rows below show what a row looks like."""
         enough = 1 if self.is_all_new else 2
         names_numbers = len(self.words_above_numbers) >= enough and not self.has_number
-        if names_numbers or self.names_categories or self._is_by_pandas():
+        if names_numbers or self.names_categories or self.is_by_pandas:
             return "header"
         if self.words_above_numbers or (self.is_all_new_words and self.height > 1):
             return "doubt"  # names; or a slip in the first row, or a class for every row
@@ -293,7 +297,7 @@ class _Top:
         if words & known or known.issuperset(self.cells):
             return "row"
         names = {loose_name(column.name) for column in model.columns}
-        if names.intersection(map(loose_name, words)) or self._is_by_pandas():
+        if names.intersection(map(loose_name, words)) or self.is_by_pandas:
             return "header"
         if not self.is_all_new_words:
             return "doubt" if self.counts_up else "row"
@@ -301,28 +305,16 @@ class _Top:
         are_too_many_unseen = self.names_categories and len(model.columns) > 2
         return "header" if needs_number or are_too_many_unseen else "doubt"
 
-    def _is_by_pandas(self) -> bool:
-        """,0,1,target above an index that is long or starts at 0; or 0,1,2,target above numbers."""
-        if self.has_corner and len(self.cells) > 2 and self.numbered:
-            return self.counts_up or self.height >= ENOUGH_ROWS or self.columns[0][0] == "0"
-        return self.counts_up and bool(self.words_above_numbers)
-
     def _is_odd_label(self, j: int) -> bool:
         """450,550,kind: new above classes that all repeat, or beside numbers unlike a row's."""
-        counts = Counter(self.columns[j])
+        counts, is_last = Counter(self.columns[j]), j == len(self.cells) - 1
         if self.height >= ENOUGH_ROWS and 1 not in counts.values():
             return True
-        if (
-            len(counts) < 2
-            or j not in self.words
-            or sum(map(is_word, self.cells)) > len(self.words)
-        ):
-            return False
         numbers = [as_number(cell, "point", False) for cell in self.cells if is_numeric(cell)]
         rise = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
-        if len(counts) < 0.9 * self.height:
-            return rise or self.is_above_fractions
-        return rise and self.is_above_fractions and j == len(self.cells) - 1
+        is_odd = (rise and len(counts) < 0.9 * self.height) or (is_last and self.is_above_fractions)
+        are_words_new = j in self.words and len(self.words) + len(numbers) == len(self.cells)
+        return is_odd and are_words_new and len(counts) > 1
 
     def _is_named_by_chance(self, model: Layout) -> bool:
         """Whether a line that holds the model's names, such as 0 and 1, could as well be a row."""

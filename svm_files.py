@@ -4,21 +4,19 @@ Version 2 of the format adds a decimal mark and fills to the layout. A model tha
 written as version 1, so that earlier releases can load it.
 """
 
-from __future__ import annotations
-
 import contextlib
 import json
 import math
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import sqssvm
+from sqssvm import QuadraticSurface
+from svm_classifiers import QSSVM, QSVM2, SQSSVM
 from svm_sheet import Column, Layout
 from svm_tables import Table, naming, read_rows, read_table
 
@@ -26,7 +24,7 @@ __all__ = ["Column", "Layout", "Table", "load_model", "read_rows", "read_table",
 
 _Path = str | os.PathLike[str]
 _FORMAT, _NEWEST_VERSION = "sqssvm model", 2
-_MODELS = {kind.__name__: kind for kind in (sqssvm.SQSSVM, sqssvm.QSSVM, sqssvm.QSVM2)}
+_MODELS = {kind.__name__: kind for kind in (SQSSVM, QSSVM, QSVM2)}
 _SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 
 # ---- Saving --------------------------------------------------------------------------------------
@@ -38,13 +36,17 @@ def replacing(path: _Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise OSError(f"cannot write {path}: it is a folder or a device")
+    # The tempfile module's files and folders are private, and a new file would stay so.
+    draft = target.with_name(f".draft-{os.urandom(8).hex()}{Path(path).suffix}")
     try:
-        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            draft = Path(scratch) / f"draft{Path(path).suffix}"
+        draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+        try:
             yield draft
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
     except OSError as error:  # it would name the draft, which the user has never seen
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
 
@@ -136,12 +138,9 @@ def load_model(path: _Path) -> Any:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ValueError(f"the model is damaged: {cause}") from None
     # Each entry is let go in turn, as a surface makes its own copy of W.
-    model.set_surfaces([_surface(**entries.pop(0)) for _ in range(len(entries))])
+    parts = (entries.pop(0).values() for _ in range(len(entries)))
+    model.set_surfaces([QuadraticSurface(W, b, c, centre=x, spread=s) for W, b, c, x, s in parts])
     return model
-
-
-def _surface(W: Any, centred_b: Any, centred_c: Any, **frame: Any) -> sqssvm.QuadraticSurface:
-    return sqssvm.QuadraticSurface(W, centred_b, centred_c, **frame)
 
 
 def _require(condition: Any, part: str) -> None:

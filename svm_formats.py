@@ -1,9 +1,10 @@
-"""The formats that have specifications, and so need no guesses: ARFF, KEEL and LIBSVM."""
+"""A file's format. ARFF, KEEL and LIBSVM have specifications, and so need no guesses."""
 
 import re
 
 from sqssvm import check_size
 from svm_cells import as_category, is_missing, is_numeric, shown
+from svm_csv import read_csv
 from svm_sheet import HEADER, Layout, Sheet, counted, places_without_label
 
 __all__: list[str] = []
@@ -14,16 +15,22 @@ _GAPS = {"", "?", "<null>"}  # the last is KEEL's
 _LIBSVM_LINE = re.compile(r"([-+.\w]+\s+)?(qid|[0-9]+):[^\s:,;]+(\s+\w+:|\s*#|$)")
 
 
-def is_arff(sheet: Sheet) -> bool:
-    return any(map(_ATTRIBUTE.fullmatch, sheet.sample))
+def fill(sheet: Sheet, header: bool | None, decimal: str | None, model: Layout | None) -> None:
+    are_libsvm = [bool(_LIBSVM_LINE.match(text)) for text in sheet.sample if not is_numeric(text)]
+    if any(map(_ATTRIBUTE.fullmatch, sheet.sample)):
+        _read_arff(sheet)
+    elif 2 * sum(are_libsvm) > len(are_libsvm):
+        _read_libsvm(sheet, model)
+    else:
+        read_csv(sheet, header, decimal, model)
 
 
-def read_arff(sheet: Sheet) -> None:
+def _read_arff(sheet: Sheet) -> None:
     """Weka's format, and KEEL's: `@attribute NAME TYPE` for each column, `@data`, then the rows."""
     sheet.form, sheet.header = "ARFF", True
-    kinds, roles = [], {}
-    texts = enumerate(map(_without_comment, sheet.lines), 1)
-    content = ((line, text) for line, text in texts if text)
+    kinds: list[str] = []
+    roles = {}
+    content = ((i, text) for i, text in enumerate(map(_without_comment, sheet.lines), 1) if text)
     for line, text in content:
         sheet.skipped[line] = HEADER
         keyword = text.split()[0].lower()
@@ -90,12 +97,7 @@ def _declare(sheet: Sheet, j: int, kind: str) -> None:
             sheet.warn(f"{name} holds {shown(*strays)}, which its @attribute does not declare")
 
 
-def is_libsvm(sheet: Sheet) -> bool:
-    matches = [bool(_LIBSVM_LINE.match(text)) for text in sheet.sample if not is_numeric(text)]
-    return 2 * sum(matches) > len(matches)
-
-
-def read_libsvm(sheet: Sheet, model: Layout | None) -> None:
+def _read_libsvm(sheet: Sheet, model: Layout | None) -> None:
     """`LABEL INDEX:VALUE ...`, with zeros left out. A model's sheet has only its features."""
     words = (text.partition("#")[0].split() for text in sheet.lines)
     entries = {line: _entry(line, row) for line, row in enumerate(words, 1) if row}

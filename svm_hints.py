@@ -26,10 +26,10 @@ def warn_of_roles(sheet: Sheet) -> None:
     for j in (j for j in sheet.features if _is_id(sheet, j)):
         fault = f"{sheet.column(j)} looks like a row number or an id, which can give the class away"
         sheet.warn(f"{fault}; --ignore {sheet.arguments(j)} leaves it out")
-    if (j := _likelier_label(sheet)) is not None:
+    if (k := _likelier_label(sheet)) is not None:
         taken = f"the classes are taken from {sheet.column(len(sheet.given) - 1)}"
-        advice = f"if so, use --label {sheet.arguments(j)}"
-        sheet.warn(f"{taken}, but {sheet.column(j)} looks more like them; {advice}")
+        advice = f"if so, use --label {sheet.arguments(k)}"
+        sheet.warn(f"{taken}, but {sheet.column(k)} looks more like them; {advice}")
 
 
 def warn_of_positions(sheet: Sheet, model: Layout) -> None:
@@ -55,10 +55,10 @@ def _is_id(sheet: Sheet, j: int) -> bool:
         return True
     numbers = [int(value) for value in sheet.categories(j) if value.isdigit()]
     is_count = max(numbers) - min(numbers) < 1.5 * rows  # which may skip a few
-    if is_count and j == 0:  # the rows may have been shuffled; elsewhere, such numbers are ranks
-        numbers.sort()
+    # A first column may have been shuffled with its rows. Elsewhere, such numbers are ranks.
+    rise = (is_count and j == 0 and len(distinct) == rows) or numbers == sorted(set(numbers))
     runs = rows if sheet.label is None else len(list(groupby(sheet.columns[sheet.label])))
-    return rows >= ENOUGH_ROWS and numbers == sorted(set(numbers)) and (is_count or 3 * runs < rows)
+    return rows >= ENOUGH_ROWS and rise and (is_count or 3 * runs < rows)
 
 
 def _likelier_label(sheet: Sheet) -> int | None:
@@ -75,24 +75,21 @@ def _likelier_label(sheet: Sheet) -> int | None:
     are_many = len(counts) > _FEW and min(counts.values()) == 1
     if is_number and (are_many or re.search("[.,]", "".join(counts))):  # measurements
         rivals += sheet.features
-    elif first not in sheet.one_hot and _stands_apart(sheet, first, [*sheet.features[1:], last]):
+    elif not (sheet.header or first in sheet.one_hot) and _stands_apart(sheet, last):
         rivals.append(first)
     return next((j for j in rivals if _could_be_labels(sheet, j)), None)
 
 
-def _stands_apart(sheet: Sheet, first: int, others: list[int]) -> bool:
-    """Whether the others are one series: f1, f2, ..., or with no header, alike in their words."""
-    if sheet.header:
-        stem, *stems = (re.sub("[0-9]+", "0", sheet.names[j]) for j in (first, *others))
-        return len(stems) > 1 and all(other == stems[0] != stem for other in stems)
-    own, *rest = (set(filter(is_word, set(sheet.columns[j][:SAMPLE]))) for j in (first, *others))
+def _stands_apart(sheet: Sheet, last: int) -> bool:
+    """Whether the first column has words of its own, and the others none, or all the same ones."""
+    own, *rest = (set(filter(is_word, sheet.columns[j][:SAMPLE])) for j in (*sheet.features, last))
     return bool(own) and all(w == rest[0] != own for w in rest) and (len(rest) > 1 or not rest[0])
 
 
 def _could_be_labels(sheet: Sheet, j: int) -> bool:
     values, rows = sheet.counts(j), len(sheet.rows)
     if all(map(is_word, values)):
-        return 1 < len(values) <= max(_FEW, rows // _FEW) and len(values) < rows
+        return 1 < len(values) <= min(max(_FEW, rows // _FEW), rows - 1)
     return 1 < len(values) <= _FEW and all(value.lstrip("-").isdigit() for value in values)
 
 

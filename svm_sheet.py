@@ -1,7 +1,4 @@
-"""A file as a `Sheet` of text cells, with an account of every line, and a model's `Layout` in it.
-
-svm_csv.py and svm_formats.py fill the sheet, and svm_tables.py turns it into numbers.
-"""
+"""A file as a `Sheet` of text cells, with an account of every line; and a model's `Layout`."""
 
 import re
 from collections import Counter
@@ -156,6 +153,10 @@ class Sheet:
     def gap_marks(self, j: int) -> set[str]:
         return set(filter(is_missing, set(self.columns[j]))) - self.declared.get(j, set())
 
+    def undeclared(self) -> dict[int, set[str]]:
+        cells = {j: set(self.columns[j]) - self.gap_marks(j) for j in self.declared}
+        return {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
+
     def find(self, cells: dict[int, set[str]]) -> list[tuple[int, int]]:
         """The line and column of each cell that is among those given for its column."""
         places = [j for j in sorted(cells) if cells[j]]
@@ -163,12 +164,6 @@ class Sheet:
 
     def gaps(self, places: Iterable[int]) -> list[tuple[int, int]]:
         return self.find({j: self.gap_marks(j) for j in places})
-
-    def undeclared(self) -> list[tuple[int, int]]:
-        cells = {j: set(self.columns[j]) - self.gap_marks(j) for j in self.one_hot}
-        return self.find(
-            {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
-        )
 
     def categories(self, j: int) -> list[str]:
         """A column's cells as categories, with "?" for each gap."""

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-import svm_csv
 import svm_formats
 import svm_hints
 import svm_sheet
@@ -57,12 +56,7 @@ def _reading(
     if decimal not in (None, *MARKS):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
     sheet = Sheet(Path(path), encoding)
-    if svm_formats.is_arff(sheet):
-        svm_formats.read_arff(sheet)
-    elif svm_formats.is_libsvm(sheet):
-        svm_formats.read_libsvm(sheet, model)
-    else:
-        svm_csv.read_csv(sheet, header, decimal, model)
+    svm_formats.fill(sheet, header, decimal, model)
     try:
         yield sheet
     except ValueError as error:
@@ -136,6 +130,8 @@ def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, _Array]:
 
 def _features(sheet: Sheet, layout: Layout, values: dict[int, _Array]) -> _Array:
     """Fill the gaps, and give each category a 0/1 column."""
+    width = len(layout.feature_names())
+    check_size("the table", len(sheet.rows), width, "Use --one-hot on fewer columns.")
     if layout.fills and (gaps := sheet.gaps(sheet.features)):
         sheet.notes.append(counted(len(gaps), "missing value(s) filled"))
     for k, (j, column) in enumerate(zip(sheet.features, layout.columns, strict=True)):
@@ -190,14 +186,14 @@ def read_table(
             if any(j != target for _, j in gaps):
                 advice += ", and --fill-missing fills the features' gaps"
             raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
-        *columns, last = (_column(sheet, j) for j in (*sheet.features, target))
-        layout = Layout(columns, last._replace(categories=None), len(sheet.given), sheet.header)
+        worded = sheet.one_hot.intersection(sheet.features)
+        found = {j: sorted({*sheet.categories(j), *sheet.declared.get(j, ())}) for j in worded}
+        columns = [Column(sheet.names[j], j + 1, found.get(j)) for j in (*sheet.features, target)]
+        layout = Layout(columns[:-1], columns[-1], len(sheet.given), sheet.header)
         layout.decimal = decimal
         if fill_missing:
             medians = {j: float(np.nanmedian(values[j])) for j in values}
             layout.fills = list(map(medians.get, sheet.features))
-        advice = "Use --one-hot on fewer columns."
-        check_size("the table", len(sheet.rows), len(layout.feature_names()), advice)
         X = _features(sheet, layout, values)
     svm_hints.note_typos(sheet, target)
     labels = sheet.categories(target)
@@ -262,11 +258,6 @@ def _refuse_empty_columns(sheet: Sheet, places: list[int]) -> None:
         raise ValueError(f"{sheet.column(j)} has no value in any row; use {advice}")
 
 
-def _column(sheet: Sheet, j: int) -> Column:
-    found = {*sheet.categories(j), *sheet.declared.get(j, ())} if j in sheet.one_hot else ()
-    return Column(sheet.names[j], j + 1, sorted(found) or None)
-
-
 # ---- 3. Rows to classify -------------------------------------------------------------------------
 
 
@@ -285,12 +276,10 @@ def read_rows(
     that the layout cannot fill, or has a category that the layout does not know.
     """
     with naming(path), _reading(path, encoding, header, decimal, layout) as sheet:
-        lines, width = list(sheet.rows), len(layout.feature_names())
-        check_size("the table", len(lines), width, "Split the file.")
-        X, advice = np.full((len(lines), width), np.nan), "--drop-missing leaves such rows blank"
+        lines, advice = list(sheet.rows), "--drop-missing leaves such rows blank"
         if drop_missing and lines and not any(map(any, sheet.rows.values())):
             sheet.set_aside(lines, "empty row(s)")
-            return X, [sheet.account()]
+            return np.full((len(lines), len(layout.feature_names())), np.nan), [sheet.account()]
         _square_up(sheet, drop_missing, "left blank")
         _match_columns(sheet, layout)
         mark = decimal or _decimal_mark(sheet, layout.decimal)
@@ -298,16 +287,16 @@ def read_rows(
             raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
         sheet.set_aside(dict(gaps), "row(s) with missing values left blank")
         values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
-        X[np.isin(lines, list(sheet.rows))] = _features(sheet, layout, values)
-        if (unseen := sheet.undeclared()) and not drop_missing:
+        if (unseen := sheet.find(sheet.undeclared())) and not drop_missing:
             cause = f"that the model knows: {shown(*sorted(sheet.declared[unseen[0][1]]))}"
             raise ValueError(f"{sheet.cell(*unseen[0])} is not a category {cause}; {advice}")
+        X = _features(sheet, layout, values)[~np.isin(list(sheet.rows), list(dict(unseen)))]
         sheet.set_aside(dict(unseen), "row(s) with an unseen category left blank")
-    used = np.isin(lines, list(sheet.rows))
-    X[~used] = np.nan
+    if drop_missing:
+        used, X = X, np.full((len(lines), X.shape[1]), np.nan)
+        X[np.isin(lines, list(sheet.rows))] = used
     others = len(sheet.lines) - len(sheet.rows) - list(sheet.skipped.values()).count(HEADER)
-    notes = [sheet.account(), *sheet.notes] if others > 0 or sheet.notes else []
-    return X if drop_missing else X[used], notes
+    return X, [sheet.account(), *sheet.notes] if others > 0 or sheet.notes else []
 
 
 def _match_columns(sheet: Sheet, layout: Layout) -> None:
