@@ -1,19 +1,12 @@
-"""Guesses at what a column of text cells is for. They choose warnings and advice, never the data.
-
->>> [is_id(name, ["17", "4", "25", "31"], 0) for name in ("PatientID", "age")]
-[True, False]
->>> likelier_label({0: ["1", "-1", "1"], 1: ["0.2", "0.7", "1.5"]}, ["x1", "x2"], 1)
-0
-"""
-
-from __future__ import annotations
+"""Guesses at what a sheet's columns are for. They choose warnings and advice, never the data."""
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from itertools import groupby
 
-from svm_sheet import as_category, is_missing, is_numeric, is_word
+from svm_cells import as_category, is_missing, is_numeric, is_word
+from svm_csv import are_row_names
+from svm_sheet import ENOUGH_ROWS, SAMPLE, Layout, Sheet
 
 __all__: list[str] = []
 
@@ -21,7 +14,7 @@ _FEW = 10  # a column with no more values could be categories or classes
 _NEARLY_ALL = 0.9  # of ids are distinct, as a few subjects are measured twice
 _ID_WORDS = {"#", "case", "code", "idx", "index", "key", "no", "nr", "number", "obs", "patient"}
 _ID_WORDS |= {"record", "row", "rownames", "sample", "serial", "subject", "unnamed"}
-_LABEL_WORDS = {"class", "diagnosis", "label", "outcome", "species", "survived", "target", "y"}
+_LABEL_WORDS = {"class", "diagnosis", "label", "outcome", "species", "survived", "target"}
 
 
 def _words(name: str) -> set[str]:
@@ -29,67 +22,80 @@ def _words(name: str) -> set[str]:
     return set(re.findall(r"[a-z]+|#", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()))
 
 
-def _is_whole(text: str) -> bool:
-    return bool(re.fullmatch(r"[0-9]{1,30}", text))
+def warn_of_roles(sheet: Sheet) -> None:
+    for j in (j for j in sheet.features if _is_id(sheet, j)):
+        fault = f"{sheet.column(j)} looks like a row number or an id, which can give the class away"
+        sheet.warn(f"{fault}; --ignore {sheet.arguments(j)} leaves it out")
+    if (k := _likelier_label(sheet)) is not None:
+        taken = f"the classes are taken from {sheet.column(len(sheet.given) - 1)}"
+        advice = f"if so, use --label {sheet.arguments(k)}"
+        sheet.warn(f"{taken}, but {sheet.column(k)} looks more like them; {advice}")
 
 
-def _counts(cells: Sequence[str]) -> Counter[str]:
-    """How often each value occurs, leaving out the gaps."""
-    counts: Counter[str] = Counter()
-    for cell, count in Counter(cells).items():
-        if not is_missing(cell):
-            counts[as_category(cell)] += count
-    return counts
+def warn_of_positions(sheet: Sheet, model: Layout) -> None:
+    taken = sheet.arguments(*sheet.features)
+    sheet.notes.append(f"with no names to match, the features are taken from columns {taken}")
+    for j in (j for j in sheet.features if _is_id(sheet, j)):
+        sheet.warn(f"{sheet.column(j)} looks like an id")
+    # Row names and features are as wide as features and a label.
+    skips_first = not sheet.header and sheet.features == list(range(1, len(sheet.given)))
+    if skips_first and model.label.number > 1 and not are_row_names(sheet.columns[0]):
+        advice = "if it is a feature, delete the labels' column"
+        sheet.warn(f"column 1 is ignored, as it was in training; {advice}")
 
 
-def is_id(name: str, cells: Sequence[str], place: int) -> bool:
-    """Whether a column counts the rows, or has distinct whole numbers and the name of an id."""
-    rows, distinct = len(cells), set(cells)
-    if rows < 4 or len(distinct) < _NEARLY_ALL * rows:
+def _is_id(sheet: Sheet, j: int) -> bool:
+    """Whether a column has distinct whole numbers, which rise or have the name of an id."""
+    rows, distinct, words = len(sheet.rows), set(sheet.columns[j]), _words(sheet.names[j])
+    are_whole = (re.fullmatch("[0-9]{1,30}", as_category(c)) or is_missing(c) for c in distinct)
+    if rows < 4 or len(distinct) < _NEARLY_ALL * rows or not all(are_whole):
         return False
-    if not all(_is_whole(as_category(cell)) for cell in distinct if not is_missing(cell)):
-        return False
-    words = _words(name)
-    if "id" in words or (words and words <= _ID_WORDS):
+    is_first_of_many = sheet.names[j] == "x1" and rows >= 5 * _FEW  # as in files with no header
+    if "id" in words or (words and words <= _ID_WORDS) or is_first_of_many:
         return True
-    if name == "x1" and rows >= 5 * _FEW:  # a file with no header has its ids first
-        return True
-    numbers = [int(as_category(cell)) for cell in cells if not is_missing(cell)]
-    if place == 0:  # the rows may have been shuffled; elsewhere, such a column holds ranks
-        numbers.sort()
-    return rows >= _FEW and numbers in (list(range(rows)), list(range(1, rows + 1)))
+    numbers = [int(value) for value in sheet.categories(j) if value.isdigit()]
+    is_count = max(numbers) - min(numbers) < 1.5 * rows  # which may skip a few
+    # A first column may have been shuffled with its rows. Elsewhere, such numbers are ranks.
+    rise = (is_count and j == 0 and len(distinct) == rows) or numbers == sorted(set(numbers))
+    runs = rows if sheet.label is None else len(list(groupby(sheet.columns[sheet.label])))
+    return rows >= ENOUGH_ROWS and rise and (is_count or 3 * runs < rows)
 
 
-def likelier_label(
-    columns: Mapping[int, Sequence[str]], names: Sequence[str], label: int
-) -> int | None:
-    """A column of few values, if it is named as labels are, or if `label` holds measurements."""
-    if _words(names[label]) & _LABEL_WORDS:
+def _likelier_label(sheet: Sheet) -> int | None:
+    """A feature that looks more like the classes than the last column, if that was assumed."""
+    first, last = sheet.features[0], len(sheet.given) - 1
+    if not sheet.is_label_assumed or _words(sheet.names[last]) & {*_LABEL_WORDS, "y"}:
         return None
-    label_words = _LABEL_WORDS - {"y"} if {"x", "X"} & set(names) else _LABEL_WORDS
-    others = [j for j in columns if j != label]
-    named = [j for j in others if (words := _words(names[j])) and words <= label_words]
-    candidates = named + others if _are_measurements(columns[label]) else named
-    return next((j for j in candidates if _could_be_labels(columns[j])), None)
-
-
-def _are_measurements(cells: Sequence[str]) -> bool:
-    counts = _counts(cells)
-    are_fractions = any("." in value or "," in value for value in counts)
+    counts = sheet.counts(last)
+    is_number = all(map(is_numeric, counts))
+    telling = _LABEL_WORDS if {"x", "X"} & set(sheet.names) else {*_LABEL_WORDS, "y"}
+    named = {j: words for j in sheet.features if (words := _words(sheet.names[j]))}
+    # Beside a last column of words, a name such as travel_class is too little to go on.
+    rivals = [j for j in named if named[j] <= telling or (is_number and named[j] & _LABEL_WORDS)]
     are_many = len(counts) > _FEW and min(counts.values()) == 1
-    return all(map(is_numeric, counts)) and (are_fractions or are_many)
+    if is_number and (are_many or re.search("[.,]", "".join(counts))):  # measurements
+        rivals += sheet.features
+    elif not (sheet.header or first in sheet.one_hot) and _stands_apart(sheet, last):
+        rivals.append(first)
+    return next((j for j in rivals if _could_be_labels(sheet, j)), None)
 
 
-def _could_be_labels(cells: Sequence[str]) -> bool:
-    values = _counts(cells)
+def _stands_apart(sheet: Sheet, last: int) -> bool:
+    """Whether the first column has words of its own, and the others none, or all the same ones."""
+    own, *rest = (set(filter(is_word, sheet.columns[j][:SAMPLE])) for j in (*sheet.features, last))
+    return bool(own) and all(w == rest[0] != own for w in rest) and (len(rest) > 1 or not rest[0])
+
+
+def _could_be_labels(sheet: Sheet, j: int) -> bool:
+    values, rows = sheet.counts(j), len(sheet.rows)
     if all(map(is_word, values)):
-        return 1 < len(values) <= max(_FEW, len(cells) // _FEW)
-    return 1 < len(values) <= _FEW and all(_is_whole(value.lstrip("-")) for value in values)
+        return 1 < len(values) <= min(max(_FEW, rows // _FEW), rows - 1)
+    return 1 < len(values) <= _FEW and all(value.lstrip("-").isdigit() for value in values)
 
 
-def option_for_words(cells: Sequence[str]) -> str | None:
+def _option_for_words(sheet: Sheet, j: int) -> str | None:
     """The option that suits a column, or None if it holds numbers, perhaps with a few slips."""
-    counts = _counts(cells)
+    counts = sheet.counts(j)
     numbers = [count for value, count in counts.items() if is_numeric(value)]
     words = counts.total() - sum(numbers)
     if not words or (words < sum(numbers) and (len(numbers) > _FEW or words == 1)):
@@ -99,11 +105,34 @@ def option_for_words(cells: Sequence[str]) -> str | None:
     return "--ignore" if all_differ or are_many else "--one-hot"
 
 
-def twins(cells: Sequence[str]) -> tuple[str, str] | None:
-    """Two categories that differ only in capitals, width or a final stop, as typing makes them."""
-    seen: dict[str, str] = {}
-    for value in sorted(_counts(cells)):
-        plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
-        if (twin := seen.setdefault(plain, value)) != value:
-            return twin, value
-    return None
+def advice_on_words(sheet: Sheet, line: int, j: int) -> str:
+    """The options that suit all the columns with words, unless this cell is only a slip."""
+    rival = _likelier_label(sheet)
+    if sheet.label is None or not (j == rival or _option_for_words(sheet, j)):
+        is_heading = line == min(sheet.rows) and not any(map(is_numeric, sheet.rows[line]))
+        other = "delete the line if it is a second header, or units"
+        return f"mend it, or {other if is_heading else 'empty the cell if the value is missing'}"
+    places = sorted({*sheet.numeric(), *([] if rival is None else [sheet.label])} - {rival})
+    advice = [] if rival is None else [f"--label {sheet.arguments(rival)} for the classes"]
+    for option, use in (("--ignore", "names, ids or dates"), ("--one-hot", "categories")):
+        if suited := [k for k in places if _option_for_words(sheet, k) == option]:
+            advice.append(f"{option} {sheet.arguments(*suited)} for {use}")
+    text = f"use {', and '.join(advice)}"
+    if sheet.is_label_assumed and rival is None:
+        return f"{text}; --label names the classes, if they are not in {sheet.column(sheet.label)}"
+    return f"{text}; or else --one-hot, if it is a feature" if j == rival else text
+
+
+def note_typos(sheet: Sheet, target: int) -> None:
+    """Warn of a class of one row. Note categories that differ only as typing makes them differ."""
+    counts, labels = sheet.counts(target), sheet.categories(target)
+    lone = [line for line, label in zip(sheet.rows, labels, strict=True) if counts[label] == 1]
+    for line in lone[:3] if 2 * len(lone) < len(labels) else ():
+        sheet.warn(f"{sheet.cell(line, target)} is a class of one row; is it a typo, or a header?")
+    for j in (target, *sorted(sheet.one_hot.intersection(sheet.features))):
+        seen: dict[str, str] = {}
+        for value in sorted(sheet.counts(j)):
+            plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
+            if (twin := seen.setdefault(plain, value)) != value:
+                sheet.notes.append(f"{twin!r} and {value!r} count as different in column {j + 1}")
+                break

@@ -1,0 +1,327 @@
+"""The structure of separated text: its separator, comments, title and header.
+
+It is settled from the text alone, so no option that chooses rows or columns can change it.
+`model` is the layout of a fitted model, if the rows are to be classified. docs/command.md states
+each rule, and a rule that is unsure asks.
+"""
+
+import contextlib
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import dropwhile, islice, pairwise
+from statistics import multimode
+
+from svm_cells import as_number, is_missing, is_numeric, is_word, shown
+from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, loose_name, names_columns
+
+__all__: list[str] = []
+
+# ---- 1. From lines to rows -----------------------------------------------------------------------
+
+_Rows = dict[int, list[str]]  # each row's cells, under the number of its line
+_Line = tuple[int, list[str]]
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
+_COMMENT = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
+_REMARK = re.compile("[#%][a-zA-Z](?!/)")  # a comment, unless as wide as the table: #ff0000,3,a
+_QUESTION = "may be a header; use --header or --no-header"
+_ONE_QUOTATION = re.compile('"([^"]|"")+"')
+
+
+def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layout | None) -> None:
+    separator = _separator(sheet, decimal, model)
+    sheet.rows = rows = dict(_split(sheet.lines, separator, sheet.skipped))
+    if not any(rows.values()):
+        raise ValueError("the file is empty, or has only comments")
+    if separator == "\t":
+        if set(rows.get(3, [])) - {"meta", "ignore"} == {"", "class"}:
+            raise ValueError("lines 2 and 3 are Orange's types and roles; delete them")
+        _close_runs_of_tabs(rows)
+    width, written = _trim_padding(rows)
+    sheet.given, sheet.padding = [""] * width, written - width
+    sheet.form = "one column" if written == 1 else f"separated by {_SEPARATORS[separator]}"
+    # Within a single column a blank line is a gap, as a spreadsheet writes it.
+    last = max(line for line in rows if rows[line]) if written == 1 else 0
+    for line, cells in list(rows.items()):
+        if len(cells) != width and (_REMARK.match(cells[0]) if cells else line > last):
+            del rows[line]
+    _set_title_aside(sheet, model)
+    if header is not False and width in map(len, _filled(sheet).values()):
+        _find_header(sheet, separator, bool(header), model)
+
+
+def _separator(sheet: Sheet, decimal: str | None, model: Layout | None) -> str:
+    if model and len(model.columns) == 1 and sheet.sample:  # 1,5 or dark red may then be one cell
+        (name, _, categories), top = model.columns[0], sheet.sample[0]
+        is_named = any(loose_name(text.strip('"')) == loose_name(name) for text in sheet.sample)
+        is_fraction = (decimal or model.decimal) == "comma" and is_numeric(top)
+        if is_named or (top in categories if categories else is_fraction):
+            return "\t"  # which no cell holds
+    elif 2 * len(list(filter(_ONE_QUOTATION.fullmatch, sheet.sample))) > len(sheet.sample):
+        raise ValueError("each whole line is in quotes, and so is one cell; remove the quotes")
+    return max(_SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
+
+
+def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
+    """How many rows a separator splits alike, and what share of its cells are numbers."""
+    rows: list[list[str]] = []
+    with contextlib.suppress(ValueError):
+        split = (cells for _, cells in _split(lines, separator, {}) if cells)
+        rows.extend(row for row in islice(split, SAMPLE) if len(row) > 1)
+    if separator == " ":  # blanks that follow another separator are no evidence
+        rows = [row for row in rows if not row[0].endswith((",", ";"))]
+    cells = [cell for row in rows for cell in _non_empty(row[:SAMPLE])]
+    alike = max(Counter(map(len, rows)).values(), default=0)
+    return alike, sum(map(is_numeric, cells)) / max(len(cells), 1)
+
+
+def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterator[_Line]:
+    """The rows but the comments, with no cells for a blank line."""
+    source = (line + "\n" for line in lines)
+    if separator == " ":
+        source = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    comments = 0
+    while (i := reader.line_num + comments) < len(lines):
+        if _COMMENT.match(lines[i]):
+            next(source)  # unseen by the reader, to which its quotation marks would matter
+            comments += 1
+            continue
+        try:
+            cells = [cell.strip() for cell in next(reader)]
+        except csv.Error as error:
+            cause = f"{error}; check its quotation marks"
+            if "limit" in str(error) and len(lines[i]) > csv.field_size_limit():
+                cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+            raise ValueError(f"line {i + 1}: {cause}") from None
+        for further in range(i + 1, reader.line_num + comments):
+            skipped[further + 1] = "further line(s) of quoted cells"
+        yield i + 1, cells if len(cells) > 1 or lines[i].strip() else []
+
+
+def _non_empty(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell]
+
+
+def _close_runs_of_tabs(rows: _Rows) -> None:
+    """Where rows differ in length, as in UCI's Seeds, a run of tabs only lines up the columns."""
+    if len({len(cells) for cells in rows.values() if len(cells) - cells.count("") > 1}) > 1:
+        width = max(len(_non_empty(cells)) for cells in islice(rows.values(), SAMPLE))
+        for line, cells in rows.items():
+            if len(_non_empty(cells)) == width:
+                rows[line] = _non_empty(cells)
+
+
+def _trim_padding(rows: _Rows) -> tuple[int, int]:
+    """Delete the empty cells right of the table. Give its width without them, and with."""
+    lengths = [len(cells) for cells in rows.values() if any(cells)]
+    width = written = max(multimode(dropwhile(lambda length: length == 1, lengths)), default=1)
+    while width > 1 and not any(any(cells[width - 1 : width]) for cells in rows.values()):
+        width -= 1
+    for cells in rows.values():
+        if not any(cells[width:]):
+            del cells[width:]
+    return width, written
+
+
+# ---- 2. Where the title and the header are -------------------------------------------------------
+
+
+def _set_title_aside(sheet: Sheet, model: Layout | None) -> None:
+    """With no header to vouch for a title, what could be a row is a row."""
+    filled, width, end = _filled(sheet), len(sheet.given), 0
+    begins_with_number = _are_numbers([cells[0] for cells in islice(filled.values(), 1, SAMPLE)])
+    for line, cells in filled.items():
+        could_be_row = len(cells) == width and not (cells[0] and begins_with_number)
+        if could_be_row or not _is_caption(cells, width, model):
+            break
+        end = line
+    sheet.set_aside((line for line in sheet.rows if line <= end), TITLE)
+
+
+def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | None) -> None:
+    """The first of these that there is: the table's top line, R's short line, or a comment."""
+    rows, width = _filled(sheet), len(sheet.given)
+    wide = {line: cells for line, cells in rows.items() if len(cells) == width}
+    line = _top_line(wide, width, model)
+    first, *below = (cells for i, cells in wide.items() if i >= line)
+    top, short = _Top(first, below), ["", *rows.get(line - 1, [])]
+    verdict = top.verdict_of(model) if model else top.verdict()
+    fits = len(short) == width and all(short[1:]) and (width > 2 or names_columns(short[1:], model))
+    if verdict != "header" and fits and are_row_names([first[0], *top.columns[0]]):
+        if not (promised or _are_names(short, model) or names_columns(short, model)):
+            raise ValueError(f"line {line - 1} ({shown(*short[1:], most=4)}) {_QUESTION}")
+        _set_header(sheet, line - 1, short)
+    elif verdict == "doubt" and not promised:
+        for j in top.words_above_numbers:
+            raise ValueError(f"{sheet.cell(line, j)} is not a number, so the line {_QUESTION}")
+        raise ValueError(f"line {line} ({shown(*_non_empty(first), most=4)}) {_QUESTION}")
+    elif verdict == "row" and (names := _commented_names(sheet, line, separator, model)):
+        _set_header(sheet, line - 1, names)
+    elif verdict == "row" and (i := min(rows)) not in wide and _are_names(rows[i], model):
+        # Dropping it as a damaged row could leave the row names among the features.
+        fault = f"line {i} may be a header, but has {len(rows[i])} fields where the table has"
+        raise ValueError(f"{fault} {width}; give it one for each column, or else use --no-header")
+    elif verdict == "header" or promised:
+        _set_header(sheet, line, first)
+
+
+def _top_line(wide: _Rows, width: int, model: Layout | None) -> int:
+    """The line that names the model's columns, with no row above it; or else the first in use."""
+    for line in wide if model else ():
+        if names_columns(wide[line], model):
+            return line
+        if not _are_names(wide[line], model):
+            break
+    return next((line for line in wide if not _is_caption(wide[line], width, model)), min(wide))
+
+
+def _commented_names(sheet: Sheet, line: int, separator: str, model: Layout | None) -> list[str]:
+    """A name for each column, just above this line: NumPy's `# u,v`, or `% fat,% water`."""
+    text = sheet.lines[line - 2].strip().rstrip(separator) if line > 1 else ""
+    if not (text.startswith(("# ", "% ")) and _COMMENT.match(text)):
+        return []
+    parts = text.removeprefix("# ").split(None if separator == " " else separator)
+    cells = [part.strip(' "') for part in parts]
+    is_prose = separator == " " and (text[0] == "%" or any(map(is_word, sheet.rows[line])))
+    if re.fullmatch(r"% [^%]*[,;] [^%]*", text):  # a sentence has blanks where these rows have none
+        is_prose |= f"{separator} " not in sheet.lines[line - 1]
+    are_names = names_columns(cells, model) if model else not is_prose and _are_names(cells, None)
+    return cells if are_names and len(cells) == len(sheet.given) else []
+
+
+def _set_header(sheet: Sheet, line: int, names: list[str]) -> None:
+    sheet.header, sheet.given = True, names
+    sheet.set_aside((i for i in sheet.rows if i < line), TITLE)
+    sheet.set_aside([line], HEADER)
+    forms = names, _non_empty(names)
+    copies = [i for i, cells in sheet.rows.items() if cells in forms]
+    # Among whole numbers, a copy of a header such as 0,1 is only another row.
+    if copies and not all(map(str.isdigit, names + next(filter(any, sheet.rows.values()), []))):
+        advice = "delete it, or use --no-header if both are rows"
+        raise ValueError(f"line {copies[0]} repeats the header; {advice}")
+
+
+def _filled(sheet: Sheet) -> _Rows:
+    return {line: cells for line, cells in sheet.rows.items() if any(cells)}
+
+
+def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
+    """Whether a line is only words, and too few of them to be a header."""
+    words = _non_empty(cells)
+    is_header = cells == ["", *words] or names_columns(cells, model)
+    return 2 * len(words) <= width and not is_header and _are_names(words, model)
+
+
+def _are_numbers(column: list[str]) -> bool:
+    values = [cell for cell in column[:SAMPLE] if not is_missing(cell)]
+    return 2 * sum(map(is_numeric, values)) > len(values)
+
+
+def _are_names(cells: list[str], model: Layout | None) -> bool:
+    return all(map(is_word, _non_empty(cells))) and _categories_of(model).isdisjoint(cells)
+
+
+def _categories_of(model: Layout | None) -> set[str]:
+    return {name for c in model.columns for name in c.categories or ()} if model else set()
+
+
+def are_row_names(column: list[str]) -> bool:
+    """Whether a column has distinct words or whole numbers, or counts up as joined tables do."""
+    if len(set(column)) == len(column):
+        return bool(column) and all(cell.isdigit() or is_word(cell) for cell in column)
+    following = dict(pairwise(map(str, range(len(column) + 1))))
+    is_count = all(b in (following.get(a), column[0]) for a, b in pairwise(column))
+    return is_count and len(set(column)) > 2  # two values are a flag
+
+
+# ---- 3. Whether the top line is a "header", a "row" or in "doubt". The first rule decides --------
+
+
+class _Top:
+    """A table's top line, beside the rows below. A cell is new if its column never repeats it."""
+
+    def __init__(self, cells: list[str], below: list[list[str]]) -> None:
+        self.has_number = any(map(is_numeric, cells))
+        # Copies of the line show that it is a row, unless they are few or alone lack numbers.
+        others = [row for row in below if row != cells]
+        are_few = len(below) - len(others) <= len(below) / ENOUGH_ROWS
+        if are_few or (others and any(map(is_numeric, others[0])) and not self.has_number):
+            below = others
+        self.cells, self.height = cells, len(below)
+        self.columns = columns = [[row[j] for row in below] for j in range(len(cells))]
+        filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
+        self.new = [j for j in filled if cells[j] not in columns[j]]
+        self.words = [j for j in self.new if is_word(cells[j])]
+        above_numbers = (j for j in self.words if _are_numbers(columns[j]))
+        self.words_above_numbers = list(islice(above_numbers, 2))  # which are enough
+        self.has_corner = not cells[0] and are_row_names(columns[0])
+        self.is_all_new = self.new == filled
+        self.is_all_new_words = len(self.words) == len(cells) - self.has_corner
+        repeats = (len(set(columns[j])) < len(below) for j in self.words)
+        self.names_categories = self.is_all_new_words and (any(repeats) or not below)
+        # pandas names an array's columns 0, 1, 2, ... The labels have a new word, or 0 again.
+        places = sorted(set(range(not cells[0], len(cells))).difference(self.words))
+        numbers, count = [cells[j] for j in places], list(map(str, range(len(places))))
+        is_numbered = below and numbers in (count, [*count[:-1], "0"], ["0", *count[:-1]])
+        self.numbered = numbers if is_numbered else []
+        # Many a row begins 0,1, but few go on to 2, or stand above no whole number.
+        wholes = (columns[j] for j in self.new if cells[j].isdigit())
+        self.is_above_fractions = any(not any(map(str.isdigit, column)) for column in wholes)
+        self.counts_up = ("1" if self.is_above_fractions else "2") in self.numbered
+        self.is_by_pandas = self.counts_up and bool(self.words_above_numbers)  # 0,1,2,target
+        if self.has_corner and len(cells) > 2 and self.numbered:  # ,0,1,target above an index
+            self.is_by_pandas = self.counts_up or len(below) >= ENOUGH_ROWS or columns[0][0] == "0"
+
+    def verdict(self) -> str:
+        """For training, where the rows below show what a row looks like."""
+        enough = 1 if self.is_all_new else 2
+        names_numbers = len(self.words_above_numbers) >= enough and not self.has_number
+        if names_numbers or self.names_categories or self.is_by_pandas:
+            return "header"
+        if self.words_above_numbers or (self.is_all_new_words and self.height > 1):
+            return "doubt"  # names; or a slip in the first row, or a class for every row
+        is_long, is_unlike = self.height >= ENOUGH_ROWS, self.is_all_new or len(self.numbered) > 1
+        heads_names = (is_long or is_unlike) if self.has_corner else (is_long and is_unlike)
+        if self.counts_up or (heads_names and not self.cells[0]):
+            return "doubt"
+        labels = {*self.words, len(self.cells) - 1}.intersection(self.new)
+        return "doubt" if any(map(self._is_odd_label, labels)) else "row"
+
+    def verdict_of(self, model: Layout) -> str:
+        """For new rows, of which there may be only one, so what the model knows comes first."""
+        words, known = set(filter(is_word, self.cells)), _categories_of(model)
+        if names_columns(self.cells, model):
+            return "doubt" if self._is_named_by_chance(model) else "header"
+        if words & known or known.issuperset(self.cells):
+            return "row"
+        names = {loose_name(column.name) for column in model.columns}
+        if names.intersection(map(loose_name, words)) or self.is_by_pandas:
+            return "header"
+        if not self.is_all_new_words:
+            return "doubt" if self.counts_up else "row"
+        needs_number = self.words_above_numbers or not all(c.categories for c in model.columns)
+        are_too_many_unseen = self.names_categories and len(model.columns) > 2
+        return "header" if needs_number or are_too_many_unseen else "doubt"
+
+    def _is_odd_label(self, j: int) -> bool:
+        """450,550,kind: new above classes that all repeat, or beside numbers unlike a row's."""
+        counts, is_last = Counter(self.columns[j]), j == len(self.cells) - 1
+        if self.height >= ENOUGH_ROWS and 1 not in counts.values():
+            return True
+        numbers = [as_number(cell, "point", False) for cell in self.cells if is_numeric(cell)]
+        rise = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
+        is_odd = (rise and len(counts) < 0.9 * self.height) or (is_last and self.is_above_fractions)
+        are_words_new = j in self.words and len(self.words) + len(numbers) == len(self.cells)
+        return is_odd and are_words_new and len(counts) > 1
+
+    def _is_named_by_chance(self, model: Layout) -> bool:
+        """Whether a line that holds the model's names, such as 0 and 1, could as well be a row."""
+        names = [column.name for column in model.columns]
+        if not all(map(is_numeric, names)) or self.has_corner or self.words_above_numbers:
+            return False
+        if any(map(is_word, self.cells)):
+            return model.label.name not in self.cells
+        unlabelled = [name for name in _non_empty(self.cells) if name != model.label.name]
+        return not (self.new and (unlabelled == names or self.numbered))
