@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """The whole of SQSSVM on one page, with NumPy alone: python -m examples.one_page
 
 Find g(x) = x'Wx/2 + b'x + c to minimise sum_i |W x_i + b|^2 + eta sum_i xi_i, subject to
@@ -6,92 +7,151 @@ y_i g(x_i) >= 1 - xi_i and xi_i >= 0. It suits a few hundred points: a step cost
 
 import numpy as np
 
+Array = np.ndarray
 TOLERANCE = 1e-9  # for the relative errors in the KKT conditions
 SETTLED = 1e-4  # at a huge eta those can be met while the surface is still moving
 CENTRING = 0.2  # each step aims at this share of the present mean of t * u
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
 
 
-def h_matrix(x: np.ndarray) -> np.ndarray:
-    """H = [M, I], so that H z = W x + b, where z is W's upper triangle followed by b."""
+def vectorize(W: Array) -> Array:
+    """The upper triangle of the symmetric W, row by row. The unknown z is this, followed by b."""
+    return W[np.triu_indices(len(W))]
+
+
+def m_matrix(x: Array) -> Array:
+    """M of one point, so that M vectorize(W) = W x for every symmetric W."""
     rows, columns = np.triu_indices(len(x))
     M = np.zeros((len(x), len(rows)))
     for p, (j, k) in enumerate(zip(rows, columns, strict=True)):  # z[p] is w_jk, and also w_kj
         M[j, p] = x[k]
         M[k, p] = x[j]
-    return np.hstack([M, np.eye(len(x))])
+    return M
 
 
-def s_vector(x: np.ndarray) -> np.ndarray:
-    """s, so that s'z = x'Wx/2 + b'x. Only the squares are halved, as w_jk stands twice in W."""
-    products = np.outer(x, x) - np.diag(x**2) / 2
-    return np.concatenate([products[np.triu_indices(len(x))], x])
+def h_matrix(x: Array) -> Array:
+    """H of one point, so that H z = W x + b."""
+    return np.hstack([m_matrix(x), np.eye(len(x))])
 
 
-def solve_qp(Q: np.ndarray, f: np.ndarray, A: np.ndarray, h: np.ndarray) -> np.ndarray:
-    """Minimise v'Qv/2 + f'v subject to A v >= h, by following the central path.
+def s_vector(x: Array) -> Array:
+    """s of one point, so that s'z = x'Wx/2 + b'x."""
+    products = np.outer(x, x) - np.diag(x**2) / 2  # halve only the squares: w_jk stands twice in W
+    return np.concatenate([vectorize(products), x])
 
-    With slacks t > 0 and multipliers u > 0, the path is Q v + f = A'u, A v - t = h, t * u = mu.
+
+def g_matrix(X: Array) -> Array:
+    """G, so that z'Gz = sum_i |W x_i + b|^2 over the rows x_i of X."""
+    return np.sum([h_matrix(x).T @ h_matrix(x) for x in X], axis=0)
+
+
+def newton_step(
+    Q: Array, f: Array, A: Array, h: Array, v: Array, t: Array, u: Array, mu: float
+) -> tuple[Array, Array, Array]:
+    """Newton's dv, dt and du, from (v, t, u), for Q v + f = A'u, A v - t = h and t * u = mu."""
+    k, size = A.shape
+    jacobian = np.block(
+        [
+            [Q, np.zeros((size, k)), -A.T],
+            [A, -np.eye(k), np.zeros((k, k))],
+            [np.zeros((k, size)), np.diag(u), np.diag(t)],
+        ]
+    )
+    residuals = np.concatenate([Q @ v + f - A.T @ u, A @ v - t - h, t * u - mu])
+    dv, dt, du = np.split(np.linalg.solve(jacobian, -residuals), [size, size + k])
+    return dv, dt, du
+
+
+def step_length(t: Array, u: Array, dt: Array, du: Array) -> float:
+    """The share of the step to take: 1, or else 99% of the way to where a t or u reaches 0."""
+    steepest = max(*(-dt / t), *(-du / u))
+    return 1.0 if steepest <= 0.99 else 0.99 / steepest
+
+
+def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
+    """The v that minimises v'Qv/2 + f'v subject to A v >= h, and the multipliers u.
+
+    With slacks t > 0 and u > 0, the central path is Q v + f = A'u, A v - t = h, t * u = mu.
     At mu = 0 those are the KKT conditions. Take one Newton step towards it, lower mu, and repeat.
     """
-    k, size = A.shape
-    v, t, u = np.ones(size), np.ones(k), np.full(k, f.max())
+    v, t, u = np.ones(len(f)), np.ones(len(h)), np.full(len(h), f.max())
     for _ in range(200):
-        dual, primal, gap = Q @ v + f - A.T @ u, A @ v - t - h, t @ u
-        mu = CENTRING * gap / k
-        jacobian = np.block(
-            [
-                [Q, np.zeros((size, k)), -A.T],
-                [A, -np.eye(k), np.zeros((k, k))],
-                [np.zeros((k, size)), np.diag(u), np.diag(t)],
-            ]
-        )
-        step = np.linalg.solve(jacobian, -np.concatenate([dual, primal, t * u - mu]))
-        dv, dt, du = np.split(step, [size, size + k])
+        dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * np.mean(t * u))
 
         # Stop once the KKT conditions hold, and this step would hardly move the surface.
-        dual_size = (abs(A.T) @ u).max()
+        dual = abs(Q @ v + f - A.T @ u).max() / (abs(A.T) @ u).max()
         gap_size = v @ Q @ v + 1e-6 * abs(f @ v)  # all of f'v would hide a wrong W at a small eta
-        errors = abs(dual).max() / dual_size, abs(primal).max(), gap / gap_size
+        errors = dual, abs(A @ v - t - h).max(), t @ u / gap_size
         dz = np.where(Q.diagonal() > 0, dv, 0)  # only z, as c may wander in its optimal range
         if all(error <= TOLERANCE for error in errors) and abs(A @ dz).max() <= SETTLED:
-            return v
+            return v, u
 
-        # Take the whole step, or else 99% of the way to where a t or u would reach zero.
-        steepest = max(*(-dt / t), *(-du / u))
-        length = 1.0 if steepest <= 0.99 else 0.99 / steepest
+        length = step_length(t, u, dt, du)
         v, t, u = v + length * dv, t + length * dt, u + length * du
     raise RuntimeError("no optimum was reached; standardise X, or try a less extreme eta")
 
 
-def fit(X: np.ndarray, y: np.ndarray, eta: float) -> tuple[np.ndarray, np.ndarray, float]:
+def solve_qp(Q: Array, f: Array, A: Array, h: Array) -> Array:
+    """That v alone, for a QP of your own."""
+    return follow_path(Q, f, A, h)[0]
+
+
+def solve_primal(G: Array, S: Array, y: Array, eta: float) -> tuple[Array, float, Array, Array]:
+    """z, c, xi and alpha, where row i of S is s_i."""
+    # The unknowns are v = (z, c, xi). A's first n rows are the margins, and the rest are xi >= 0.
+    n, d = S.shape
+    Q = np.zeros((d + 1 + n, d + 1 + n))
+    Q[:d, :d] = 2 * G
+    f = np.concatenate([np.zeros(d + 1), np.full(n, eta)])
+    A = np.block([[y[:, None] * S, y[:, None], np.eye(n)], [np.zeros((n, d + 1)), np.eye(n)]])
+    v, u = follow_path(Q, f, A, h=np.concatenate([np.ones(n), np.zeros(n)]))
+    return v[:d], float(v[d]), v[d + 1 :], u[:n]
+
+
+def fit(X: Array, y: Array, eta: float) -> tuple[Array, Array, float]:
     """W, b and c, for points X with labels y. If a range of c is optimal, this is one of them."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
     if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),) or set(y) != {-1, 1}:
         raise ValueError("X must be rows of finite numbers, and y their labels, both +1 and -1")
     if not 0 < eta < np.inf:
         raise ValueError("eta must be positive and finite")
-    G = np.sum([h_matrix(x).T @ h_matrix(x) for x in X], axis=0)
-    S = np.array([s_vector(x) for x in X])
+    G, S, m = g_matrix(X), np.array([s_vector(x) for x in X]), X.shape[1]
     if np.linalg.cond(G) > WORST_CONDITION:
         raise ValueError("G is singular or nearly so; standardise X, and drop dependent columns")
+    z, c, _, _ = solve_primal(G, S, y, eta)
+    W = np.array([m_matrix(unit) @ z[:-m] for unit in np.eye(m)])  # W times each unit vector
+    return W, z[-m:], c
 
-    # The unknowns are v = (z, c, xi). A's first n rows are the margins, and the rest are xi >= 0.
-    (n, m), d = X.shape, len(G)
-    Q = np.zeros((d + 1 + n, d + 1 + n))
-    Q[:d, :d] = 2 * G
-    f = np.concatenate([np.zeros(d + 1), np.full(n, eta)])
-    A = np.block([[y[:, None] * S, y[:, None], np.eye(n)], [np.zeros((n, d + 1)), np.eye(n)]])
-    v = solve_qp(Q, f, A, h=np.concatenate([np.ones(n), np.zeros(n)]))
 
-    W, (rows, columns) = np.zeros((m, m)), np.triu_indices(m)
-    W[rows, columns] = W[columns, rows] = v[: d - m]
-    return W, v[d - m : d], float(v[d])
+def c_interval(scores: Array, y: Array) -> tuple[float, float]:
+    """The least and the greatest c that minimise sum_i xi_i, where scores[i] is s_i'z."""
+    # The sum's slope in c starts at minus the size of class +1, and rises by 1 at each kink.
+    kinks, positives = np.sort(y - scores), np.sum(y > 0)
+    return kinks[positives - 1], kinks[positives]
 
 
 if __name__ == "__main__":
-    ring = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
-    W, b, c = fit(np.vstack([ring, 2 * ring]), np.repeat([-1, 1], 4), eta=100)
     print("Class -1 is four points on the unit circle, and class +1 four at twice the radius.")
+    ring = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
+    X, y = np.vstack([ring, 2 * ring]), np.repeat([-1, 1], 4)
+    eta = 100
+    W, b, c = fit(X, y, eta)
     W, b = W.round(4) + 0, b.round(4) + 0  # adding 0 turns -0. into 0.
-    print(f"W =\n{W}\nb = {b}\nc = {c:.4f}")
+    print(f"With eta = {eta}:\nW =\n{W}\nb = {b}\nc = {c:.4f}")
+
+    print("\nThe largest error in each of the KKT conditions:")
+    G, S = g_matrix(X), np.array([s_vector(x) for x in X])
+    z, c, xi, alpha = solve_primal(G, S, y, eta)
+    surplus = y * (S @ z + c) - 1 + xi
+    for condition, errors in (
+        ("primal feasibility", np.minimum([*surplus, *xi], 0)),
+        ("dual feasibility", [alpha @ y, *np.minimum([*alpha, *(eta - alpha)], 0)]),
+        ("stationarity", 2 * G @ z - (alpha * y) @ S),
+        ("complementary slackness", [*(alpha * surplus), *((eta - alpha) * xi)]),
+    ):
+        print(f"{condition:25}{np.abs(errors).max():.0e}")
+
+    print("\nThe optimal c is bounded (Theorem 4), and unique at a large eta (Theorem 5):")
+    for eta in (1, 4, 8, 100):
+        low, high = c_interval(S @ solve_primal(G, S, y, eta)[0], y)
+        print(f"eta = {eta:3}: from {low:7.4f} to {high:7.4f}")
