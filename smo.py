@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """Sequential minimal optimisation (SMO) for the support vector machine.
 
 It solves  min |w|^2/2 + sum_i penalty_i xi_i  with  y_i (w'phi_i + c) >= 1 - xi_i,  xi_i >= 0,
@@ -56,13 +57,17 @@ _MESSAGES = {
 }
 
 
-class Iteration(NamedTuple):
-    """One row of the history, taken after a step or a round of steps."""
-
+class _Fields(NamedTuple):
     steps: int
-    objective: float
+    objective: float  # the primal one, which may jump about on its way down
     violation: float
     gap: float  # between the primal and dual objectives, relative
+
+
+class Iteration(_Fields):
+    """One row of the history, taken after a step or a round of steps. It unpacks into four."""
+
+    dual_objective = float("nan")  # what SMO raises at every step; set by the solver
 
 
 class SVMResult(NamedTuple):
@@ -78,6 +83,11 @@ class SVMResult(NamedTuple):
     status: str
     iterations: int
     history: list[Iteration]
+
+    def __repr__(self) -> str:
+        shown = self._asdict() | {"history": f"<{len(self.history)} rows>"}
+        with np.printoptions(threshold=8, precision=4):
+            return "SVMResult(\n" + "".join(f"    {k}={v},\n" for k, v in shown.items()) + ")"
 
 
 def solve_svm(
@@ -121,7 +131,7 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
     history: list[Iteration] = []
     steps, idle, target = 0, 0, tol
     if verbose:
-        print("".join(f"{name:>17}" for name in Iteration._fields))
+        print(" steps  primal objective    dual objective  violation        gap")
     while True:
         length = 1 if len(dual.y) <= _HOMEWORK and steps < _ROUND else _ROUND
         taken = dual.improve(min(length, max_iter - steps), target)
@@ -133,7 +143,8 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         now, optimal = dual.assess(steps, tol)
         history.append(now)
         if verbose:
-            print(f"{steps:17}{now.objective:17.8e}{now.violation:17.1e}{now.gap:17.1e}")
+            objectives = f"{now.objective:18.8e}{now.dual_objective:18.8e}"
+            print(f"{steps:6}{objectives}{now.violation:11.1e}{now.gap:11.1e}")
         if infeasible or optimal:
             return "infeasible" if infeasible else "optimal", history
         if steps >= max_iter:
@@ -255,6 +266,7 @@ class _Dual:
         primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
+        now.dual_objective = total - w_squared / 2
         settled = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
         return now, max(violation, now.gap) <= tol and settled
 
@@ -276,7 +288,6 @@ def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[floa
 
     The sum is piecewise linear in c. Its slope starts at minus the positive class's total
     penalty, and rises by penalty_i at c = y_i - scores_i. The answer is where the slope is zero.
-    interior_point.py has the same function, so that each file works alone.
     """
     hard = np.isinf(penalty)
     if hard.any():  # a finite penalty above all the others together acts as an infinite one

@@ -317,8 +317,8 @@ def plot_margin(surface: Any, x: ArrayLike, y: int, *, ax: Any = None) -> Any:
     return _legend(ax)
 
 
-def plot_convergence(history: Sequence[Any], *, ax: Any = None) -> Any:
-    """The errors in a solver's history, such as a model's `history_`, step by step."""
+def plot_convergence(history: Sequence[Any], *, ax: Any = None, label: str | None = None) -> Any:
+    """A solver's errors by step, as in a model's `history_`. Label the runs that share `ax`."""
     if not history or not hasattr(history[0], "gap"):
         raise ValueError("need one solve's history; with several classes, take history_[k]")
     ax, series = _axes(ax), dict(zip(history[0]._fields, np.transpose(history), strict=True))
@@ -326,10 +326,13 @@ def plot_convergence(history: Sequence[Any], *, ax: Any = None) -> Any:
     del series["objective"]
     names = list(dict.fromkeys([*_SERIES, *series]))  # a series has one colour for every solver
     marks = {"markersize": 4, "markevery": math.ceil(len(history) / _MOST_MARKERS)}
+    earlier_runs = len({line.get_linestyle() for line in ax.lines})  # each has its own dashes
+    dashes = ("-", "--", ":", "-.")[earlier_runs % 4]
     for name, errors in series.items():
         if errors.any():
             positive, style = np.where(errors > 0, errors, np.nan), _style(names.index(name))
-            ax.semilogy(steps, positive, label=name.replace("_", " "), **marks, **style)
+            text = name.replace("_", " ") + ("" if label is None else f", {_plain(label)}")
+            ax.semilogy(steps, positive, label=text, linestyle=dashes, **marks, **style)
     ax.set(xlabel="step", ylabel="relative error")
     ax.xaxis.get_major_locator().set_params(integer=True, nbins=6)
     return _legend(ax)
