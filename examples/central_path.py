@@ -1,6 +1,6 @@
 """The steps and the picture of docs/interior-point.md: python -m examples.central_path
 
-This is part 1 of interior_point.py, in its symbols, with no equalities and no safeguards.
+This is the loop of interior_point.py, in its symbols, with no equalities and no safeguards.
 """
 
 from collections.abc import Callable

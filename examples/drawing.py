@@ -1,5 +1,6 @@
 """What the examples' pictures share. Colours and shapes are those of svm_plots.py."""
 
+import builtins
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ COLOURS = {-1: "#0072B2", 1: "#E69F00"}
 MARKERS = {-1: "o", 1: "^"}
 FLAT = 1e-6  # a g this near a level everywhere is constant, and its curve would be rounding noise
 GRID = 161  # points along each side of the axes
+LEGEND_INCHES = 0.35  # the height of a legend of one row
 
 Function = Callable[[np.ndarray], np.ndarray]  # rows of points -> a value for each
 
@@ -49,13 +51,24 @@ def shade_sides(ax: Any, g: Function) -> None:
 def draw_legend(figure: Any, ax: Any) -> None:
     """One row below the whole figure, of what these axes show."""
     handles, labels = ax.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
+    figure.legend(handles, labels, loc="lower center", ncols=len(labels), frameon=False)
+    room = LEGEND_INCHES / figure.get_figheight()  # loc="outside ..." needs matplotlib 3.7
+    figure.get_layout_engine().set(rect=(0, room, 1, 1 - room))
+
+
+def is_inline() -> bool:
+    """Whether a notebook shows figures as still pictures.
+
+    A program that the notebook starts inherits the backend but cannot use it, so ask for both.
+    """
+    return "inline" in plt.get_backend() and hasattr(builtins, "__IPYTHON__")
 
 
 def show(figure: Any, filename: str) -> None:
-    """Open the figure in a window. With no display, save it in the working folder instead."""
-    if type(figure.canvas.manager) is FigureManagerBase:  # every kind of window is a subclass
+    """Show the figure in a window or a notebook. With neither, save it in the working folder."""
+    has_window = type(figure.canvas.manager) is not FigureManagerBase  # each kind is a subclass
+    if has_window or is_inline():
+        plt.show()
+    else:
         figure.savefig(filename)
         print(f"There is no display, so the picture is saved as {filename}")
-    else:
-        plt.show()

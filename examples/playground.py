@@ -6,6 +6,8 @@ The idea is that of svm-toy, in Chang and Lin's LIBSVM. Things to try:
 - Right-click an unmarked point, to remove it. The quadratic kernel does not change, but
   SQSSVM does, because G sums over every point.
 - Clear the points, lay the two classes along the strokes of an X, and choose GEPSVM.
+
+In a notebook, install ipympl, and run `%matplotlib widget` and then `%run -m examples.playground`.
 """
 
 import textwrap
@@ -17,7 +19,7 @@ import numpy as np
 from matplotlib.backend_bases import MouseButton
 from matplotlib.widgets import Button, RadioButtons, Slider
 
-from examples.drawing import COLOURS, draw_curve, draw_points, shade_sides, show
+from examples.drawing import COLOURS, draw_curve, draw_points, is_inline, shade_sides, show
 from sqssvm import SQSSVM, QuadraticSurface
 from svm_baselines import GEPSVM, KernelSVM
 
@@ -89,6 +91,7 @@ class Playground:
         self.X, self.y = X, y
         self.model: Any = None
         self.figure: Any = plt.figure(figsize=(9, 7))
+        self.figure.playground = self  # callbacks are held weakly, so the figure must hold us
         place = self.figure.add_axes  # left, bottom, width and height, as shares of the figure
         self.ax = place((0.07, 0.23, 0.56, 0.72))
         self.caption = self.figure.text(0.07, 0.115, "", va="top", size=9, family="monospace")
@@ -169,8 +172,11 @@ def first_points() -> tuple[np.ndarray, np.ndarray]:
 
 
 def main() -> None:
-    playground = Playground(*first_points())  # the widgets work only while something holds them
-    show(playground.figure, "playground.png")
+    show(Playground(*first_points()).figure, "playground.png")
+    if is_inline():
+        print(
+            "An inline picture takes no clicks. Install ipympl, and run %matplotlib widget first."
+        )
 
 
 if __name__ == "__main__":
