@@ -1,8 +1,11 @@
 """Programs to read and to edit. Run one from a clone, as `python -m examples.one_page`.
 
 one_page           the whole method, with NumPy alone
+one_page_smo       its dual, by SMO, also with NumPy alone
+lab                writes those two into a folder as tasks, with a handout and a grader
 playground         click points in, and watch five models answer
 change_the_model   edited copies of the literal fit, side by side
 quadratic_gepsvm   GEPSVM on the paper's s finds a quadric for each class
 central_path       the steps and the picture of docs/interior-point.md
+smo_steps          the picture of docs/smo.md
 """

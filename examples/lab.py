@@ -1,0 +1,113 @@
+"""Write a lab, in which a student builds SQSSVM and both solvers: python -m examples.lab FOLDER
+
+The folder gets the two one-page files with their tasks left blank, a grader, a handout and the
+three lessons. It needs only NumPy and pytest. The one-page files here are its solution. A file
+that is already in the folder is never touched, so the command can also restore one that was lost.
+"""
+
+import argparse
+import ast
+import re
+from pathlib import Path
+
+from examples.lab_grader import TASKS
+
+EXAMPLES = Path(__file__).resolve().parent
+DOCS = EXAMPLES.parent / "docs"
+LESSONS = sorted({task.page for task in TASKS.values()})
+SETTINGS = "# This file keeps out the pytest settings of any folder above.\n[pytest]\n"
+BORROWED = ("g_matrix", "h_matrix", "s_vector")  # in the lab, the SMO file imports the student's
+UNGRADED = """\
+    # Not graded: write this rule, and see how many steps it saves.
+    return choose_pair(K, r, can_rise, can_fall)
+"""
+
+
+def function_named(name: str, source: str) -> ast.FunctionDef:
+    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    return next(function for function in functions if function.name == name)
+
+
+def with_body(source: str, name: str, body: str) -> str:
+    """The source, with all that follows one function's docstring replaced."""
+    function, lines = function_named(name, source), source.splitlines(keepends=True)
+    lines[function.body[0].end_lineno : function.end_lineno] = [body]
+    return "".join(lines)
+
+
+def without(source: str, name: str) -> str:
+    """The source, less one function and the blank lines after it."""
+    function = ast.get_source_segment(source, function_named(name, source))
+    return source.replace(f"{function}\n\n\n", "")
+
+
+def blanked(file: str) -> str:
+    """A one-page file as the student gets it."""
+    source = (EXAMPLES / file).read_text(encoding="utf-8")
+    source = re.sub(r"python -m examples\.\w+", f"python {file}", source)
+    for number, (name, task) in enumerate(TASKS.items(), start=1):
+        if task.file == file:
+            blank = f'    raise NotImplementedError("task {number} is still blank")\n'
+            source = with_body(source, name, blank)
+    if file == "one_page_smo.py":  # some of its other functions would give tasks away
+        source = with_body(source, "choose_by_gain", UNGRADED)
+        for name in BORROWED:
+            source = without(source, name)
+        numpy = "import numpy as np\n"
+        source = source.replace(numpy, f"{numpy}from one_page import {', '.join(BORROWED)}\n")
+    return source
+
+
+def lesson(page: str) -> str:
+    """A page of docs/, in which a link to anything that the lab lacks is plain text."""
+
+    def link(match: re.Match[str]) -> str:
+        text, target = match.groups()
+        return match[0] if target in LESSONS or target.startswith(("figures/", "http")) else text
+
+    return re.sub(r"\[([^][\n]+)\]\(([^) ]+)\)", link, (DOCS / page).read_text(encoding="utf-8"))
+
+
+def contents() -> dict[str, bytes]:
+    """Each file of the lab, by its path in the folder."""
+    texts = {
+        "README.md": (EXAMPLES / "lab_handout.md").read_text(encoding="utf-8"),
+        "one_page.py": blanked("one_page.py"),
+        "one_page_smo.py": blanked("one_page_smo.py"),
+        "test_lab.py": (EXAMPLES / "lab_grader.py").read_text(encoding="utf-8"),
+        "pytest.ini": SETTINGS,
+    }
+    texts |= {f"docs/{page}": lesson(page) for page in LESSONS}
+    files = {name: text.encode("utf-8") for name, text in texts.items()}
+    for figure in re.findall(r"\]\((figures/.+?)\)", "".join(texts.values())):
+        files[f"docs/{figure}"] = (DOCS / figure).read_bytes()
+    return files
+
+
+def write_if_new(path: Path, content: bytes) -> bool:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("xb") as file:
+            file.write(content)
+    except FileExistsError:
+        return False
+    return True
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m examples.lab", description=__doc__)
+    parser.add_argument("folder", metavar="FOLDER", type=Path, help="made if it does not exist")
+    folder = parser.parse_args(arguments).folder.expanduser()
+    if folder.is_file():
+        parser.error(f"{folder} is a file, not a folder")
+    for name, content in contents().items():
+        try:
+            written = write_if_new(folder / name, content)
+        except OSError as error:
+            parser.error(f"cannot write {name}: {error}")
+        print(f"wrote {name}" if written else f"kept  {name}, which was already there")
+    print("In that folder, read README.md and run: python -m pytest")
+
+
+if __name__ == "__main__":
+    main()
