@@ -57,17 +57,13 @@ _MESSAGES = {
 }
 
 
-class _Fields(NamedTuple):
+class Iteration(NamedTuple):
+    """One row of the history, taken after a step or a round of steps."""
+
     steps: int
     objective: float  # the primal one, which may jump about on its way down
     violation: float
     gap: float  # between the primal and dual objectives, relative
-
-
-class Iteration(_Fields):
-    """One row of the history, taken after a step or a round of steps. It unpacks into four."""
-
-    dual_objective = float("nan")  # what SMO raises at every step; set by the solver
 
 
 class SVMResult(NamedTuple):
@@ -143,7 +139,8 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         now, optimal = dual.assess(steps, tol)
         history.append(now)
         if verbose:
-            objectives = f"{now.objective:18.8e}{now.dual_objective:18.8e}"
+            dual_objective = dual.beta @ (dual.y + dual.r) / 2  # the one that every step raises
+            objectives = f"{now.objective:18.8e}{dual_objective:18.8e}"
             print(f"{steps:6}{objectives}{now.violation:11.1e}{now.gap:11.1e}")
         if infeasible or optimal:
             return "infeasible" if infeasible else "optimal", history
@@ -266,7 +263,6 @@ class _Dual:
         primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
-        now.dual_objective = total - w_squared / 2
         settled = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
         return now, max(violation, now.gap) <= tol and settled
 
@@ -288,6 +284,7 @@ def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[floa
 
     The sum is piecewise linear in c. Its slope starts at minus the positive class's total
     penalty, and rises by penalty_i at c = y_i - scores_i. The answer is where the slope is zero.
+    svm_interior.py has the same function, so that neither solver needs the other.
     """
     hard = np.isinf(penalty)
     if hard.any():  # a finite penalty above all the others together acts as an infinite one

@@ -76,7 +76,7 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
     """
     v, t, u = np.ones(len(f)), np.ones(len(h)), np.full(len(h), f.max())
     for _ in range(200):
-        dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * np.mean(t * u))
+        dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * (t @ u) / len(t))
 
         # Stop once the KKT conditions hold, and this step would hardly move the surface.
         dual = abs(Q @ v + f - A.T @ u).max() / (abs(A.T) @ u).max()

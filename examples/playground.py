@@ -20,8 +20,9 @@ from matplotlib.backend_bases import MouseButton
 from matplotlib.widgets import Button, RadioButtons, Slider
 
 from examples.drawing import COLOURS, draw_curve, draw_points, is_inline, shade_sides, show
-from sqssvm import SQSSVM, QuadraticSurface
+from sqssvm import QuadraticSurface
 from svm_baselines import GEPSVM, KernelSVM
+from svm_classifiers import SQSSVM
 
 MODELS = {
     "SQSSVM": lambda eta: SQSSVM(eta=eta),

@@ -12,7 +12,8 @@ import numpy as np
 
 from examples.drawing import COLOURS, draw_curve, draw_legend, draw_points, shade_sides, show
 from gepsvm import gepsvm_plane
-from sqssvm import SQSSVM, QuadraticSurface, s_vector
+from sqssvm import QuadraticSurface, s_vector
+from svm_classifiers import SQSSVM
 from svm_tuning import ETA_GRID, grid_search
 
 CIRCLES = {1: ((-0.6, 0.0), 1.5), -1: ((0.8, 0.3), 1.2)}  # each class's centre and radius

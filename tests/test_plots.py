@@ -7,8 +7,9 @@ from known import CROSS, RING, THREE, blobs, near
 
 import datasets
 import svm_plots
-from sqssvm import SQSSVM, QuadraticSurface, fit_dual, fit_primal
+from sqssvm import QuadraticSurface, fit_dual, fit_primal
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import SQSSVM
 from svm_plots import plot_boundary, plot_convergence, plot_errors, plot_margin, plot_surface
 
 
