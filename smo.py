@@ -81,9 +81,9 @@ class SVMResult(NamedTuple):
     history: list[Iteration]
 
     def __repr__(self) -> str:
-        shown = self._asdict() | {"history": f"<{len(self.history)} rows>"}
-        with np.printoptions(threshold=8, precision=4):
-            return "SVMResult(\n" + "".join(f"    {k}={v},\n" for k, v in shown.items()) + ")"
+        with np.printoptions(threshold=6, precision=4):
+            shown = [f"{name}={getattr(self, name)!r}" for name in self._fields[:-1]]
+        return f"SVMResult({', '.join(shown)}, history=...)"
 
 
 def solve_svm(

@@ -59,13 +59,14 @@ def blanked(file: str) -> str:
 
 
 def lesson(page: str) -> str:
-    """A page of docs/, in which a link to anything that the lab lacks is plain text."""
+    """A page of docs/, on the student's own files. A link to what the lab lacks is plain text."""
 
     def link(match: re.Match[str]) -> str:
         text, target = match.groups()
         return match[0] if target in LESSONS or target.startswith(("figures/", "http")) else text
 
-    return re.sub(r"\[([^][\n]+)\]\(([^) ]+)\)", link, (DOCS / page).read_text(encoding="utf-8"))
+    linked = re.sub(r"\[([^][]+)\]\(([^) ]+)\)", link, (DOCS / page).read_text(encoding="utf-8"))
+    return re.sub(r"examples[./]one_page", "one_page", linked)
 
 
 def contents() -> dict[str, bytes]:

@@ -45,7 +45,7 @@ class Task(NamedTuple):
 
     file: str
     page: str
-    heading: str  # how the section to read begins
+    heading: str  # of the section to read, in ASCII
     cases: list[tuple[Any, ...]]
 
 
@@ -60,10 +60,10 @@ TASKS = {
         ([[2, 3], [3, 5]], [2, 3, 5]),
         ([[2, 3, 4], [3, 5, 6], [4, 6, 7]], [2, 3, 4, 5, 6, 7]),
         ([[2]], [2]),
-        ([[0.5, 0, -2, 3], [0, 4, 5, 6], [-2, 5, 0, 7], [3, 6, 7, 8]],
-         [0.5, 0, -2, 3, 4, 5, 6, 0, 7, 8]),
+        ([[0.5, 9, -2, 3], [9, 4, 5, 6], [-2, 5, -3, 7], [3, 6, 7, 8]],
+         [0.5, 9, -2, 3, 4, 5, 6, -3, 7, 8]),
     ]),
-    "m_matrix": Task(PRIMAL, "walk-through.md", "One point's", [
+    "m_matrix": Task(PRIMAL, "walk-through.md", "One point's M, H and s", [
         ([2, 3], [[2, 3, 0], [0, 2, 3]]),
         ([2, 3, 5], [[2, 3, 5, 0, 0, 0], [0, 2, 0, 3, 5, 0], [0, 0, 2, 0, 3, 5]]),
         ([2], [[2]]),
@@ -72,14 +72,14 @@ TASKS = {
                            [0, 0, 0.5, 0, 0, -2, 0, 3, 4, 0],
                            [0, 0, 0, 0.5, 0, 0, -2, 0, 3, 4]]),
     ]),
-    "h_matrix": Task(PRIMAL, "walk-through.md", "One point's", [
+    "h_matrix": Task(PRIMAL, "walk-through.md", "One point's M, H and s", [
         ([2, 3], [[2, 3, 0, 1, 0], [0, 2, 3, 0, 1]]),
         ([2, 3, 5], [[2, 3, 5, 0, 0, 0, 1, 0, 0],
                      [0, 2, 0, 3, 5, 0, 0, 1, 0],
                      [0, 0, 2, 0, 3, 5, 0, 0, 1]]),
         ([-0.5], [[-0.5, 1]]),
     ]),
-    "s_vector": Task(PRIMAL, "walk-through.md", "One point's", [
+    "s_vector": Task(PRIMAL, "walk-through.md", "One point's M, H and s", [
         ([2, 3], [2, 6, 4.5, 2, 3]),
         ([2, -3, 5], [2, -6, 10, 4.5, -15, 12.5, 2, -3, 5]),
         ([0.5], [0.125, 0.5]),
@@ -119,6 +119,8 @@ TASKS = {
         (K4, [9, -9, 1, 2], [F, T, F, T], [T, F, T, F], {(3, 2)}),
         (K4, [-1, -4, -2, -3], [F, T, T, F], [T, F, F, T], {(2, 3)}),
         (K4, [1, 1, 3, 1], [T, T, T, F], [T, F, T, T], {(2, 0), (2, 3)}),
+        (K3, [1e-15, 0, -2], [T, T, F], [F, T, T], {(0, 2), (1, 2)}),
+        (K3, [2, 1e-15, 0], [T, T, F], [F, T, T], {(0, 1), (0, 2)}),
     ]),
     "pair_step": Task(DUAL, "smo.md", "The step and the clip", [
         (K3, [3, 1, 0], [1, -2, 1], *BOX, 0, 1, 0.5),
@@ -217,7 +219,7 @@ def stand_in(name: str, own: Any) -> Callable[..., Any]:
 
     def function(*arguments: Any, **named: Any) -> Any:
         given = [*arguments, *named.values()]
-        for example, answer in TASKS[name].cases[:3]:  # these have no 0, 1 or chance repeat
+        for example, answer in TASKS[name].cases:  # no example has a 0, a 1 or a chance repeat
             if len(given) == 1 and np.shape(given[0]) == np.shape(example):
                 places = np.vectorize([*np.ravel(example), 0, 1].index)(answer)
                 numbers = np.ravel(given[0])

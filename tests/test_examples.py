@@ -1,11 +1,15 @@
 """The programs in examples/ run, and do what they say."""
 
 import ast
+import builtins
 import difflib
+import gc
 import inspect
 import os
+import runpy
 import subprocess
 import sys
+import weakref
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -14,10 +18,20 @@ from known import CROSS, RING, ROOT, THREE, near
 from matplotlib.backend_bases import FigureManagerBase, MouseButton, MouseEvent
 
 import datasets
-from examples import central_path, change_the_model, drawing, one_page, playground, quadratic_gepsvm
+from examples import (
+    central_path,
+    change_the_model,
+    drawing,
+    one_page,
+    one_page_smo,
+    playground,
+    quadratic_gepsvm,
+    smo_steps,
+)
 from interior_point import quadprog
-from sqssvm import QSSVM, NotSeparableError, QuadraticSurface, fit_primal, vectorize
+from sqssvm import QuadraticSurface, fit_primal, vectorize
 from svm_baselines import KernelSVM
+from svm_classifiers import QSSVM, NotSeparableError
 
 
 @pytest.fixture(autouse=True)
@@ -50,10 +64,13 @@ def imports(path):
         ("change_the_model", "L1 penalty, price 4000"),
         ("quadratic_gepsvm", "GEPSVM on s 99%, SQSSVM 84%"),
         ("playground", "no display"),
+        ("smo_steps", "no display"),
     ],
 )
-def test_with_no_display_an_example_saves_one_picture_and_says_so(name, words, tmp_path):
-    printed = run(name)
+def test_with_no_display_an_example_saves_one_picture_and_says_so(name, words, tmp_path, capsys):
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert printed.encode("cp1252")  # Windows' usual encoding
     assert words in printed and f"saved as {name}.png" in printed
     assert [path.name for path in tmp_path.iterdir()] == [f"{name}.png"]
     assert plt.imread(f"{name}.png").std() > 0.05
@@ -70,6 +87,20 @@ def test_with_a_display_an_example_opens_a_window_and_saves_nothing(tmp_path, mo
     assert shown and not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("in_notebook", [True, False])
+def test_an_inline_picture_is_shown_unless_the_backend_was_only_inherited(
+    in_notebook, tmp_path, monkeypatch, capsys
+):
+    figure, shown = plt.figure(figsize=(1, 1)), []
+    monkeypatch.setattr(plt, "get_backend", lambda: "module://matplotlib_inline.backend_inline")
+    monkeypatch.setattr(plt, "show", lambda: shown.append(True))
+    if in_notebook:
+        monkeypatch.setattr(builtins, "__IPYTHON__", True, raising=False)
+    drawing.show(figure, "picture.png")
+    assert bool(shown) == in_notebook
+    assert (tmp_path / "picture.png").exists() == bool(capsys.readouterr().out) != in_notebook
+
+
 def test_the_examples_import_only_public_names():
     for path in (ROOT / "examples").glob("*.py"):
         for module, name in imports(path):
@@ -77,41 +108,80 @@ def test_the_examples_import_only_public_names():
                 assert name in __import__(module).__all__, f"{path.name} imports {name}"
 
 
-# ---- one_page.py ---------------------------------------------------------------------------------
+# ---- one_page.py and one_page_smo.py -------------------------------------------------------------
+
+both_pages = pytest.mark.parametrize("page", [one_page, one_page_smo], ids=["primal", "smo"])
 
 
-def test_one_page_is_one_page_of_numpy():
-    path = ROOT / "examples" / "one_page.py"
-    assert len(path.read_text(encoding="utf-8").splitlines()) <= 100
-    assert list(imports(path)) == [("numpy", None)]
+@pytest.mark.parametrize("name, most_lines", [("one_page", 160), ("one_page_smo", 140)])
+def test_a_page_is_short_and_needs_only_numpy(name, most_lines):
+    path = ROOT / "examples" / f"{name}.py"
+    lines = path.read_text(encoding="utf-8").splitlines()
+    assert len(lines) <= most_lines and lines[0].endswith("MIT licence.")
+    assert {module for module, _ in imports(path)} - {"collections.abc"} == {"numpy"}
 
 
-def test_one_page_prints_the_rings_answer():
-    printed = run("one_page")
-    assert printed.count("1.3333") == 2 and "b = [0. 0.]\nc = -1.6667" in printed
+def test_one_page_prints_the_rings_answer_its_kkt_errors_and_the_interval_of_c():
+    answer, errors, intervals = run("one_page").split("\n\n")
+    assert answer.count("1.3333") == 2 and "b = [0. 0.]\nc = -1.6667" in answer
+    assert [float(line.split()[-1]) < 1e-7 for line in errors.splitlines()[1:]] == [True] * 4
+    assert "1: from -1.0750 to  0.7000" in intervals and "from -1.6667 to -1.6667" in intervals
 
 
-def assert_one_page_agrees(X, y, eta):
+def test_one_page_smo_prints_the_lessons_steps_and_counts_those_of_two_rules():
+    _, steps, answer, counts = run("one_page_smo").split("\n\n")
+    table = np.loadtxt(steps.splitlines()[1:])
+    near(table[:2], [[0, 1, 2, 2.594], [4, 2, 1.811, 4.9293]])
+    assert (np.diff(table[:, 3]) > 0).all() and "c = 0.9423" in answer
+    steepest, by_gain = (int(line.split()[-1]) for line in counts.splitlines()[-2:])
+    assert by_gain < steepest
+
+
+def assert_agrees(fit, X, y, eta):
     """W and b are unique. c may not be, so it is judged by the objective."""
-    surface, expected = QuadraticSurface(*one_page.fit(X, y, eta)), fit_primal(X, y, eta)
+    surface, expected = QuadraticSurface(*fit(X, y, eta)), fit_primal(X, y, eta)
     slack = np.maximum(1 - surface.functional_margin(X, y), 0)
     near((surface.gradient(X) ** 2).sum() + eta * slack.sum(), expected.objective, 1e-7)
     near(np.append(surface.W, surface.b), np.append(expected.surface.W, expected.surface.b), 1e-4)
 
 
 @pytest.mark.parametrize("name, eta", [("iris", 1e-5), ("iris", 16), ("iris", 1024), ("seeds", 64)])
-def test_one_page_agrees_with_fit_primal_on_raw_real_data(name, eta):
-    assert_one_page_agrees(*datasets.load(name), eta)
+@both_pages
+def test_a_page_agrees_with_fit_primal_on_raw_real_data(page, name, eta):
+    assert_agrees(page.fit, *datasets.load(name), eta)
 
 
 @pytest.mark.parametrize("columns", [1, 2, 5])
 @pytest.mark.parametrize("eta", [1e-3, 1, 100, 1e5])
 def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
-    assert_one_page_agrees(*datasets.make_noisy_quadratic(30, columns, percent=10), eta)
+    assert_agrees(one_page.fit, *datasets.make_noisy_quadratic(30, columns, percent=10), eta)
 
 
-def test_one_page_keeps_w_accurate_when_the_slacks_dwarf_it():
-    near(one_page.fit(*THREE, 1e-6)[0], [[1e-6 / 8]])
+@pytest.mark.parametrize("rule", [one_page_smo.choose_pair, one_page_smo.choose_by_gain])
+@pytest.mark.parametrize("columns, eta", [(1, 1e-3), (1, 100), (2, 1), (5, 100)])
+def test_one_page_smo_agrees_with_fit_primal_under_either_rule(rule, columns, eta):
+    X, y = datasets.make_noisy_quadratic(30, columns, percent=10)
+    X, y = np.vstack([X, X[:2]]), np.append(y, [y[0], -y[1]])  # two repeated points, so a = 0
+    assert_agrees(lambda *problem: one_page_smo.fit(*problem, rule), X, y, eta)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_c_interval_is_where_the_sum_of_the_slacks_is_least(seed):
+    rng, grid = np.random.default_rng(seed), np.arange(-8, 9)
+    scores, y = rng.integers(-5, 6, 7), rng.permutation([1, 1, 1, -1, -1, -1, -1])
+    sums = np.maximum(1 - y * (scores + grid[:, None]), 0).sum(axis=1)
+    best = grid[sums == sums.min()]
+    assert one_page.c_interval(scores, y) == (best[0], best[-1])
+
+
+def test_solve_qp_returns_the_minimiser_alone():
+    _, _, A, b = central_path.TRIANGLE  # its nearest point to (-1, 2)
+    near(one_page.solve_qp(np.eye(2), np.array([1.0, -2]), -A, -b), [0, 2])
+
+
+@both_pages
+def test_a_page_keeps_w_accurate_when_the_slacks_dwarf_it(page):
+    near(page.fit(*THREE, 1e-6)[0], [[1e-6 / 8]])
 
 
 def test_one_page_does_not_stop_early_at_a_huge_eta():
@@ -119,8 +189,9 @@ def test_one_page_does_not_stop_early_at_a_huge_eta():
     near(QuadraticSurface(*one_page.fit(X, [1, -1, 1, 1], 1e10)).value(X), 1, 5e-4)
 
 
-def test_one_page_finds_an_optimum_at_which_w_and_b_are_zero():
-    W, b, c = one_page.fit([[0], [0], [1], [1]], [1, -1, 1, -1], 1)
+@both_pages
+def test_a_page_finds_an_optimum_at_which_w_and_b_are_zero(page):
+    W, b, c = page.fit([[0], [0], [1], [1]], [1, -1, 1, -1], 1)
     near([W[0, 0], b[0]], [0, 0])
     assert -1 <= c <= 1
 
@@ -139,15 +210,33 @@ def test_one_page_finds_an_optimum_at_which_w_and_b_are_zero():
         *[(*THREE, eta, "eta") for eta in (0, -1, np.inf, np.nan)],
     ],
 )
-def test_one_page_refuses_what_it_would_get_wrong(X, y, eta, words):
+@both_pages
+def test_a_page_refuses_what_it_would_get_wrong(page, X, y, eta, words):
     with pytest.raises(ValueError, match=words):
-        one_page.fit(X, y, eta)
+        page.fit(X, y, eta)
 
 
-def test_one_page_raises_if_its_loop_stops_short(monkeypatch):
+def test_one_page_smo_refuses_an_eta_that_its_tolerance_would_swallow():
+    with pytest.raises(ValueError, match="eta is so small"):
+        one_page_smo.fit(*THREE, 1e-14)
+
+
+@both_pages
+def test_a_page_raises_if_its_loop_stops_short(page, monkeypatch):
     monkeypatch.setattr(one_page, "CENTRING", 0.99)
+    monkeypatch.setattr(one_page_smo, "MOST_STEPS", 2)
     with pytest.raises(RuntimeError, match="no optimum"):
-        one_page.fit(*THREE, 100)
+        page.fit(*THREE, 100)
+
+
+def test_the_drawn_steps_are_the_lessons():
+    first, second = (
+        {line.get_label(): line.get_xydata() for line in ax.lines} for ax in smo_steps.draw().axes
+    )
+    near(first["the step"], [[0, 0], [2, -2]])
+    near(first["the peak on the line"], [[2.845, -2.845]], 1e-3)
+    near(second["the step"], [[0, 0], [1.811, -1.811]], 1e-3)
+    near(second["the peak on the line"], second["the step"][1:])
 
 
 # ---- change_the_model.py -------------------------------------------------------------------------
@@ -318,6 +407,12 @@ class User:
 def evaluate(equation, X):
     formula = equation.partition("g(x) = ")[2].replace("^", "**")
     return eval(formula, {"x1": X[:, 0], "x2": X[:, 1]})
+
+
+def test_the_playground_lives_as_long_as_its_figure():
+    toy = weakref.ref(playground.Playground(*RING))  # as in a notebook, where show does not wait
+    gc.collect()
+    assert toy() is not None and toy().figure is plt.gcf()
 
 
 def test_clicks_add_points_of_either_class_and_a_fit_waits_for_both():

@@ -164,6 +164,17 @@ def test_a_series_has_the_same_colour_for_both_solvers():
     assert len(names) == len(distinct) == len(colours) > 2
 
 
+def test_labelled_runs_share_a_plot_and_can_be_told_apart():
+    runs = {"$1 to $2": fit_primal(*RING, 1).history, 0: fit_primal(*RING, 100).history}
+    ax = plt.axes()
+    for label, history in runs.items():
+        assert plot_convergence(history, ax=ax, label=label) is ax
+    first, second = labelled(ax)[r"gap, \$1 to \$2"], labelled(ax)["gap, 0"]
+    near(second.get_ydata(), [row.gap for row in runs[0]])
+    assert first.get_linestyle() != second.get_linestyle()
+    assert len(ax.get_legend().get_texts()) == len(ax.lines)
+
+
 def test_the_legend_says_what_the_error_bars_are():
     ax = plot_errors([1], {"model": [[4], [6]]})
     assert ax.get_legend().get_title().get_text() == "mean ± 1 standard error"
