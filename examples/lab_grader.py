@@ -6,6 +6,7 @@ where one calls an earlier task, the grader answers for that task.
 """
 
 import copy
+import functools
 import inspect
 import re
 import sys
@@ -14,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import decode_source
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 from unittest.mock import Mock
 
@@ -102,7 +103,7 @@ TASKS = {
                                    [0, 0, 3, 0, 2, 2, 0, 0, 2]]),
     ]),
     "newton_step": Task(PRIMAL, "interior-point.md", "Newton's system", [
-        ([[2]], [3], [[1]], [-1], [2], [1], [4], 2, ([-2.5], [-0.5], [0])),
+        ([[2]], [1], [[1]], [-2], [2], [1], [4], 2, ([-2.5], [0.5], [-4])),
         ([[3]], [-1], [[2]], [0], [1], [2], [3], 1, ([-0.5], [-1], [-1])),
         ([[2, 0], [0, 0]], [1, 3], [[1, 2], [0, 1], [-1, 1]], [2, -1, -5], [1, 2],
          [1, 2, 4], [3, 1, 2], 2, ([-2, 1], [2, 2, 5], [-7, -1, -4])),
@@ -177,19 +178,21 @@ def line_limit(lines: int) -> Iterator[None]:
         sys.settrace(before)
 
 
+@functools.cache
+def compiled(source: str, file: str) -> CodeType:
+    return compile(source, file, "exec")
+
+
 def compiles(source: str) -> bool:
     try:
-        compile(source, "", "exec")
+        compiled(source, "")
     except SyntaxError:
         return False
     return True
 
 
-def source_for(name: str, file: str) -> str:
-    """The file's text. Any other task that has a syntax error is left out, as blank lines."""
-    source = decode_source((FOLDER / file).read_bytes())
-    if compiles(source):
-        return source
+def without_broken_tasks(source: str, name: str) -> str:
+    """The source, with blank lines in place of any other task that has a syntax error."""
     others = tuple(f"def {other}(" for other in TASKS if other != name)
     return "".join(
         "\n" * block.count("\n") if block.startswith(others) and not compiles(block) else block
@@ -203,7 +206,8 @@ def load(name: str, file: str) -> ModuleType:
     try:
         if file == DUAL:  # it imports the other file, which none of its own tasks needs
             sys.modules["one_page"] = load(name, PRIMAL) if name == "fit" else Mock()
-        exec(compile(source_for(name, file), file, "exec"), vars(module))
+        source = decode_source((FOLDER / file).read_bytes())
+        exec(compiled(without_broken_tasks(source, name), file), vars(module))
     finally:
         sys.modules.pop("one_page", None)
         if before:

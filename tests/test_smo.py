@@ -10,7 +10,7 @@ def test_verbose_shows_a_rising_dual_below_a_primal_that_jumps(capsys):
     X, y = MIXED
     result = solve_svm(y, 1, features=X, verbose=True)
     header, *rows = capsys.readouterr().out.splitlines()
-    assert header.split() == "steps primal objective dual objective violation gap".split()
+    assert " ".join(header.split()) == "steps primal objective dual objective violation gap"
     steps, primal, dual, _, _ = np.loadtxt(rows).T
     near(primal, [row.objective for row in result.history], 1e-8)
     assert (np.diff(dual) > 0).all() and (np.diff(primal) > 0).any() and (dual <= primal).all()
