@@ -126,7 +126,7 @@ def fit(X: Array, y: Array, eta: float) -> tuple[Array, Array, float]:
 def c_interval(scores: Array, y: Array) -> tuple[float, float]:
     """The least and the greatest c that minimise sum_i xi_i, where scores[i] is s_i'z."""
     # The sum's slope in c starts at minus the size of class +1, and rises by 1 at each kink.
-    kinks, positives = np.sort(y - scores), np.sum(y > 0)
+    kinks, positives = np.sort(y - scores), int(np.sum(y > 0))
     return kinks[positives - 1], kinks[positives]
 
 

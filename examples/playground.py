@@ -92,7 +92,7 @@ class Playground:
         self.X, self.y = X, y
         self.model: Any = None
         self.figure: Any = plt.figure(figsize=(9, 7))
-        self.figure.playground = self  # callbacks are held weakly, so the figure must hold us
+        vars(self.figure)["playground"] = self  # callbacks are held weakly, so it must hold us
         place = self.figure.add_axes  # left, bottom, width and height, as shares of the figure
         self.ax = place((0.07, 0.23, 0.56, 0.72))
         self.caption = self.figure.text(0.07, 0.115, "", va="top", size=9, family="monospace")
