@@ -92,7 +92,8 @@ class Playground:
         self.X, self.y = X, y
         self.model: Any = None
         self.figure: Any = plt.figure(figsize=(9, 7))
-        vars(self.figure)["playground"] = self  # callbacks are held weakly, so it must hold us
+        # Callbacks are held weakly, so in a notebook only the figure keeps this object alive.
+        self.figure.playground = self  # type: ignore[attr-defined]
         place = self.figure.add_axes  # left, bottom, width and height, as shares of the figure
         self.ax = place((0.07, 0.23, 0.56, 0.72))
         self.caption = self.figure.text(0.07, 0.115, "", va="top", size=9, family="monospace")
