@@ -29,6 +29,7 @@ FIT_LINES = 3_000_000  # and likewise for a whole fit
 SHOWN = 12  # of an answer with more entries than this, only the first wrong one is shown
 LONGEST = 160  # characters, for any one value in a report
 ACCURACY = 1e-6  # of each number in an answer
+UNUSED_MODULE = Mock()  # any name can be imported from it
 
 # ---- The tasks, and their cases ------------------------------------------------------------------
 
@@ -205,7 +206,7 @@ def load(name: str, file: str) -> ModuleType:
     module, before = ModuleType(Path(file).stem), sys.modules.pop("one_page", None)
     try:
         if file == DUAL:  # it imports the other file, which none of its own tasks needs
-            sys.modules["one_page"] = load(name, PRIMAL) if name == "fit" else Mock()
+            sys.modules["one_page"] = load(name, PRIMAL) if name == "fit" else UNUSED_MODULE
         source = decode_source((FOLDER / file).read_bytes())
         exec(compiled(without_broken_tasks(source, name), file), vars(module))
     finally:

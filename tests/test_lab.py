@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import functools
 import os
 import re
 import subprocess
@@ -17,6 +18,7 @@ SOLUTION = {file: (ROOT / "examples" / file).read_text(encoding="utf-8") for fil
 FRESH = lab.contents()
 
 
+@functools.cache
 def body(name, source):
     """All that follows a function's docstring."""
     function, lines = lab.function_named(name, source), source.splitlines(keepends=True)
