@@ -7,8 +7,9 @@ from known import CROSS, RING, THREE, blobs, near
 
 import datasets
 import svm_plots
-from sqssvm import SQSSVM, QuadraticSurface, fit_dual, fit_primal
+from sqssvm import QuadraticSurface, fit_dual, fit_primal
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import SQSSVM
 from svm_plots import plot_boundary, plot_convergence, plot_errors, plot_margin, plot_surface
 
 
@@ -161,6 +162,17 @@ def test_a_series_has_the_same_colour_for_both_solvers():
         colours |= {(name, line.get_color()) for name, line in lines.items()}
     names, distinct = map(set, zip(*colours, strict=True))
     assert len(names) == len(distinct) == len(colours) > 2
+
+
+def test_labelled_runs_share_a_plot_and_can_be_told_apart():
+    runs = {"$1 to $2": fit_primal(*RING, 1).history, 0: fit_primal(*RING, 100).history}
+    ax = plt.axes()
+    for label, history in runs.items():
+        assert plot_convergence(history, ax=ax, label=label) is ax
+    first, second = labelled(ax)[r"gap, \$1 to \$2"], labelled(ax)["gap, 0"]
+    near(second.get_ydata(), [row.gap for row in runs[0]])
+    assert first.get_linestyle() != second.get_linestyle()
+    assert len(ax.get_legend().get_texts()) == len(ax.lines)
 
 
 def test_the_legend_says_what_the_error_bars_are():
