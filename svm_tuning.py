@@ -1,7 +1,9 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """Choosing and comparing models: stratified splits, scores, grid search and the paired t-test.
 
-A model is anything with `fit`, `predict`, `get_params` and `set_params`; "roc_auc" also needs
-`decision_function`. Every random choice comes from `seed`.
+A model is any object with `fit` and `predict`; "roc_auc" also needs `decision_function`. Only deep
+copies of it are fitted. Their options are set by `set_params` if it has that, and otherwise as
+attributes that it already has. Every random choice comes from `seed`.
 
 >>> [test.tolist() for train, test in stratified_folds(list("aabbbb"), 2, seed=0)]
 [[0, 3, 4], [1, 2, 5]]
@@ -17,7 +19,7 @@ import itertools
 import math
 import statistics
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -70,9 +72,8 @@ def _shuffled_classes(y: ArrayLike, least: int, purpose: str, seed: _Seed) -> li
     if (count := counts.min()) < least:
         rare = labels.tolist()[counts.argmin()]
         size = "1 row" if count == 1 else f"{count} rows"
-        raise ValueError(
-            f"class {rare!r} has only {size}, but {purpose} needs {least} in every class"
-        )
+        needs = f"{purpose} needs {least} in every class"
+        raise ValueError(f"class {rare!r} has only {size}, but {needs}")
     return [rng.permutation(np.flatnonzero(codes == k)) for k in range(len(labels))]
 
 
@@ -92,8 +93,7 @@ def stratified_folds(y: ArrayLike, folds: int, *, seed: _Seed = 0) -> list[tuple
     if folds < 2:
         raise ValueError(f"cross-validation needs at least 2 folds, not {folds}")
     order = np.concatenate(_shuffled_classes(y, folds, f"{folds}-fold cross-validation", seed))
-    fold = np.empty(len(order), dtype=int)
-    fold[order] = np.arange(len(order)) % folds
+    fold = np.argsort(order) % folds  # from each row's place in the pack
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
 
 
@@ -127,7 +127,7 @@ def evaluate(model: Any, X: _Array, y: _Array, scoring: str) -> Fraction:
     if scoring == "roc_auc":
         columns = np.reshape(model.decision_function(X), (len(y), len(positives))).T
         return statistics.mean(_auc(y == k, g) for k, g in zip(positives, columns, strict=True))
-    predicted = model.predict(X)
+    predicted = np.reshape(model.predict(X), len(y))
     if scoring == "f1":
         return statistics.mean(_f1(y == k, predicted == k) for k in positives)
     if scoring == "balanced_accuracy":
@@ -138,8 +138,21 @@ def evaluate(model: Any, X: _Array, y: _Array, scoring: str) -> Fraction:
 # ---- Cross-validation ----------------------------------------------------------------------------
 
 
-def _configured(model: Any, params: Mapping[str, Any]) -> Any:
-    return copy.deepcopy(model).set_params(**params)
+def _after(model: Any, returned: Any) -> Any:
+    """The model after a call, which may return None, a wrapper's inner model, or a new copy."""
+    return returned if isinstance(returned, type(model)) or not hasattr(model, "predict") else model
+
+
+def _fitted(model: Any, params: Mapping[str, Any], X: Any, y: _Array) -> Any:
+    model = copy.deepcopy(model)
+    if hasattr(model, "set_params"):
+        model = _after(model, model.set_params(**params))
+    else:
+        for name, value in params.items():
+            if not hasattr(model, name):
+                raise ValueError(f"{type(model).__name__} has no option {name!r}")
+            setattr(model, name, value)
+    return _after(model, model.fit(X, y))
 
 
 def _checked(X: ArrayLike, y: ArrayLike, scoring: str) -> tuple[_Array, _Array]:
@@ -156,32 +169,49 @@ def cross_validate(
     X: ArrayLike,
     y: ArrayLike,
     *,
+    grid: Mapping[str, Sequence[Any]] | None = None,
     folds: int = 10,
+    inner_folds: int = 5,
     seed: _Seed = 0,
     scoring: str = "accuracy",
 ) -> _Array:
-    """The score on each fold of a copy of the model that was fitted on the other folds."""
+    """Each fold's score after a fit to the others. Given a grid, they alone also tune the model."""
     X, y = _checked(X, y, scoring)
-    scores = [
-        evaluate(_configured(model, {}).fit(X[train], y[train]), X[test], y[test], scoring)
-        for train, test in stratified_folds(y, folds, seed=seed)
-    ]
-    return np.array(scores, dtype=float)
+    splits = stratified_folds(y, folds, seed=seed)
+    results = fold_results(model, X, y, grid, splits, scoring, folds=inner_folds, seed=seed)
+    return np.array([score for score, _ in results])
 
 
-def _paths(candidates: list[dict[str, Any]], option: str) -> list[list[int]]:
-    """The candidates' numbers, in groups that differ only in one option."""
-    paths: dict[str, list[int]] = {}
+def fold_results(
+    model: Any, X: _Array, y: _Array, grid: Any, splits: Any, scoring: str, **rest: Any
+) -> Iterator[tuple[float, dict[str, Any]]]:
+    """Each split's score, and the options chosen in its training rows. `rest` is for the search."""
+    for train, test in splits:
+        if grid:
+            fit, params = grid_search(model, X[train], y[train], grid, scoring=scoring, **rest)[:2]
+        else:
+            fit, params = _fitted(model, {}, X[train], y[train]), {}
+        yield float(evaluate(fit, X[test], y[test], scoring)), params
+
+
+def _paths(model: Any, candidates: list[dict[str, Any]]) -> list[list[int]]:
+    """The candidates' numbers, in groups that can share one call of `fit_path`, or else alone."""
+    # An inherited fit_path ignores a subclass's changes, so all three must come from one class.
+    methods, option = {"fit", "fit_path", "set_params"}, getattr(model, "path_option", "")
+    defined = (methods & set(getattr(x, "__dict__", ())) for x in (model, *type(model).__mro__))
+    shared = option in candidates[0] and next(filter(None, defined), None) == methods
+    paths: dict[str | int, list[int]] = {}
     for i, params in enumerate(candidates):
-        paths.setdefault(repr(params | {option: None}), []).append(i)
+        paths.setdefault(repr(params | {option: None}) if shared else i, []).append(i)
     return list(paths.values())
 
 
-def _fits(model: Any, X: _Array, y: _Array, path: list[dict[str, Any]], option: str) -> Any:
+def _fits(model: Any, X: _Array, y: _Array, path: list[dict[str, Any]]) -> Any:
     """A fit for each candidate on a path, made only when it is asked for."""
-    if option in path[0]:
-        return _configured(model, path[0]).fit_path(X, y, [params[option] for params in path])
-    return (_configured(model, params).fit(X, y) for params in path)
+    if len(path) == 1:
+        return (_fitted(model, params, X, y) for params in path)
+    values = [params[model.path_option] for params in path]
+    return copy.deepcopy(model).set_params(**path[0]).fit_path(X, y, values)
 
 
 def grid_search(
@@ -199,25 +229,21 @@ def grid_search(
 
     Accuracy is the share of all the rows that are right; another score is the mean over the folds.
     A tie goes to the combination listed first, with the grid's first option changing slowest: for
-    `ETA_GRID` that is the smallest eta, and so the smoothest surface. `progress(done, total)` is
-    called after each fit. This project's models share a fold's features or kernel matrix between
-    the values of eta or delta.
+    `ETA_GRID`, the smallest eta. `progress(done, total)` is called after each fit. This project's
+    models share a fold's features or kernel matrix between the values of eta or delta.
     """
     rows, labels = _checked(X, y, scoring)
     splits = stratified_folds(labels, folds, seed=seed)
-    candidates = [
-        dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())
-    ]
+    candidates = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
     if not candidates:
         raise ValueError("every option in the grid needs at least one value")
-    option = getattr(model, "path_option", "")
     totals, done = [Fraction(0)] * len(candidates), itertools.count(1)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "the fit predicts one class")  # usual at a grid's low end
-        for (train, test), path in itertools.product(splits, _paths(candidates, option)):
+        for (train, test), path in itertools.product(splits, _paths(model, candidates)):
             weight = Fraction(len(test), len(rows)) if scoring == "accuracy" else Fraction(1, folds)
             score = functools.partial(evaluate, X=rows[test], y=labels[test], scoring=scoring)
-            fits = _fits(model, rows[train], labels[train], [candidates[i] for i in path], option)
+            fits = _fits(model, rows[train], labels[train], [candidates[i] for i in path])
             # map lets go of each fit before the next is made, where a loop variable would hold it.
             for i, value in zip(path, map(score, fits), strict=True):
                 totals[i] += weight * value
@@ -225,23 +251,27 @@ def grid_search(
                     progress(next(done), folds * len(candidates))
     table = list(zip(candidates, map(float, totals), strict=True))
     params, best = table[totals.index(max(totals))]
-    return GridResult(_configured(model, params).fit(X, labels), params, best, table)
+    return GridResult(_fitted(model, params, X, labels), params, best, table)
 
 
 # ---- The paired t-test ---------------------------------------------------------------------------
 
 
-def paired_t_test(first: ArrayLike, second: ArrayLike) -> TTest:
+def paired_t_test(first: ArrayLike, second: ArrayLike, *, test_share: float | None = None) -> TTest:
     """Student's two-sided test that paired scores, such as two models' on each fold, differ.
 
-    Identical scores give p = 1. Folds share training rows, so such p-values are on the low side.
+    Identical scores give p = 1. Splits of one table share rows, which makes p too low. Nadeau and
+    Bengio (2003) correct for that, given `test_share`: the share of the rows that a split tests.
     """
+    if test_share is not None and not 0 < test_share < 1:
+        raise ValueError(f"test_share must be between 0 and 1, not {test_share!r}")
     first, second = np.asarray(first, dtype=float), np.asarray(second, dtype=float)
     if first.ndim != 1 or first.shape != second.shape or len(first) < 2:
         raise ValueError("need two lists of the same length, with at least two scores each")
     if not np.isfinite(differences := first - second).all():
         raise ValueError("the scores contain NaN or infinity")
-    mean, error = float(differences.mean()), float(differences.std(ddof=1)) / math.sqrt(len(first))
+    mean, std = float(differences.mean()), float(differences.std(ddof=1))
+    error = std * math.sqrt(1 / len(first) + (test_share / (1 - test_share) if test_share else 0))
     if not mean or not error:
         return TTest(math.copysign(math.inf, mean), 0.0) if mean else TTest(0.0, 1.0)
     t, freedom = mean / error, len(first) - 1

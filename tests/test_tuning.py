@@ -1,5 +1,8 @@
 """Splits, scores, grid search and the paired t-test."""
 
+import copy
+import dataclasses
+import pickle
 import weakref
 
 import numpy as np
@@ -8,12 +11,13 @@ from known import THREE, blobs, near
 
 import datasets
 from sqssvm import SQSSVM
-from svm_baselines import KernelSVM
+from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_tuning import (
     ETA_GRID,
     SCORINGS,
     cross_validate,
     evaluate,
+    fold_results,
     grid_search,
     paired_t_test,
     stratified_folds,
@@ -45,18 +49,147 @@ def test_a_class_too_small_is_named_before_any_fit():
         grid_search(None, np.zeros((80, 1)), Y, {"eta": [1]}, folds=10)
 
 
-@pytest.mark.parametrize(
-    ("model", "grid"),
-    [(SQSSVM(), {"eta": [8, 32, 256]}), (KernelSVM(), {"eta": [0.5, 8], "sigma": [0.5, 2]})],
-)
-def test_shared_work_gives_the_accuracies_of_separate_fits(model, grid):
-    (X, y), steps = datasets.make_noisy_quadratic(60, 2), []
-    result = grid_search(model, X, y, grid, folds=3, progress=lambda *step: steps.append(step))
+class Flipped(SQSSVM):
+    def fit(self, X, y):
+        return super().fit(X, -y)
+
+
+class Coupled(KernelSVM):
+    def set_params(self, **options):
+        super().set_params(**options)
+        return super().set_params(sigma=self.eta)
+
+
+class OddPath(ProximalSVM):
+    def fit_path(self, X, y, values):
+        return super().fit_path(X, -y, values)
+
+
+class Neighbours:
+    """A student's model: no `set_params`, a `fit` that returns None, and a list of answers."""
+
+    k = 1
+
+    def fit(self, X, y):
+        self.X, self.y = X, y
+
+    def predict(self, X):
+        nearest = np.linalg.norm(X[:, None] - self.X, axis=2).argsort()[:, : self.k]
+        return np.sign(self.y[nearest].sum(axis=1)).tolist()
+
+
+class Wrapper:
+    """Its `fit` returns the inner model, which has not heard of the shift."""
+
+    def __init__(self):
+        self.inner, self.eta = ProximalSVM(), 1
+
+    def __getattr__(self, name):
+        if name in ("fit_path", "path_option"):
+            return getattr(self.inner, name)
+        raise AttributeError(name)
+
+    def fit(self, X, y):
+        return self.inner.set_params(eta=self.eta).fit(X + 3, y)
+
+    def predict(self, X):
+        return self.inner.predict(X + 3)[:, None]
+
+
+def by_hand(model, params, X, y, X_test):
+    """A model's answers, with no help from svm_tuning."""
+    model = copy.deepcopy(model)
+    getattr(model, "set_params", vars(model).update)(**params)
+    model.fit(X, y)
+    return np.ravel(model.predict(X_test))
+
+
+MODELS = [
+    (SQSSVM(), {"eta": [8, 256]}),
+    (KernelSVM(), {"eta": [0.5, 8], "sigma": [0.5, 2]}),
+    (ProximalSVM(), {"standardize": [False, True], "eta": [0.01, 8]}),
+    (GEPSVM(), {"delta": [1e-3, 10]}),
+    (Flipped(), {"eta": [8, 256]}),
+    (Coupled(), {"eta": [0.25, 8]}),
+    (OddPath(), {"eta": [0.01, 8]}),
+    (Neighbours(), {"k": [1, 3, 9]}),
+    (Wrapper(), {"eta": [0.01, 8]}),
+]
+
+
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("model", "grid"), MODELS, ids=[type(m).__name__ for m, _ in MODELS])
+def test_a_search_scores_the_model_that_it_was_given(model, grid, seed):
+    X, y = datasets.make_noisy_quadratic(40 + seed, 2, seed=seed)  # the folds differ in size
+    splits, before, steps = stratified_folds(y, 3, seed=seed), pickle.dumps(model), []
+    result = grid_search(model, X, y, grid, folds=3, seed=seed, progress=lambda *s: steps.append(s))
     for params, accuracy in result.table:
-        near(accuracy, cross_validate(type(model)(**params), X, y, folds=3).mean())
+        right = [by_hand(model, params, X[a], y[a], X[b]) == y[b] for a, b in splits]
+        assert accuracy == np.concatenate(right).mean()
     assert result.accuracy == max(accuracy for _, accuracy in result.table)
-    near(result.model.objective_, type(model)(**result.params).fit(X, y).objective_)
-    assert steps[-1] == (3 * len(result.table),) * 2 and not hasattr(model, "classes_")
+    scores = cross_validate(result.model, X, y, folds=3, seed=seed)
+    near(result.accuracy, np.average(scores, weights=[len(test) for _, test in splits]), 1e-14)
+    assert (np.ravel(result.model.predict(X)) == by_hand(model, result.params, X, y, X)).all()
+    assert steps[-1] == (3 * len(result.table),) * 2 and pickle.dumps(model) == before
+
+
+def test_a_subclass_that_keeps_fit_shares_its_work_until_an_instance_replaces_fit():
+    calls = []
+
+    class Counted(ProximalSVM):
+        def fit_each(self, data, models):
+            calls.append("shared work")
+            return super().fit_each(data, models)
+
+    model, grid = Counted(), {"eta": [1, 2, 4]}
+    grid_search(model, *blobs(2), grid, folds=2)
+    assert len(calls) == 2 + 1
+    model.fit = lambda X, y: 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        cross_validate(model, *blobs(2), folds=2)
+    with pytest.raises(ZeroDivisionError):
+        grid_search(model, *blobs(2), grid, folds=2, progress=pytest.fail)
+
+
+@pytest.mark.parametrize("model", [Neighbours(), SQSSVM()], ids=["attributes", "set_params"])
+def test_an_option_that_the_model_lacks_is_named(model):
+    with pytest.raises(ValueError, match=f"{type(model).__name__} has no option.*'depth'"):
+        grid_search(model, *blobs(2), {"depth": [1, 2]})
+
+
+def test_a_model_may_return_new_copies_of_itself():
+    @dataclasses.dataclass(frozen=True)
+    class Threshold:
+        offset: float = 0
+        cut: float = np.nan
+
+        def set_params(self, **params):
+            return dataclasses.replace(self, **params)
+
+        def fit(self, X, y):
+            return self.set_params(cut=X.mean() + self.offset)
+
+        def predict(self, X):
+            return X[:, 0] > self.cut
+
+    X = np.array([[0, 1, 2, 3, 10, 11, 12, 13]]).T
+    result = grid_search(Threshold(), X, X > 5, {"offset": [20, 0]}, folds=2)
+    assert (result.model, result.accuracy) == (Threshold(0, 6.5), 1)
+
+
+@pytest.mark.parametrize("scoring", ["accuracy", "f1"])
+def test_given_a_grid_each_fold_is_tuned_on_its_training_rows_alone(scoring):
+    (X, y), grid = datasets.make_noisy_quadratic(60, 2, percent=10), {"k": [1, 3, 5, 9]}
+    splits, inner, expected = stratified_folds(y, 4, seed=7), {"folds": 3, "seed": 7}, []
+    for train, test in splits:
+        best = grid_search(Neighbours(), X[train], y[train], grid, scoring=scoring, **inner)
+        expected.append((float(evaluate(best.model, X[test], y[test], scoring)), best.params))
+    assert len({params["k"] for _, params in expected}) > 1
+    assert list(fold_results(Neighbours(), X, y, grid, splits, scoring, **inner)) == expected
+    options = {"folds": 4, "inner_folds": 3, "seed": 7, "scoring": scoring}
+    scores = cross_validate(Neighbours(), X, y, grid=grid, **options)
+    assert scores.tolist() == [score for score, _ in expected]
 
 
 def test_a_tie_goes_to_the_first_candidate():
@@ -165,3 +298,15 @@ def test_scipy_agrees_with_the_t_test(n, shift):
 def test_the_t_test_without_variance():
     assert paired_t_test([1, 2], [1, 2]) == (0, 1)
     assert paired_t_test([1, 2], [2, 3]) == (-np.inf, 0)
+
+
+def test_nadeau_and_bengios_correction_by_hand():
+    # The differences have mean 2 and variance 1, and 1/3 + (2/5) / (3/5) is 1.
+    t, p_value = paired_t_test([2, 4, 6], [1, 2, 3], test_share=0.4)
+    near([t, p_value], [2, 1 - 2 / np.sqrt(6)], 1e-14)
+
+
+@pytest.mark.parametrize("share", [0, 1, -0.2, 20, np.nan])
+def test_a_test_share_is_a_share(share):
+    with pytest.raises(ValueError, match="test_share must be between 0 and 1"):
+        paired_t_test([1, 2], [2, 4], test_share=share)
