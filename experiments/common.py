@@ -1,7 +1,8 @@
-"""What the experiment commands share: worker processes, progress and Markdown tables."""
+"""What the experiment commands share: worker processes, progress, tuning and Markdown tables."""
 
 from __future__ import annotations
 
+import copy
 import io
 import multiprocessing
 import os
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 
 import datasets
+from svm_tuning import grid_search
 
 # The tables and help texts have Greek letters, which Windows' cp1252 lacks. Every command imports
 # this module before it prints anything.
@@ -53,6 +55,16 @@ def available(names: Iterable[str]) -> list[str]:
 def majority_rate(y: Any) -> float:
     """The accuracy in % of always answering with the commonest label."""
     return float(100 * np.unique(y, return_counts=True)[1].max() / len(y))
+
+
+def tuned(model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0) -> Any:
+    """An unfitted copy with the best options in 3 folds, or the middle of those that tie.
+
+    On few rows many etas tie. The first, which `grid_search` takes, is then close to underfitting.
+    """
+    search = grid_search(model, X, y, grid, folds=3, seed=seed)
+    best = [params for params, accuracy in search.table if accuracy == search.accuracy]
+    return copy.deepcopy(model).set_params(**best[len(best) // 2])
 
 
 @contextmanager

@@ -11,12 +11,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import datasets
-from experiments.common import short_solves
+from experiments.common import short_solves, tuned
 from experiments.luo import Cell, split
 from sqssvm import QSSVM, SQSSVM, QuadraticSurface
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_plots import plot_boundary, plot_convergence, plot_errors, plot_margin, plot_surface
-from svm_tuning import ETA_GRID, grid_search
+from svm_tuning import ETA_GRID
 
 REPEATS = 30
 
@@ -131,7 +131,7 @@ def error_against_outliers() -> Any:
     for repeat, k in np.ndindex(REPEATS, len(shares)):
         X, y, *test = split(Cell("artificial", 20, shares[k]), repeat, 0)
         for name, model in models.items():
-            best = grid_search(model, X, y, {"eta": ETA_GRID[::2]}, folds=3).model
+            best = tuned(model, {"eta": ETA_GRID[::2]}, X, y).fit(X, y)
             errors[name][repeat, k] = 100 - 100 * best.score(*test)
     ax = plot_errors(shares, errors, xlabel="mislabelled training rows, %", log=False)
     ax.set(title=f"Test error with 80 training rows; {REPEATS} surfaces", xticks=shares)

@@ -16,17 +16,16 @@ import numpy as np
 
 import datasets
 from experiments import luo_claims
-from experiments.common import available, print_table, run_all, short_solves
-from experiments.luo_claims import NAMES, Cell, published
+from experiments.common import available, print_table, run_all, short_solves, tuned
+from experiments.luo_claims import MARKS, NAMES, Cell, published
 from sqssvm import QSSVM, QSVM2, SQSSVM, NotSeparableError
 from svm_baselines import KernelSVM
-from svm_tuning import ETA_GRID, grid_search, stratified_split
+from svm_tuning import ETA_GRID, stratified_split
 
 DATA = ("artificial", "iris", "car", "wisconsin", "seeds", "skin")
 MODELS, HEADINGS = tuple(NAMES), tuple(NAMES.values())
 A_GRID = (2.0**-4, 2.0**1, 2.0**6, 2.0**10)
 PAST_THE_GRID = (2.0**12, 2.0**14, 2.0**16)  # values of eta that the paper does not try
-MARKS = {"lower": " ▼", "higher": " ▲"}  # for a mean error that differs from SQSSVM's
 TABLE_1 = {
     "iris": ("Versicolour", 50, "Virginica", 50),
     "car": ("Unacc", 1210, "Acc", 384),
@@ -90,7 +89,7 @@ def evaluate(name: str, job: Job) -> Outcome:
     model, grid = plan(name, len(y))
     with short_solves() as short:
         if grid:
-            model = grid_search(model, X, y, grid, folds=3, seed=[job.seed, job.repeat]).model
+            model = tuned(model, grid, X, y, seed=[job.seed, job.repeat])
         began = time.process_time()
         try:
             model.fit(X, y)
@@ -141,6 +140,13 @@ def time_text(outcomes: list[Outcome], paper: dict[str, str]) -> str:
     return f"{ours} [{1000 * float(paper['seconds']):.0f}]" if paper else ours
 
 
+def mark(cell: Cell, errors: Any, ours: Any) -> str:
+    """The plain test's verdict, doubled if it needs the correction and survives it."""
+    plain = MARKS.get(luo_claims.compare_means(errors, ours).verdict, "")
+    corrected = luo_claims.compare_means(errors, ours, cell.test_share)
+    return plain + plain[1:] if cell.test_share and corrected.verdict in MARKS else plain
+
+
 def print_sizes(names: list[str], drop_missing: bool) -> None:
     rows = []
     for name in (name for name in names if name in TABLE_1):
@@ -158,8 +164,7 @@ def print_models(
         for name in MODELS:
             row.append(text([r[name] for r in runs if name in r], paper.get((cell, name), {})))
             if marked:
-                pair = errors_of(runs, name), errors_of(runs, "SQSSVM")
-                row[-1] += MARKS.get(luo_claims.compare_means(*pair).verdict, "")
+                row[-1] += mark(cell, errors_of(runs, name), errors_of(runs, "SQSSVM"))
         rows.append(row)
     if rows:
         print_table(title, ["Data", "k %", "p %", *HEADINGS], rows)
@@ -169,8 +174,8 @@ def print_details(results: Results) -> None:
     """What SQSSVM's error would be if the test rows chose one eta for all the splits."""
     rows, paper = [], published()
     for cell, runs in results.items():
-        tuned = f"{errors_of(runs, 'SQSSVM').mean():.2f} [{paper[cell, 'SQSSVM']['mean']}]"
-        row = [cell.data, f"{cell.k:g}", str(cell.p), tuned]
+        ours = f"{errors_of(runs, 'SQSSVM').mean():.2f} [{paper[cell, 'SQSSVM']['mean']}]"
+        row = [cell.data, f"{cell.k:g}", str(cell.p), ours]
         for key, etas in (("path", ETA_GRID), ("past", PAST_THE_GRID)):
             means = np.mean([r[key] for r in runs], axis=0)
             row.append(f"{means.min():.2f} at {etas[means.argmin()]:g}")
@@ -179,10 +184,24 @@ def print_details(results: Results) -> None:
     print_table("Optimistic: SQSSVM's mean error with η chosen on the test data", header, rows)
 
 
+def print_untuned(results: Results) -> None:
+    """On separable data the largest eta is nearly a hard margin, so any loss is due to tuning."""
+    rows, hard = [], ("QSVM2", "QSSVM")
+    for cell, runs in results.items():
+        if cell.data == "artificial":
+            ours = np.array([r["path"][-1] for r in runs])
+            differences = [luo_claims.compare_means(errors_of(runs, name), ours) for name in hard]
+            rows.append([f"{cell.k:g}", f"{ours.mean():.2f}", *differences])
+    if rows:
+        title = "Clean artificial data: SQSSVM's error at the largest η, and the others' less that"
+        print_table(title, ["k %", "SQSSVM", *hard], rows)
+
+
 def report(results: Results) -> None:
     clean = {cell: runs for cell, runs in results.items() if not cell.p}
     noisy = {cell: runs for cell, runs in results.items() if cell.p}
-    print(f"▼ is below SQSSVM's error and ▲ above, by a paired t-test at {luo_claims.LEVEL}.\n")
+    print(f"▼ is below SQSSVM's error and ▲ above, by a paired t-test at {luo_claims.LEVEL}.")
+    print("On a real set that describes this file only; a double mark survives the correction.\n")
     print_models("Tables 2 and 3: test error in %, mean/std", clean, error_text, marked=True)
     title = "Table 4: test error in % with mislabelled training rows"
     print_models(title, noisy, error_text, marked=True)
@@ -192,7 +211,9 @@ def report(results: Results) -> None:
     luo_claims.print_agreement(errors)
     luo_claims.print_pairs(errors)
     luo_claims.print_tallies(errors)
+    luo_claims.print_corrected(errors)
     luo_claims.print_leads(errors)
+    print_untuned(clean)
     print_details(results)
     print_models("Tables 2-4: CPU time of the final fit in ms", results, time_text)
     for name, heading in NAMES.items():

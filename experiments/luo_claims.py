@@ -1,7 +1,8 @@
 """The figures and claims of Luo et al. (2016), tested against our errors on each split.
 
 The models share their splits, so two of them are compared by a paired t-test. Ours and the paper's
-do not, so those means are compared by the standard error of their difference.
+do not, so those means are compared by the standard error of their difference. The splits of a real
+set share its rows, so the plain test speaks of that file only, and the corrected one of its source.
 """
 
 from __future__ import annotations
@@ -27,7 +28,9 @@ NAMES = {
     "SQSSVM": "SQSSVM",
 }
 RIVALS = tuple(name for name in NAMES if name != "SQSSVM")
+PAIRS = (*(("SQSSVM", name) for name in RIVALS), ("QSSVM", "QSVM2"))
 LEVEL = 0.05  # a p-value below this counts as a difference
+MARKS = {"lower": " ▼", "higher": " ▲"}  # for a mean error that differs from SQSSVM's
 PUBLISHED_SPLITS = 100  # of each real set
 CHANGES = {  # from one (k, p) to another
     "k from 10 to 40, at p = 0": ((10, 0), (40, 0)),
@@ -41,6 +44,11 @@ class Cell(NamedTuple):
     data: str
     k: float  # the percentage of the rows used for training
     p: int  # the percentage of those that are mislabelled
+
+    @property
+    def test_share(self) -> float | None:
+        """For Nadeau and Bengio's correction. Artificial sets are drawn afresh, and need none."""
+        return None if self.data == "artificial" else 1 - self.k / 100
 
 
 _Array = NDArray[Any]
@@ -71,22 +79,23 @@ def published() -> dict[tuple[Cell, str], dict[str, str]]:
     return {(Cell(row["data"], float(row["k"]), int(row["p"])), row["model"]): row for row in rows}
 
 
-def compare_means(first: _Array, second: _Array) -> Difference:
+def compare_means(first: _Array, second: _Array, test_share: float | None = None) -> Difference:
     """The first less the second, on the splits where both have an error."""
     both = ~np.isnan(first - second)
     if both.sum() < 2:
         return Difference(np.nan, np.nan)
     first, second = first[both], second[both]
-    return Difference(np.mean(first - second), paired_t_test(first, second).p_value)
+    test = paired_t_test(first, second, test_share=test_share)
+    return Difference(np.mean(first - second), test.p_value)
 
 
-def compare_variances(first: _Array, second: _Array) -> Difference:
+def compare_variances(first: _Array, second: _Array, test_share: float | None = None) -> Difference:
     """The same test on the squared deviations, whose mean is the variance."""
     both = ~np.isnan(first - second)
     if both.sum() < 2:
         return Difference(np.nan, np.nan)
     first, second = first[both], second[both]
-    return compare_means((first - first.mean()) ** 2, (second - second.mean()) ** 2)
+    return compare_means((first - first.mean()) ** 2, (second - second.mean()) ** 2, test_share)
 
 
 def print_agreement(errors: Errors) -> None:
@@ -132,7 +141,7 @@ def print_tallies(errors: Errors) -> None:
     real = [models for cell, models in errors.items() if cell.data != "artificial"]
     artificial = [models for cell, models in errors.items() if cell.data == "artificial"]
     rows = []
-    for first, second in [*(("SQSSVM", name) for name in RIVALS), ("QSSVM", "QSVM2")]:
+    for first, second in PAIRS:
         counts = [
             tally(cells, first, second, compare)
             for compare in (compare_means, compare_variances)
@@ -141,6 +150,20 @@ def print_tallies(errors: Errors) -> None:
         rows.append([NAMES[first], NAMES[second], *counts])
     header = ["Model", "Against", "Mean, real", "Mean, artificial", "Std, real", "Std, artificial"]
     print_table("Cells where a model's error is lower / level / higher", header, rows)
+
+
+def print_corrected(errors: Errors) -> None:
+    """The differences on the real sets that survive Nadeau and Bengio's correction."""
+    rows = []
+    for cell in (cell for cell in errors if cell.test_share):
+        for first, second in PAIRS:
+            for measure, compare in (("mean", compare_means), ("variance", compare_variances)):
+                difference = compare(errors[cell][first], errors[cell][second], cell.test_share)
+                if difference.verdict in MARKS:
+                    names = NAMES[first], NAMES[second]
+                    rows.append([cell.data, f"{cell.k:g}", *names, measure, difference])
+    header = ["Data", "k %", "Model", "Less", "In", "Difference, and its p-value"]
+    print_table("All that survives the correction on the real sets", header, rows)
 
 
 def print_leads(errors: Errors) -> None:
