@@ -7,10 +7,12 @@ import sys
 
 import numpy as np
 import pytest
-from known import ROOT
+from known import ROOT, blobs
 
 import datasets
 from experiments import (
+    choosing,
+    common,
     figures,
     gepsvm_large,
     luo,
@@ -19,6 +21,9 @@ from experiments import (
     maros_meszaros,
     standardizing,
 )
+from sqssvm import SQSSVM
+from svm_baselines import KernelSVM
+from svm_tuning import cross_validate
 
 
 def in_this_process(work, jobs, workers):
@@ -63,6 +68,8 @@ def test_a_command_prints_greek_letters_even_to_cp1252():
 def test_luos_command_repeats(capsys, monkeypatch):
     monkeypatch.setattr(luo, "run_all", in_this_process)
     monkeypatch.setattr(luo, "A_GRID", (1.0,))
+    monkeypatch.setattr(luo, "ETA_GRID", (1.0, 32.0))
+    monkeypatch.setattr(luo, "PAST_THE_GRID", (4096.0,))
     luo.main(["--data", "iris", "--splits", "2", "--kernel-splits", "1"])
     out = capsys.readouterr().out
     jobs = [luo.Job(luo.Cell("iris", 40, 0), repeat, 0, False) for repeat in (0, 1)]
@@ -72,7 +79,15 @@ def test_luos_command_repeats(capsys, monkeypatch):
     assert table_row(out, ["Data", "k %", "p %"])[0] == "Linear SVM"
 
 
-def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid():
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_a_tie_goes_to_the_middle_of_the_best():
+    model, (X, y) = SQSSVM(), blobs(2)
+    assert common.tuned(model, {"eta": [1e-6, 1e-5, 64, 128, 256]}, X, y).eta == 128
+    assert model.eta == "scale"
+
+
+def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid(monkeypatch):
+    monkeypatch.setattr(luo, "ETA_GRID", (1.0, 32.0))
     job = luo.Job(luo.Cell("artificial", 20, 0), 2, 0, False)
     assert luo.evaluate("linear", job).error > 20 > luo.evaluate("SQSSVM", job).error
 
@@ -103,6 +118,27 @@ def test_only_a_difference_that_passes_the_paired_test_is_marked(capsys):
     assert (
         luo_claims.tally([errors], "SQSSVM", "quadratic", luo_claims.compare_means) == "1 / 0 / 0"
     )
+
+
+def test_only_a_real_sets_difference_is_corrected_and_a_survivor_is_marked_twice(capsys):
+    ours, wobble = np.full(100, 5.0), np.tile([-1, 1], 50)
+    iris, artificial = luo.Cell("iris", 40, 0), luo.Cell("artificial", 40, 0)
+    # With 60% tested, t is the difference over 0.1005, or over 1.235 once corrected.
+    marks = [luo.mark(iris, ours + gap + wobble, ours) for gap in (0.1, 2.4, 2.5, -2.5)]
+    assert marks == ["", " ▲", " ▲▲", " ▼▼"]
+    assert luo.mark(artificial, ours + 2.5 + wobble, ours) == " ▲"
+    models = dict.fromkeys(luo.MODELS, ours + 2.4 + wobble) | {"linear": ours + 2.5 + wobble}
+    models["SQSSVM"] = ours
+    luo_claims.print_corrected({iris: models, artificial: models})
+    out = capsys.readouterr().out
+    assert table_row(out, ["iris", "40", "SQSSVM", "Linear SVM", "mean"]) == ["-2.50 (0.046)"]
+    assert out.count("| mean") == 1
+
+
+def test_the_hard_margins_are_set_beside_the_largest_eta(capsys):
+    hard = {"QSVM2": luo.Outcome(4, 0, 0), "QSSVM": luo.Outcome(3, 0, 0)}
+    luo.print_untuned({luo.Cell("artificial", 20, 0): [hard | {"path": [9, 2, 3]}] * 2})
+    assert table_row(capsys.readouterr().out, ["20"]) == ["3.00", "+1.00 (0)", "+0.00 (1)"]
 
 
 def test_the_test_of_spread_ignores_the_means_and_keeps_its_level():
@@ -136,6 +172,8 @@ def test_a_lead_that_grows_with_the_outliers_is_positive(capsys):
 
 def test_the_slides_tables(capsys, monkeypatch):
     monkeypatch.setattr(mangasarian_wild, "run_all", in_this_process)
+    monkeypatch.setattr(mangasarian_wild, "ETAS", (0.125, 8))
+    monkeypatch.setattr(mangasarian_wild, "DELTAS", (0.01, 1))
     mangasarian_wild.main(["--data", "cleveland", "galaxy"])
     out = capsys.readouterr().out
     assert "Galaxy Bright is unavailable" in out
@@ -169,6 +207,43 @@ def test_standardizing_helps_on_columns_in_mixed_units(capsys, monkeypatch):
     )
     assert cleveland[1] > cleveland[0] + 5
     assert mean == pytest.approx((cleveland + iris) / 2, abs=0.1)
+
+
+def test_choosing_tests_every_model_on_the_folds_of_a_stratified_sample(capsys, monkeypatch):
+    plan = choosing.plan
+    monkeypatch.setattr(choosing, "run_all", in_this_process)
+    monkeypatch.setattr(choosing, "TIMED_ROWS", 10)
+    monkeypatch.setattr(choosing, "plan", lambda *shape: (plan(*shape)[0], {"eta": [16]}))
+    choosing.main(["--data", "wisconsin", "--rows", "100", "--seed", "3"])
+    out, (X, y) = capsys.readouterr().out, choosing.sample("wisconsin", 100, 3)
+    assert (y > 0).sum() == round(100 * 458 / 699)
+    row = table_row(out, ["wisconsin", "100 × 9"])
+    for name, cell in zip(choosing.MODELS, row, strict=True):
+        scores = cross_validate(plan(name, 80, 9)[0].set_params(eta=16), X, y, folds=5, seed=3)
+        assert cell.split()[0] == f"{100 - 100 * scores.mean():.1f}"
+    sizes = table_row(out[out.index("Numbers in the model") :], ["wisconsin"])
+    assert sizes[:3] == ["55", f"× {10 / 55:.2f}", "× 1.00"]
+
+
+def test_a_gaussian_svms_size_counts_its_support_vectors_only():
+    model = KernelSVM(sigma=10, eta=1e4).fit([[0], [1], [3], [4]], [0, 0, 1, 1])
+    assert choosing.size("gaussian", model) == 2 * 2 + 2
+
+
+def test_choosing_marks_and_draws_the_corrected_verdicts(capsys, monkeypatch, tmp_path):
+    # The differences have variance 1, so the corrected interval reaches 2.776 * 0.671 = 1.86.
+    wobble, gaps = [-1, -1, 0, 1, 1], {"SQSSVM": 0, "linear": 1.9, "quadratic": 1.8, "gaussian": -2}
+
+    def run(job):
+        errors = [5 + gap + bool(gap) * wobble[job.fold] for gap in gaps.values()]
+        return [choosing.Outcome(error, 1, 1, 1, 0) for error in errors]
+
+    monkeypatch.setattr(choosing, "run_all", in_this_process)
+    monkeypatch.setattr(choosing, "run", run)
+    choosing.main(["--data", "iris", "--figure", str(tmp_path / "new" / "choosing.png")])
+    row = table_row(capsys.readouterr().out, ["iris", "100 × 4"])
+    assert row == ["5.0", "6.9 (0.047) ▲", "6.8 (0.055)", "3.0 (0.041) ▼"]
+    assert (tmp_path / "new" / "choosing.png").stat().st_size > 10_000
 
 
 def test_every_command_imports_the_module_that_sets_the_encoding():
