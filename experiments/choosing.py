@@ -17,10 +17,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import datasets
-from experiments.common import available, majority_rate, print_table, run_all, short_solves, tuned
+from experiments.common import (
+    RisingSVM,
+    available,
+    majority_rate,
+    print_table,
+    run_all,
+    short_solves,
+    tuned,
+)
 from experiments.luo_claims import LEVEL, MARKS, NAMES, Difference, compare_means
-from sqssvm import SQSSVM
-from svm_baselines import KernelSVM
+from svm_classifiers import SQSSVM
 from svm_tuning import cross_validate, stratified_folds, stratified_split
 
 FOLDS = 5
@@ -68,15 +75,15 @@ def plan(name: str, rows: int, columns: int) -> tuple[Any, dict[str, Any]]:
     def etas(least: int, most: int) -> dict[str, Any]:
         return {"eta": [4.0**power for power in range(least, most + 1)]}
 
-    svm = functools.partial(KernelSVM, standardize=True, solver="interior-point", tol=1e-6)
+    svm = functools.partial(RisingSVM, standardize=True, solver="interior-point", tol=1e-6)
     # SMO's many small steps only beat the interior point's few large ones on the larger sets.
     gaussian = svm(solver="smo", tol=1e-3) if rows > 1000 else svm()
     distance = np.sqrt(2 * columns)  # the root mean square, between two standardised rows
     sigmas = {"sigma": [distance * width for width in WIDTHS]}
     plans: dict[str, tuple[Any, dict[str, Any]]] = {
-        "SQSSVM": (SQSSVM(standardize=True), etas(-1, 8)),
-        "linear": (svm(kernel="linear"), etas(-4, 4)),
-        "quadratic": (svm(kernel="quadratic"), etas(-6, 2) | {"a": (1, 16)}),
+        "SQSSVM": (SQSSVM(standardize=True), etas(-1, 10)),
+        "linear": (svm(kernel="linear"), etas(-5, 4)),
+        "quadratic": (svm(kernel="quadratic"), etas(-6, 4) | {"a": (1, 16)}),
         "gaussian": (gaussian, etas(-1, 5) | sigmas),
     }
     return plans[name]
@@ -86,7 +93,7 @@ def size(name: str, model: Any) -> int:
     """How many numbers a prediction needs. A quadratic kernel multiplies out to a W, b and c."""
     m = model.n_features_in_
     if name == "gaussian":
-        return int(np.count_nonzero(model.alpha_) * (m + 1) + 2)  # rows, alphas, sigma and c
+        return int(len(model.support_) * (m + 1) + 2)  # rows, alphas, sigma and c
     return int(m + 1 if name == "linear" else (m + 1) * (m + 2) // 2)
 
 

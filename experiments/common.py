@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 
 import datasets
+from svm_baselines import KernelSVM
+from svm_classifiers import Training
 from svm_tuning import grid_search
 
 # The tables and help texts have Greek letters, which Windows' cp1252 lacks. Every command imports
@@ -55,6 +57,17 @@ def available(names: Iterable[str]) -> list[str]:
 def majority_rate(y: Any) -> float:
     """The accuracy in % of always answering with the commonest label."""
     return float(100 * np.unique(y, return_counts=True)[1].max() / len(y))
+
+
+class RisingSVM(KernelSVM):
+    """For two classes and etas that rise. A fit with no slack is reused, as it stays optimal."""
+
+    def fit_each(self, data: Training, models: Iterable[KernelSVM]) -> Iterator[KernelSVM]:
+        waiting = iter(models)
+        for fit in super().fit_each(data, waiting):
+            yield fit
+            if not len(fit.outliers_):
+                yield from (fit for _ in waiting)
 
 
 def tuned(model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0) -> Any:

@@ -13,8 +13,9 @@ import numpy as np
 import datasets
 from experiments.common import short_solves, tuned
 from experiments.luo import Cell, split
-from sqssvm import QSSVM, SQSSVM, QuadraticSurface
+from sqssvm import QuadraticSurface
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import QSSVM, SQSSVM
 from svm_plots import plot_boundary, plot_convergence, plot_errors, plot_margin, plot_surface
 from svm_tuning import ETA_GRID
 

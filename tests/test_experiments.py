@@ -21,8 +21,8 @@ from experiments import (
     maros_meszaros,
     standardizing,
 )
-from sqssvm import SQSSVM
 from svm_baselines import KernelSVM
+from svm_classifiers import SQSSVM
 from svm_tuning import cross_validate
 
 
@@ -84,6 +84,16 @@ def test_a_tie_goes_to_the_middle_of_the_best():
     model, (X, y) = SQSSVM(), blobs(2)
     assert common.tuned(model, {"eta": [1e-6, 1e-5, 64, 128, 256]}, X, y).eta == 128
     assert model.eta == "scale"
+
+
+def test_a_fit_is_reused_only_where_a_larger_eta_would_give_the_same():
+    (X, y), etas = datasets.make_quadratic(1), (1e-3, 0.1, 1e3, 1e4)
+    X, y, options = X[::10], y[::10], {"kernel": "quadratic", "solver": "interior-point"}
+    fits = list(common.RisingSVM(**options).fit_path(X, y, etas))
+    assert fits[0] is not fits[1] and fits[2] is fits[3]
+    for fit, eta in zip(fits, etas, strict=True):
+        alone = KernelSVM(eta=eta, **options).fit(X, y)
+        assert fit.decision_function(X) == pytest.approx(alone.decision_function(X), abs=1e-6)
 
 
 def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid(monkeypatch):

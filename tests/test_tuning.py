@@ -10,8 +10,8 @@ import pytest
 from known import THREE, blobs, near
 
 import datasets
-from sqssvm import SQSSVM
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
+from svm_classifiers import SQSSVM
 from svm_tuning import (
     ETA_GRID,
     SCORINGS,
