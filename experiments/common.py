@@ -62,7 +62,7 @@ def majority_rate(y: Any) -> float:
 class RisingSVM(KernelSVM):
     """For two classes and etas that rise. A fit with no slack is reused, as it stays optimal."""
 
-    def fit_each(self, data: Training, models: Iterable[KernelSVM]) -> Iterator[KernelSVM]:
+    def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
         waiting = iter(models)
         for fit in super().fit_each(data, waiting):
             yield fit
