@@ -69,22 +69,20 @@ def sample(name: str, rows: int | None, seed: int) -> tuple[Any, Any]:
     return X[kept], y[kept]
 
 
-def plan(name: str, rows: int, columns: int) -> tuple[Any, dict[str, Any]]:
+def plan(name: str, columns: int) -> tuple[Any, dict[str, Any]]:
     """The named model and its grid. The etas differ, as the objectives differ in scale."""
 
     def etas(least: int, most: int) -> dict[str, Any]:
         return {"eta": [4.0**power for power in range(least, most + 1)]}
 
     svm = functools.partial(RisingSVM, standardize=True, solver="interior-point", tol=1e-6)
-    # SMO's many small steps only beat the interior point's few large ones on the larger sets.
-    gaussian = svm(solver="smo", tol=1e-3) if rows > 1000 else svm()
     distance = np.sqrt(2 * columns)  # the root mean square, between two standardised rows
     sigmas = {"sigma": [distance * width for width in WIDTHS]}
     plans: dict[str, tuple[Any, dict[str, Any]]] = {
         "SQSSVM": (SQSSVM(standardize=True), etas(-1, 10)),
         "linear": (svm(kernel="linear"), etas(-5, 4)),
         "quadratic": (svm(kernel="quadratic"), etas(-6, 4) | {"a": (1, 16)}),
-        "gaussian": (gaussian, etas(-1, 5) | sigmas),
+        "gaussian": (svm(solver="smo", tol=1e-3), etas(-1, 5) | sigmas),
     }
     return plans[name]
 
@@ -110,7 +108,7 @@ def run(job: Job) -> list[Outcome]:
     many, outcomes = np.resize(X[test], (TIMED_ROWS, X.shape[1])), []
     for name in MODELS:
         with short_solves() as short:
-            model = tuned(*plan(name, *X[train].shape), X[train], y[train], seed=job.seed)
+            model = tuned(*plan(name, X.shape[1]), X[train], y[train], seed=job.seed)
             fit = cpu_seconds(model.fit, X[train], y[train])
         error, predict = 100 - 100 * model.score(X[test], y[test]), cpu_seconds(model.predict, many)
         outcomes.append(Outcome(error, fit, predict, size(name, model), len(short)))

@@ -223,13 +223,13 @@ def test_choosing_tests_every_model_on_the_folds_of_a_stratified_sample(capsys, 
     plan = choosing.plan
     monkeypatch.setattr(choosing, "run_all", in_this_process)
     monkeypatch.setattr(choosing, "TIMED_ROWS", 10)
-    monkeypatch.setattr(choosing, "plan", lambda *shape: (plan(*shape)[0], {"eta": [16]}))
+    monkeypatch.setattr(choosing, "plan", lambda *given: (plan(*given)[0], {"eta": [16]}))
     choosing.main(["--data", "wisconsin", "--rows", "100", "--seed", "3"])
     out, (X, y) = capsys.readouterr().out, choosing.sample("wisconsin", 100, 3)
     assert (y > 0).sum() == round(100 * 458 / 699)
     row = table_row(out, ["wisconsin", "100 × 9"])
     for name, cell in zip(choosing.MODELS, row, strict=True):
-        scores = cross_validate(plan(name, 80, 9)[0].set_params(eta=16), X, y, folds=5, seed=3)
+        scores = cross_validate(plan(name, 9)[0].set_params(eta=16), X, y, folds=5, seed=3)
         assert cell.split()[0] == f"{100 - 100 * scores.mean():.1f}"
     sizes = table_row(out[out.index("Numbers in the model") :], ["wisconsin"])
     assert sizes[:3] == ["55", f"× {10 / 55:.2f}", "× 1.00"]
