@@ -29,6 +29,7 @@ from svm_sheet import WARNING, counted
 from svm_tuning import (
     SCORINGS,
     evaluate,
+    fold_results,
     grid_search,
     paired_t_test,
     stratified_folds,
@@ -146,12 +147,6 @@ def _class_sizes(y: Any) -> list[int]:
     return np.unique(y, return_counts=True)[1].tolist()
 
 
-def _search(model: Any, X: Any, y: Any, grid: Any, folds: int, args: Any, progress: Any) -> Any:
-    return grid_search(
-        model, X, y, grid, folds=folds, seed=args.seed, progress=progress, scoring=_scoring(args)
-    )
-
-
 # ---- fit -----------------------------------------------------------------------------------------
 
 
@@ -207,9 +202,8 @@ def _hold_out(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> tuple[
     if args.eta is None:
         grid = _eta_grid(X[train], args.standardize)
         folds = min(5 if len(y) <= 1000 else 3, *_class_sizes(y[train]))
-        trial = _search(
-            model, X[train], y[train], grid, folds, args, _Progress("choosing eta")
-        ).model
+        search = {"folds": folds, "seed": args.seed, "progress": _Progress("choosing eta")}
+        trial = grid_search(model, X[train], y[train], grid, scoring=_scoring(args), **search).model
         choice = f"eta = {trial.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
         choice += "" if _scoring(args) == "accuracy" else f", scored by {_scoring(args)}"
     else:
@@ -335,6 +329,9 @@ def _compare(args: argparse.Namespace) -> None:
     X, y, _, _ = _read(args, 4)
     folds = stratified_folds(y, min(5, *_class_sizes(y)), seed=args.seed)
     rows, progress, ours = [], _Progress(""), None
+    search = {"folds": 3, "seed": args.seed, "progress": progress}
+    t_test = functools.partial(paired_t_test, test_share=1 / len(folds))
+    warnings.filterwarnings("ignore", "the fit predicts one class")  # larger etas are tried too
     for name, (model, grid) in _contestants(X, args).items():
         if name == "QSVM2" and args.standardize:
             rows.append([name, "", "", "equals QSSVM on standardised data"])
@@ -343,18 +340,19 @@ def _compare(args: argparse.Namespace) -> None:
             rows.append([name, "", "", f"left out: over {args.kernel_rows} rows (--kernel-rows)"])
             continue
         scores, choices = [], []
+        results = fold_results(model, X, y, grid, folds, _scoring(args), **search)
         try:
-            for k, (train, test) in enumerate(folds, 1):
+            for k in range(1, len(folds) + 1):
                 progress.task = f"{name}, fold {k} of {len(folds)}"
-                fit, choice = _tuned(model, X[train], y[train], grid, args, progress)
-                scores.append(float(evaluate(fit, X[test], y[test], _scoring(args))))
-                choices.append(choice)
+                value, params = next(results)
+                scores.append(value)
+                choices.append(", ".join(f"{key} = {params[key]:g}" for key in params))
         except NotSeparableError:
             rows.append([name, "", "", "no hard margin: the rows are not separable"])
         except TooLargeError as error:
             rows.append([name, "", "", f"left out: {str(error).split(' (')[0]}"])
         else:
-            p = f"{paired_t_test(ours, scores).p_value:.2g}" if ours else ""
+            p = f"{t_test(ours, scores).p_value:.2g}" if ours else ""
             summary = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
             rows.append([name, summary, p, statistics.mode(choices)])
             ours = scores if name == "SQSSVM" else ours
@@ -364,6 +362,7 @@ def _compare(args: argparse.Namespace) -> None:
         f"{score} in % on the same {len(folds)} folds, each tuned inside its training rows:",
     ]
     lines += _aligned([["Model", "Mean +- std", "p against SQSSVM", "Commonest choice"], *rows])
+    lines.append("Each p is from a paired t-test, with Nadeau and Bengio's correction.")
     lines.append(f"The largest class has {max(_class_sizes(y)) / len(y):.1%} of the rows.")
     if args.class_weight:
         lines.append("The hard margins and GEPSVM have no class weights.")
@@ -388,17 +387,6 @@ def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]
         "GEPSVM, linear": (GEPSVM(**scaled), delta),
         "GEPSVM, Gaussian": (GEPSVM(kernel="gaussian", **scaled), delta),
     }
-
-
-def _tuned(model: Any, X: Any, y: Any, grid: Any, args: Any, progress: Any) -> tuple[Any, str]:
-    """The best fit to these rows, and the choice that gave it."""
-    if not grid:
-        progress(1, 1)
-        return model.fit(X, y), ""
-    with warnings.catch_warnings():  # the warning advises a larger eta, which the search has tried
-        warnings.filterwarnings("ignore", "the fit predicts one class")
-        best = _search(model, X, y, grid, min(3, *_class_sizes(y)), args, progress)
-    return best.model, ", ".join(f"{key} = {value:g}" for key, value in best.params.items())
 
 
 # ---- Arguments -----------------------------------------------------------------------------------

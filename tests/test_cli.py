@@ -1,5 +1,6 @@
 """The sqssvm command."""
 
+import argparse
 import csv
 import itertools
 import os
@@ -14,8 +15,9 @@ import pytest
 from known import LINE, ROOT, near
 
 import svm_cli
-from sqssvm import SQSSVM
+from svm_classifiers import SQSSVM
 from svm_files import load_model, read_table, save_model
+from svm_tuning import cross_validate, paired_t_test
 
 
 @pytest.fixture
@@ -108,6 +110,7 @@ def test_a_label_never_becomes_a_formula(run, label, shown):
     assert [row[0] for row in rows] == ["label", shown, shown, "z", "z"]
 
 
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
 def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     monkeypatch.setattr(svm_cli.time, "monotonic", itertools.count(step=0.1).__next__)
     t = np.linspace(-1, 1, 20)
@@ -119,6 +122,16 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     assert status == 0 and len(table) == 11 and "fold 1 of 5" in err
     assert "not separable" in table["QSSVM"]
     assert float(table["SQSSVM"].split()[0]) > float(table["SVM, linear"].split()[0]) + 10
+    X, y, _, _ = read_table("t.csv")
+    contestants = svm_cli._contestants(X, argparse.Namespace(standardize=True, class_weight=None))
+    ours, linear = (
+        cross_validate(model, X, y, grid=grid, folds=5, inner_folds=3)
+        for model, grid in (contestants["SQSSVM"], contestants["SVM, linear"])
+    )
+    mean, _, _, p = table["SVM, linear"].split()[:4]
+    assert mean == f"{100 * linear.mean():.1f}"
+    assert p == f"{paired_t_test(ours, linear, test_share=0.2).p_value:.2g}"
+    assert p != f"{paired_t_test(ours, linear).p_value:.2g}"
 
 
 @pytest.mark.parametrize(
