@@ -1,3 +1,4 @@
+# From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """Pictures of the models. Each function draws on `ax`, or on a new figure, and returns the Axes.
 
 No screen is needed: `plot_boundary(model, X, y).figure.savefig("fit.png")`. The colours are Okabe

@@ -7,8 +7,8 @@ from known import CROSS, LINE, MIXED, RING, blobs, both_solvers, line, near
 import datasets
 import smo
 from gepsvm import gepsvm_plane, proximal_plane
-from sqssvm import NotSeparableError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM, gaussian_kernel, quadratic_kernel
+from svm_classifiers import NotSeparableError
 from svm_tuning import cross_validate
 
 X, Y = datasets.make_noisy_quadratic(70, 3)

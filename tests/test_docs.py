@@ -72,7 +72,19 @@ def test_the_readmes_first_command_trains_and_draws(tmp_path):
     assert svm_cli.main(command) == 0 and (tmp_path / command[-1]).stat().st_size > 10_000
 
 
+def test_the_readme_maps_every_file():
+    rows = re.findall(r"^\| (\[?`.*?) \|", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
+    assert set(re.findall(r"`(.*?)`", "".join(rows))) == {path.name for path in ROOT.glob("*.py")}
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text(encoding="utf-8")):
+        file, _, anchor = link.partition("#")
+        target = page.parent / (file or page.name)
+        assert target.exists() and (not anchor or anchor in anchors(target)), link

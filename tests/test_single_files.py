@@ -63,6 +63,20 @@ def test_a_file_run_as_a_script_prints_its_example(alone, files, expected):
     assert expected in alone(files, code)
 
 
+def test_the_readmes_first_example_runs_on_the_text_alone(alone):
+    example = (ROOT / "README.md").read_text(encoding="utf-8").split("```pycon")[1].split("```")[0]
+    parse = f"test = doctest.DocTestParser().get_doctest({example!a}, {{}}, 'README', None, 0)"
+    code = f"import doctest; {parse}; print(doctest.DocTestRunner().run(test).failed)"
+    assert ">>>" in example and alone("sqssvm interior_point smo", code) == "0"
+
+
+def test_the_baselines_work_with_the_files_that_the_readme_lists(alone):
+    files = f"{CLASSIFIER} svm_interior interior_point svm_baselines gepsvm smo"
+    fits = "[getattr(b, name)().fit([[0], [1], [3], [4]], list('aabb')) for name in names]"
+    code = f"import svm_baselines as b; names = 'KernelSVM', 'ProximalSVM', 'GEPSVM'; fits = {fits}"
+    assert alone(files, f"{code}; print(*(fit.predict([[4]])[0] for fit in fits))") == "b b b"
+
+
 def test_the_generators_work_alone(alone):
     code = "import datasets as d; print(d.make_quadratic(1)[0].shape, d.make_ndc()[0].shape)"
     assert alone("datasets", code) == "(400, 3) (300, 7)"
