@@ -22,7 +22,7 @@ instead, with a target that falls to zero. Newton's step for those four equation
 
 Part 1 is the loop that takes such steps, and part 2 is `quadprog`. Part 3 solves Newton's system,
 part 4 says where to start and when to stop, and part 5 holds quadprog's other steps. To follow one
-step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 3; the rest can wait.
+step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 3's heading; the rest can wait.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
@@ -50,7 +50,7 @@ _EPS = float(np.finfo(float).eps)
 # ---- 1. The predictor-corrector loop -------------------------------------------------------------
 
 _STEP_FRACTION = 0.995  # of the way to the boundary, so that s and z stay positive
-_PLAIN_CENTRING = 0.2  # without a predictor to judge by, aim at this share of the present mu
+_PLAIN_CENTRING = 0.2  # the fallback step aims at this share of mu, the mean of s * z
 _DIVERGED = 1e100  # an iterate past this is on its way to overflow
 _PATIENCE = 10  # steps without gain, near the end, before rounding is blamed
 
@@ -70,7 +70,7 @@ class Iteration(NamedTuple):
     primal_residual: float
     dual_residual: float
     gap: float  # between the primal and dual objectives
-    complementarity: float  # how far s * z is from zero; each problem's `measure` says how
+    complementarity: float  # for quadprog, the largest min(s, z), scaled; see `measure`
 
     def worst_error(self) -> float:
         """The largest error that bears on the objective."""
@@ -157,7 +157,7 @@ def _mehrotra_step(point: Point, newton: Newton, feasible: bool) -> Point:
 
 def _advance(point: Point, step: Point, fraction: float = _STEP_FRACTION) -> Point:
     """Take the whole step, or else that fraction of the way to where an s or z would reach zero."""
-    # The largest share of itself that any s or z loses in the whole step. It is zero at 1 / loss.
+    # loss = max(-ds / s, -dz / z), so the first s or z reaches zero at t = 1 / loss.
     loss = -min((step.s / point.s).min(initial=0), (step.z / point.z).min(initial=0))
     t = 1.0 if loss <= fraction else fraction / loss
     moved = Point(point.free + t * step.free, point.s + t * step.s, point.z + t * step.z)
@@ -347,7 +347,7 @@ def largest(values: _Array) -> float:
 #
 #     the multipliers of the bounds, which are xi >= 0     315 unknowns become 215
 #     the lone variables, which are the xi                 215 become 115
-#     the multipliers of most other rows                   115 become 15, and a few more
+#     the multipliers of most other rows                   115 become 15, plus any with a tiny D
 
 _DAMPING = 1e-10  # added to H's diagonal and to D, so that the matrix is never singular
 _SAFE_PIVOT = 1e-3  # dividing by a D smaller than this would cost too many digits
@@ -381,7 +381,7 @@ def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
 def _system_solver(blocks: _Blocks, D: _Array, size: float = 1.0) -> _Solver:
     """A solver of the whole system. Damping shortens the step, but does not move the optimum.
 
-    An x of a large `size` needs long steps, as for SQSSVM' on a column of years, so it gets less.
+    It is divided by `size`, that of x, so that a large x can still take the long steps it needs.
     """
     D_general, D_bounds = np.split(D, [len(blocks.C_core)])
     added = np.where(blocks.lone, 0, _DAMPING / size)  # a lone variable's bound is damping enough
@@ -420,7 +420,7 @@ def _eliminate_lone_variables(blocks: _Blocks, added: _Array, D: _Array) -> _Sol
 
 
 def _eliminate_safe_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
-    """Rows B whose D is safe to divide by go as the bounds did. LU solves for all that is left."""
+    """Eliminate the rows B with a large D, as for the bounds. Solve for the rest directly."""
     safe = D > _SAFE_PIVOT
     B, kept = C[safe], C[~safe]
     matrix = np.block([[H + (B.T / D[safe]) @ B, kept.T], [kept, -np.diag(D[~safe])]])
@@ -437,7 +437,7 @@ def _eliminate_safe_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
 
 # ---- 4. A general QP for the loop: its step, its start and its errors ----------------------------
 
-_FAR = 1e5  # a limit this many times farther than x must go, such as 1e20, would ruin the start
+_FAR = 1e5  # the start ignores a limit, such as 1e20, this many times larger than x has to be
 _OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry,
 _START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
 _FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical or large one
@@ -508,7 +508,7 @@ class _StandardQP:
     def start(self) -> Point:
         """A least-squares point (D = 1), with s and z then made positive."""
         e, limits = self.equalities, self.limits
-        must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # x, to be feasible
+        must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # about the least |x|
         far = limits[e:] > _FAR * must_go
         D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
         x, multipliers = _system_solver(self.blocks, self.padded(D))(-self.f, limits)
@@ -566,11 +566,13 @@ class _Sizes(NamedTuple):
 
 
 def _sizes_from_data(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
-    """A value is small if it is small beside the least thing that it could affect.
+    """The scales on which s and z are tested against zero. With floor = _FLOOR * typical:
 
-    For x_j, that is the floor, or else |f_j / H_jj|, where x_j alone would settle. So with H = I
-    and f = (-1, -1e-7), an error of 1e-7 is small in x_1 but not in x_2. A slack s = b - A x sums
-    the sizes of its x_j. A multiplier z_i balances f, so its size is about the least |f_j / A_ij|.
+        x_j   min(|f_j / H_jj|, floor), as x_j alone would settle at -f_j / H_jj
+        s     |A| times those, as s = b - A x
+        z_i   about the least |f_j / A_ij|, as A'z balances f
+
+    So with H = I and f = (-1, -1e-7), an error of 1e-7 is small in x_1 but not in x_2.
     """
     typical = _typical_size(qp.f, limits)
     floor, nonzero = _FLOOR * typical, abs(qp.f) > _NOISE * typical
@@ -638,8 +640,8 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
 
 
 def _unit_of_x(qp: _QP) -> float:
-    """The objective suggests a size for x, and so do the limits. If both are above 1, or both are
-    below it, take the nearer. One alone proves nothing: a limit of 1e20 just means no limit.
+    """The median of 1 and the sizes of x that the objective and the limits suggest. So both must
+    agree that x is large, or small: a limit of 1e20 may just mean no limit.
     """
     limits = np.concatenate([qp.b, qp.beq, qp.lb, qp.ub])
     by_objective = _median_size(qp.f) / _median_size(qp.H.diagonal())
@@ -710,16 +712,16 @@ def _is_feasible(qp: _QP) -> bool | None:
 
 
 def _has_falling_ray(qp: _QP) -> bool:
-    """Find the steepest direction in a unit box that has no curvature and meets no constraint."""
+    """Find the steepest direction in a unit box that has no curvature and hits no constraint."""
     values, vectors = np.linalg.eigh(qp.H)
     curved = vectors.T[values > _ROUNDING * len(values) * values.max()]
     A, Aeq = qp.A[np.isfinite(qp.b)], np.vstack([qp.Aeq, curved])
     lb, ub = np.where(np.isinf(qp.lb), -1, 0), np.where(np.isinf(qp.ub), 1, 0)
     lp = _check_qp(None, qp.f, A, np.zeros(len(A)), Aeq, np.zeros(len(Aeq)), lb, ub)
     run, ray, _ = _linear_program(lp)
-    reaches_box = largest(ray) > 0.5  # a true ray can be stretched, so the steepest one does
+    reaches_box = largest(ray) > 0.5  # a true ray extends to the box's edge
     falls = qp.f @ ray < -_NEARLY * abs(qp.f) @ abs(ray)
-    # Any feasible ray is proof. With no interior, this program often never closes its gap.
+    # Any feasible ray is proof, so ignore the gap, which often cannot close.
     return run.errors.primal_residual <= _PROOF.tol and reaches_box and falls
 
 
@@ -744,7 +746,7 @@ def as_convex(H: _Array, precision: float) -> _Array | None:
     lowest = np.linalg.eigvalsh(block / np.outer(root, root))[0]
     if lowest < -(len(used) + _SUM_ERROR) * precision:
         return None
-    return H - lowest * np.diag(H.diagonal())
+    return H - lowest * np.diag(H.diagonal())  # which lifts that eigenvalue to zero
 
 
 def precision_of(matrix: Any) -> float:
@@ -806,7 +808,7 @@ _OPTIONS = {  # MATLAB's new and old names, and the setting for each
     "MaxIterations": "max_iter",
     "MaxIter": "max_iter",
 }
-# There is one algorithm, and it never takes a short step for a sign of the optimum.
+# There is only one algorithm, and it has no test on the length of a step.
 _IGNORED_OPTIONS = ("Algorithm", "LargeScale", "LinearSolver", "StepTolerance", "TolX")
 _DISPLAYS = ("off", "none", "final", "final-detailed", "iter", "iter-detailed")
 
@@ -837,7 +839,7 @@ def check_settings(settings: Settings) -> Settings:
     return settings
 
 
-# ---- Names that svm_interior.py holds, which can also be imported from here ----------------------
+# ---- Not for reading: svm_interior.py's names can also be imported from here ---------------------
 
 if importlib.util.find_spec("svm_interior"):
     __all__ += ["SVMResult", "solve_svm"]

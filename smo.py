@@ -19,7 +19,8 @@ t (K_i - K_j), so a step needs only two columns of K.
 
 Choosing the pair (Fan, Chen and Lin, 2005, JMLR 6). Of the variables that can rise, i has the
 largest r. Of those that can fall, j promises the largest gain with that i. When no pair has
-r_i > r_j, beta is optimal; the largest such difference is called the violation.
+r_i > r_j, beta is optimal; the largest such difference is called the violation. Read
+`_Dual.improve` first, which is that step. The rest is for stopping, and for speed.
 
 >>> result = solve_svm([-1, -1, 1, 1], 10, features=[[0], [1], [3], [4]])
 >>> result.status, result.alpha, result.weights, result.intercept
@@ -39,15 +40,7 @@ __all__ = ["Iteration", "SVMResult", "solve_svm"]
 
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
-_ROUND = 200  # steps between looks at the duality gap, each of which costs about five steps
-_HOMEWORK = 200  # up to this many rows, the first _ROUND steps are looked at one by one
-_IDLE_ROUNDS = 2  # without a step, before rounding is blamed
-_W_SHARE = 100  # at a tiny penalty, w is right only once the gap is within tol of this times |w|^2
-_W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
-_FEW = 500  # this many variables between their bounds are few enough for one linear solve
-_RIDGE = 1e-12  # added to K's diagonal in that solve, as duplicate rows make it singular
-_CERTIFICATE = 1e-7  # classes closer than this share of the spread are inseparable; K squares it
-_FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
+_FLAT = 1e-12  # two sums of penalties, or of alpha, that agree to this share count as equal
 
 _MESSAGES = {
     "iteration limit": "SMO stopped at the iteration limit, short of the optimum. The likely cause "
@@ -70,7 +63,7 @@ class SVMResult(NamedTuple):
     """The decision function is weights'phi + intercept = sum_i alpha_i y_i K(x_i, x) + intercept.
 
     `status` is "optimal", "iteration limit", "stalled" or "infeasible". In the last case `alpha`
-    is the proof: it weights the rows of each class to the same mean, which no plane can split.
+    is the proof: weighted by it, the classes have the same mean, so no plane can split them.
     """
 
     alpha: _Array
@@ -122,6 +115,11 @@ def solve_svm(
     return SVMResult(abs(dual.beta), intercept, weights, status, history[-1].steps, history)
 
 
+_ROUND = 200  # steps between looks at the duality gap, each of which costs about five steps
+_SMALL = 200  # up to this many rows, the history has each of the first _ROUND steps
+_IDLE_ROUNDS = 2  # after more rounds than this without a step, rounding has stalled the solver
+
+
 def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[str, list[Iteration]]:
     """Take rounds of steps, and assess the answer after each."""
     history: list[Iteration] = []
@@ -129,7 +127,7 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
     if verbose:
         print(" steps  primal objective    dual objective  violation        gap")
     while True:
-        length = 1 if len(dual.y) <= _HOMEWORK and steps < _ROUND else _ROUND
+        length = 1 if len(dual.y) <= _SMALL and steps < _ROUND else _ROUND
         taken = dual.improve(min(length, max_iter - steps), target)
         steps, idle = steps + taken, 0 if taken else idle + 1
         infeasible = dual.proves_infeasible()
@@ -151,16 +149,16 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         target = min(tol, now.violation / 4)  # the gap may need a violation below tol
 
 
-def _settled(dual: _Dual, tol: float) -> _Dual:
-    """The steps only creep towards equal r on the margin, so end with one linear solve for that.
+def _settled(dual: _Dual, tol: float, most: int = 500) -> _Dual:
+    """At the optimum r_i = c for each beta_i inside its bounds, and the steps only creep to that.
 
-    It moves the variables between their bounds, and counts only if it leaves the answer no worse.
+    If there are at `most` so many, solve for them at once. Keep the answer if it is no worse.
     """
     free = np.flatnonzero((dual.low < dual.beta) & (dual.beta < dual.high))
-    if not 0 < len(free) <= _FEW:
+    if not 0 < len(free) <= most:
         return dual
     K, ones = dual.K.block(free), np.ones((len(free), 1))
-    K += _RIDGE * (K.diagonal().max() or 1) * np.eye(len(K))
+    K += 1e-12 * (K.diagonal().max() or 1) * np.eye(len(K))  # duplicate rows make K singular
     system = np.block([[K, ones], [ones.T, 0]])  # K change + c = r, and sum(change) = 0
     beta = dual.beta.copy()
     beta[free] += np.linalg.solve(system, np.append(dual.r[free], 0))[:-1]
@@ -242,7 +240,7 @@ class _Dual:
         self.r = self.y - self.K.times(self.beta)
 
     def stretch(self) -> None:
-        """With a hard margin, move beta to the best point on its ray, if that is twice as far.
+        """With a hard margin, scale beta by its best factor, y'beta / beta'K beta, if over 2.
 
         On inseparable data the steps make beta grow only linearly. This makes the growth
         geometric, so that the proof of infeasibility arrives in time.
@@ -263,20 +261,24 @@ class _Dual:
         primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
-        settled = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
+        # At a tiny penalty, w is right only once the gap is small beside |w|^2, unless w is zero.
+        settled = gap <= tol * max(100 * w_squared, 1e-7 * total) or violation <= rounding
         return now, max(violation, now.gap) <= tol and settled
 
     def proves_infeasible(self) -> bool:
-        """Farkas: the hard rows' beta sums to zero and so does sum_i beta_i phi_i."""
+        """Whether the classes' convex hulls meet, among the rows of infinite penalty.
+
+        They do if those rows' beta_i sum to zero, and so do their beta_i phi_i.
+        """
         if not self.any_hard:
             return False
         beta, K = self.beta * self.hard, self.K
-        reach = _CERTIFICATE * abs(beta).sum()
-        if not reach or abs(beta.sum()) > reach:
+        near = 1e-7 * abs(beta).sum()  # K holds squares, so it can show nothing much finer
+        if not near or abs(beta.sum()) > near:
             return False
         if K.factored:  # feature by feature, so that units cancel
-            return bool((abs(beta @ K.matrix) <= reach * K.matrix.std(axis=0)).all())
-        return bool(beta @ K.times(beta) <= reach**2 * K.spread)
+            return bool((abs(beta @ K.matrix) <= near * K.matrix.std(axis=0)).all())
+        return bool(beta @ K.times(beta) <= near**2 * K.spread)
 
 
 def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:

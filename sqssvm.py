@@ -10,7 +10,7 @@ g(x) = x'Wx/2 + b'x + c = 0 by
 Parts 1 to 5 are the paper, in its symbols: 1. the matrices, 2. the surface, 3. the primal problem,
 4. the dual problem, 5. the KKT conditions. To see the method, read parts 1 and 3 first.
 What follows part 5 holds no mathematics. `fit_primal` needs interior_point.py beside this file, and
-`fit_dual` needs smo.py. The class SQSSVM, in svm_classifiers.py, finds the same surface faster.
+`fit_dual` needs smo.py. The class SQSSVM, in the project's toolkit (svm_*.py), is faster.
 
 >>> fit = fit_primal([[-2], [0], [2]], [1, -1, 1], eta=100)
 >>> fit.surface.W.round(4), round(fit.surface.c, 4)
@@ -121,7 +121,8 @@ def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
 
     H'H is the sum of r r' over the rows r of H. Each row holds the numbers (x1, x2, 1), in places
     that are the same for every point. So over all the points, each row adds the same small matrix,
-    the moments sum_i (x_i, 1)(x_i, 1)', to those places of G. A weight multiplies a point's term.
+    the moments sum_i (x_i, 1)(x_i, 1)', to those places of G. The paper has no weights;
+    here one multiplies its point's term.
     """
     X = check_X(X)
     n, m = X.shape
@@ -130,7 +131,7 @@ def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
     extended = np.column_stack([X, np.ones(n)])
     moments = (extended.T * check_weights(sample_weight, n)) @ extended
     G = np.zeros((d, d))
-    for row in h_matrix(np.ones(m)):
+    for row in h_matrix(np.ones(m)):  # H of (1, ..., 1) marks each row's places
         places = np.flatnonzero(row)
         G[np.ix_(places, places)] += moments
     return G
@@ -144,10 +145,10 @@ _BLOCK_ENTRIES = 65_536  # of X at a time, so that the temporaries stay small an
 class QuadraticSurface:
     """g(x) = x'Wx/2 + b'x + c. Each method takes one point, or rows of points.
 
-    The paper needs neither `centre` nor `spread`; the classifiers set them. Given `centre`, the
-    arguments b and c are those of g in powers of x - centre, a form that stays accurate far from
-    the origin, and are kept as `centred_b` and `centred_c`. The attributes `b` and `c` are always
-    the paper's. `spread` is the data's typical distance from the centre in each column.
+    In this file `centre` is zero, so read `centred_b` and `centred_c` as b and c. The toolkit sets
+    it to the data's mean, and passes the b and c of g in powers of x - centre, which stay accurate
+    far from the origin. The attributes `b` and `c` are always the paper's. `spread`, the data's
+    typical distance from the centre in each column, only guides `terms` and `equation`.
     """
 
     def __init__(
@@ -184,7 +185,7 @@ class QuadraticSurface:
         return float(self.centred_c + self.centre @ (self.W @ self.centre / 2 - self.centred_b))
 
     def value(self, x: ArrayLike) -> Any:
-        """g(x)."""
+        """g(x) = v'Wv/2 + b'v + c, where v = x - centre. For speed, the rows go in blocks."""
         x = self._points(x)
         if x.ndim == 1:
             return self.value([x])[0]
@@ -226,7 +227,8 @@ class QuadraticSurface:
     def _distance(self, x: ArrayLike, y: ArrayLike, level: float) -> Any:
         """How far x must move in its related gradient direction for y g to equal `level`.
 
-        After a distance t, y g - level = height - slope t + bend t^2 / 2. Take the nearer root.
+        After a distance t, y g - level = height - slope t + bend t^2 / 2. Take the nearer root,
+        by the form of the quadratic formula that allows bend = 0.
         """
         height, gradient = self.functional_margin(x, y) - level, self.gradient(x)
         slope = np.linalg.norm(gradient, axis=-1)
@@ -259,7 +261,7 @@ class QuadraticSurface:
 
 
 class Fit(NamedTuple):
-    """An answer to SQSSVM' and DSQSSVM, as the solver gave it."""
+    """An answer to the paper's problems (SQSSVM') and (DSQSSVM), as the solver gave it."""
 
     surface: QuadraticSurface
     xi: _Array  # each point's slack
@@ -270,10 +272,10 @@ class Fit(NamedTuple):
 
     @property
     def iterations(self) -> int:
-        """The solver's steps. quadprog's history has a row for each; SMO's rows count them."""
+        """The number of steps that the solver took."""
         if not self.history:
             return 0
-        return int(getattr(self.history[-1], "steps", len(self.history) - 1))
+        return int(getattr(self.history[-1], "steps", len(self.history) - 1))  # SMO skips rows
 
     def predict(self, X: ArrayLike) -> _Array:
         """+1 for each row of X where g > 0, and -1 for the others."""
@@ -283,7 +285,8 @@ class Fit(NamedTuple):
         """Warn if the solver did not reach the optimum. Return the fit either way."""
         if self.status not in ("optimal", "nearly optimal"):
             message = f"the solver did not converge to an optimum; its status is {self.status!r}"
-            warnings.warn(f"{message}. If X lies far from the origin, centre it", stacklevel=3)
+            advice = "use a finite eta, or " if self.status == "infeasible" else ""
+            warnings.warn(f"{message}; {advice}if X is far from zero, centre it", stacklevel=3)
         return self
 
     def __repr__(self) -> str:
@@ -298,19 +301,20 @@ class Fit(NamedTuple):
 #     from sqssvm import *
 #
 # Its types are in quotation marks so that the copy needs no other import. `kkt_residuals` tests the
-# paper's model, so it cannot check an edited one. An interior point stops just short of zero, so
-# round the answer before you print it or count its zeros.
+# paper's model, so it cannot check an edited one. Zeros come out as tiny numbers, such as 1e-17,
+# so round the answer before you print it or count them.
 
 
 def fit_primal(
     X: "ArrayLike", y: "ArrayLike", eta: "Any", *, epsilon: float = 0.0, **options: "Any"
 ) -> Fit:
-    """SQSSVM' as printed, by quadprog, which takes the `options`. With eta = inf it is QSSVM'.
+    """The paper's (SQSSVM') as printed, by quadprog, which takes the `options`.
 
         minimise    z'(G + epsilon I)z + eta sum_i xi_i
         subject to  y_i (s_i'z + c) >= 1 - xi_i,   xi_i >= 0
 
-    eta is one number, or else one for each point, which makes the last term sum_i eta_i xi_i.
+    With epsilon > 0 it is (SQSSVM'-epsilon), and with eta = inf it is (QSSVM'). eta may have an
+    entry for each point, which makes the last term sum_i eta_i xi_i.
     """
     from interior_point import quadprog
 
@@ -319,8 +323,8 @@ def fit_primal(
     S = s_vector(X)  # row i is s_i
     n, d = S.shape
 
-    # quadprog minimises x'Qx/2 + f'x subject to A x <= limits and lb <= x <= ub. Its x is no point,
-    # but all the unknowns (z, c, xi). Below, those three name their places in x. QSSVM' has no xi.
+    # quadprog minimises x'Qx/2 + f'x subject to A x <= limits and lb <= x <= ub. Here x is not a
+    # data point but (z, c, xi), and below, those three are indices into it. (QSSVM') has no xi.
     slacks = n if np.isfinite(eta).all() else 0
     z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + slacks)
     size = d + 1 + slacks
@@ -336,7 +340,7 @@ def fit_primal(
     return Fit(
         surface=QuadraticSurface.from_vector(result.x[z], float(result.x[c])),
         xi=result.x[xi] if slacks else np.zeros(n),
-        alpha=result.lambda_.ineqlin,  # the multipliers of A; those of Aeq would be eqlin
+        alpha=result.lambda_.ineqlin,  # use .eqlin if you move the rows of A to Aeq
         objective=result.fval,
         status=result.status,
         history=result.output.history,
@@ -349,7 +353,7 @@ def fit_primal(
 def fit_dual(
     X: "ArrayLike", y: "ArrayLike", eta: "Any", *, epsilon: float = 0.0, **options: "Any"
 ) -> Fit:
-    """DSQSSVM as printed, by SMO, which takes the `options`. G stands for G + epsilon I.
+    """(DSQSSVM) as printed, by smo.py, which takes the `options`. G stands for G + epsilon I.
 
         maximise    sum_i alpha_i - v'G^-1 v / 4,   where v = sum_i alpha_i y_i s_i
         subject to  sum_i alpha_i y_i = 0,   0 <= alpha_i <= eta
@@ -372,9 +376,9 @@ def fit_dual(
     phi = np.linalg.solve(L, S.T).T
 
     result = solve_svm(y, eta, features=phi, warn=False, **options)
-    w = np.asarray(result.weights)  # that sum; written out, it cancels for X far from the origin
+    w = np.asarray(result.weights)  # sum_i alpha_i y_i phi_i, with less rounding error
     z = np.linalg.solve(L.T, w)  # the paper's z = G^-1 v / 2
-    c = result.intercept  # the paper's y_i - s_i'z for any 0 < alpha_i < eta, if there is one
+    c = result.intercept  # 1/y_i - s_i'z if some 0 < alpha_i < eta; else the middle optimal c
     return Fit(
         surface=QuadraticSurface.from_vector(z, c),
         xi=np.maximum(1 - y * (S @ z + c), 0) if np.isfinite(eta).all() else np.zeros(len(y)),
@@ -389,11 +393,11 @@ def fit_dual(
 
 
 class KKT(NamedTuple):
-    """How far a fit is from each optimality condition. All five are zero at an optimum."""
+    """How far a fit is from the paper's conditions, its z and its dual. Zero at an optimum."""
 
     primal_residual: float  # y_i g(x_i) >= 1 - xi_i and xi_i >= 0: the largest shortfall
     dual_residual: float  # sum_i alpha_i y_i = 0 and 0 <= alpha_i <= eta, over sum_i alpha_i
-    stationarity: float  # z = G^-1 v / 2: sqrt(e'Ge / objective), where e is the difference
+    stationarity: float  # e = z - G^-1 v / 2, as sqrt(e'Ge / objective), which has no units
     complementarity: float  # the two products that must vanish: their sum, over the objective
     gap: float  # SQSSVM' and DSQSSVM have one value: the difference, over the objective
 
@@ -429,7 +433,7 @@ def measure_kkt(
     dual: float,
     distance: float,
 ) -> KKT:
-    """The conditions, given y_i g(x_i), both objectives, and KKT's sqrt(e'Ge) as `distance`."""
+    """The conditions, given y_i g(x_i), both objectives, and `distance` = sqrt(e'Ge)."""
     surplus = margins - 1 + xi
     outside_bounds = max(0, -alpha.min(), (alpha - eta).max())
     products = abs(alpha) @ abs(surplus)
@@ -468,7 +472,7 @@ def check_problem(
     if y.shape not in ((n,), (n, 1)):
         raise ValueError(f"lengths differ: X has {n} rows, but y has shape {y.shape}")
     if set(np.unique(y)) != {-1, 1}:
-        raise ValueError("y must hold both +1 and -1, and nothing else; SQSSVM takes any labels")
+        raise ValueError("y must hold both +1 and -1, and only those; the class SQSSVM takes any")
     if not np.ndim(eta):
         check_number("eta", eta, infinite=True)
     elif np.shape(eta) != (n,):
@@ -477,7 +481,7 @@ def check_problem(
         for i, entry in enumerate(eta):
             check_number(f"eta[{i}]", entry)
     check_number("epsilon", epsilon, zero=True)
-    d, advice = m * (m + 3) // 2, "SQSSVM's default solver finds the same surface without it."
+    d, advice = m * (m + 3) // 2, "The class SQSSVM's default solver does without it."
     if primal:
         check_size("the literal QP's matrix", 2 * n + d, 2 * n + d, advice)
     check_size("the matrix of every s", n, d, advice)
@@ -610,7 +614,7 @@ def _term_names(m: int, places: _Array, names: Sequence[str] | None) -> list[str
     return [name(p) for p in places]
 
 
-# ---- Names that the toolkit holds, which can also be imported from here --------------------------
+# ---- Not for reading: the toolkit's names can also be imported from here -------------------------
 
 _MOVED = """SQSSVM QSSVM QSVM2 NotSeparableError Classifier Training Cases by_class winners
     warn_caller Frame find_frame whitened_axes Solver choose_solver needs_kernel"""

@@ -1,9 +1,9 @@
 # From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
-"""The claims of Luo et al. (2016) as tests, in the paper's order.
+"""The claims of Luo et al. (2016) as tests, in the paper's order, with cases that it omits.
 
 `python -m pytest test_sqssvm.py -v` names each one. This file needs only sqssvm.py,
 interior_point.py, smo.py and datasets.py; without data/, it skips the cases on real data.
-A test that takes `literal` runs twice, on `fit_primal` and on `fit_dual`.
+A test that takes `literal` runs on each fit of a problem as printed: `fit_primal` and `fit_dual`.
 """
 
 import numpy as np
@@ -36,15 +36,9 @@ RING = np.vstack([CROSS, 2 * CROSS]), np.repeat([-1, 1], 4)
 BOTH_LABELS = np.array([[0], [0], [1], [1]]), np.array([1, -1, 1, -1])  # no surface separates these
 
 
-@pytest.fixture(scope="module", params=[fit_primal, fit_dual])
+@pytest.fixture(params=[fit_primal, fit_dual])
 def literal(request):
     return request.param
-
-
-@pytest.fixture
-def primal():
-    """Where G is singular, there is no DSQSSVM."""
-    return fit_primal
 
 
 def noisy(seed, rows=60, columns=3):
@@ -131,7 +125,7 @@ def test_s_times_z_is_the_quadratic_and_h_times_z_its_gradient(m):
 
 
 @pytest.mark.parametrize("m", [1, 2, 3, 7])
-def test_z_g_z_is_the_sum_of_the_squared_gradients(m):
+def test_zGz_is_the_sum_of_the_squared_gradients(m):
     rng = np.random.default_rng(m)
     (W, b), X = random_surface(rng, m), rng.normal(size=(12, m)) + 1
     z, G = np.append(vectorize(W), b), g_matrix(X)
@@ -139,7 +133,8 @@ def test_z_g_z_is_the_sum_of_the_squared_gradients(m):
     assert_allclose(z @ G @ z, sum(np.linalg.norm(W @ x + b) ** 2 for x in X))
 
 
-def test_a_weight_multiplies_its_points_term_of_g():
+def test_a_weight_multiplies_its_points_term_of_G():
+    """Not in the paper, and nor are the facts about hyperplanes and principal axes below."""
     X, weights = noisy(0, 6)[0], [3, 0, 0.5, 1, 2, 7]
     terms = [weight * h_matrix(x).T @ h_matrix(x) for x, weight in zip(X, weights, strict=True)]
     assert_allclose(g_matrix(X, sample_weight=weights), sum(terms))
@@ -150,12 +145,12 @@ def test_a_surface_is_rebuilt_from_z_and_c():
     assert (surface.W.tolist(), surface.b.tolist(), surface.c) == ([[1, 2], [2, 3]], [4, 5], 6)
 
 
-def test_g_is_positive_definite_exactly_when_the_points_lie_in_no_hyperplane():
+def test_G_is_positive_definite_exactly_when_the_points_lie_in_no_hyperplane():
     assert np.linalg.eigvalsh(g_matrix(noisy(0)[0])).min() > 1
     assert np.linalg.matrix_rank(g_matrix(flat(0)[0])) == 8
 
 
-def test_g_is_diagonal_in_the_principal_axes():
+def test_G_is_diagonal_in_the_principal_axes():
     X = noisy(0)[0]
     X = X - X.mean(axis=0)
     (l1, l2, l3), U = np.linalg.eigh(X.T @ X)
@@ -235,7 +230,7 @@ def test_three_points_worked_by_hand(literal, eta, epsilon, w, c, xi, alpha, val
 
 
 @pytest.mark.parametrize("unit", [1e-2, 1e-4, 1e3])
-def test_eta_is_taken_at_its_word_however_large_or_small(literal, unit):
+def test_eta_scales_as_one_over_the_unit_squared(literal, unit):
     """In other units, the three points have that same surface at eta = 4 / unit^2."""
     fit = literal(unit * np.array([[-2], [0], [2]]), [1, -1, 1], 4 / unit**2)
     assert_near(fit.xi, [0, 1, 0])
@@ -254,7 +249,7 @@ def spy_on(monkeypatch, module, name):
     return calls
 
 
-def test_fit_primal_hands_quadprog_the_papers_own_g_and_s(monkeypatch):
+def test_fit_primal_hands_quadprog_the_papers_own_G_and_s(monkeypatch):
     (X, y), calls = noisy(0), spy_on(monkeypatch, interior_point, "quadprog")
     fit_primal(X, y, 20)
     ((Q, _, A, _),) = calls
@@ -264,7 +259,7 @@ def test_fit_primal_hands_quadprog_the_papers_own_g_and_s(monkeypatch):
 
 @pytest.mark.parametrize(("penalty", "t"), [(10, 2 / 9), (0.125, 0.125)])
 def test_one_step_of_smo_goes_to_the_best_point_on_its_line_inside_the_box(penalty, t):
-    """The first pair is 4 and 1. On its line the dual is 2t - (4 - 1)^2 t^2 / 2, with t <= eta."""
+    """SMO first picks phi = 4 and phi = 1. There the dual is 2t - 9t^2 / 2, with t <= penalty."""
     y, phi = [1, 1, -1, -1], [[4], [3], [1], [0]]
     result = smo.solve_svm(y, penalty, features=phi, max_iter=1, warn=False)
     assert_allclose(result.alpha, [t, 0, t, 0], atol=1e-14)
@@ -281,7 +276,7 @@ def test_a_literal_hard_margin_warns_if_there_is_none(literal):
 
 
 @seeds
-def test_dsqssvm_needs_epsilon_when_g_is_singular(seed):
+def test_dsqssvm_needs_epsilon_when_G_is_singular(seed):
     with pytest.raises(ValueError, match="epsilon"):
         fit_dual(*flat(seed), 20)
 
@@ -297,7 +292,8 @@ def test_sqssvm_and_dsqssvm_agree_in_every_output(eta, epsilon, seed):
     ("name", "eta", "optimum"),
     [("iris", 16, 616.8054), ("iris", 1024, 9242.452), ("seeds", 64, 1129.874)],
 )
-def test_the_optimum_on_real_data_is_that_of_clarabel_and_piqp(literal, name, eta, optimum):
+def test_the_optimum_on_real_data_is_that_of_two_other_solvers(literal, name, eta, optimum):
+    """They are Clarabel and PIQP."""
     try:
         X, y = datasets.load(name)
     except FileNotFoundError:
@@ -310,7 +306,7 @@ def test_the_optimum_on_real_data_is_that_of_clarabel_and_piqp(literal, name, et
 ETA = 40
 
 
-@pytest.fixture(scope="module", params=range(3))
+@pytest.fixture(params=range(3))
 def solved(request, literal):
     X, y = noisy(request.param, 80)
     fit = literal(X, y, ETA)
@@ -385,7 +381,7 @@ def test_the_kkt_report_is_near_zero_at_an_optimum(solved):
 
 @pytest.mark.parametrize(
     ("change", "expected"),
-    [
+    [  # KKT(primal_residual, dual_residual, stationarity, complementarity, gap)
         ({"surface": QuadraticSurface([[1]], [0], -1.25)}, KKT(0.25, 0, 0, 0.5, 0)),
         ({"surface": QuadraticSurface([[2]], [0], -1)}, KKT(0, 0, 0.5, 0.5, 0.75)),
         ({"xi": np.array([0, 0.02, 0])}, KKT(0, 0, 0, 0.2, 0.2)),
@@ -419,10 +415,10 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(primal, name):
+def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(name):
     """SQSSVM' always has an optimum. On awkward data, no step from the fit lowers its value."""
     (X, y), rng = AWKWARD[name], np.random.default_rng(0)
-    fit = primal(X, y, 10)
+    fit = fit_primal(X, y, 10)
     z, c, best = z_of(fit), fit.surface.c, fit.objective
     assert 0 <= best < np.inf
     assert_allclose(objective(X, y, 10, z, c), best, rtol=1e-8)
@@ -449,7 +445,7 @@ def test_theorem_2_needs_separable_data(literal, eta):
 
 
 @seeds
-def test_theorem_3_z_is_unique_when_g_is_positive_definite(literal, seed):
+def test_theorem_3_z_is_unique_when_G_is_positive_definite(literal, seed):
     """Any change dz costs at least (G's least eigenvalue) |dz|^2, so no other z can tie.
 
     Try G's own eigenvectors and random directions, near and far, each with the best c for it.
@@ -466,10 +462,10 @@ def test_theorem_3_z_is_unique_when_g_is_positive_definite(literal, seed):
             assert rise >= values[0] * dz @ dz - 1e-8 * fit.objective
 
 
-def test_theorem_3_fails_when_g_is_singular(primal):
-    """There are two optima: add the square of the equation of the data's plane to g, at no cost."""
+def test_theorem_3_fails_when_G_is_singular():
+    """Another optimum: add the square of the equation of the data's plane to g, at no cost."""
     X, y = flat(0)
-    fit = primal(X, y, 20)
+    fit = fit_primal(X, y, 20)
     normal = np.array([-1, -1 / 2, 1]) / 2  # normal'x + 1 = 0 at every point
     z = z_of(fit) + np.append(vectorize(2 * np.outer(normal, normal)), 2 * normal)
     other = fit._replace(surface=QuadraticSurface.from_vector(z, fit.surface.c + 1))
@@ -491,7 +487,7 @@ def test_theorem_4_every_optimal_c_lies_between_its_bounds(literal, X, y, eta):
 
 
 def test_theorem_4_needs_both_classes(literal):
-    """With class +1 alone, z = 0 and any c >= 1 cost nothing. So the fits refuse such data."""
+    """The paper omits this. With class +1 alone, z = 0 and any c >= 1 cost nothing."""
     X, y = RING[0], np.ones(8)
     assert [objective(X, y, 1, np.zeros(5), c) for c in (0.5, 1, 1e3, 1e9)] == [4, 0, 0, 0]
     with pytest.raises(ValueError, match="both"):
@@ -527,7 +523,7 @@ def test_theorem_5_needs_a_large_eta_and_separable_data(literal, X, y, eta, ends
 EPSILONS = (10, 1, 0.1, 0.01, 1e-4)
 
 
-@pytest.fixture(scope="module", params=(1, 2))
+@pytest.fixture(params=(1, 2))
 def perturbed(request, literal):
     """Data with a singular G, the unperturbed fit, and fits for falling epsilon."""
     X, y = flat(request.param)
@@ -544,13 +540,13 @@ def test_lemma_6_the_perturbed_value_tends_to_the_true_one(perturbed):
     assert_allclose(path[-1].objective, plain.objective, rtol=2e-6)
 
 
-def test_remark_1_the_perturbed_value_falls_with_epsilon(perturbed):
+def test_remark_1_the_perturbed_value_falls_as_epsilon_falls(perturbed):
     """Compare each value on the path with the one before."""
     assert (np.diff([fit.objective for fit in perturbed[3]]) < 0).all()
 
 
 def test_remark_1_is_not_strict_when_z_is_zero(literal):
-    """Where each point has both labels, z = 0 is optimal, and epsilon |z|^2 adds nothing."""
+    """The paper omits this. With both labels at each point z = 0, so epsilon |z|^2 is zero."""
     assert_allclose([literal(*BOTH_LABELS, 1, epsilon=e).objective for e in (0.1, 10)], 4)
 
 
