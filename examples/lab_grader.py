@@ -143,6 +143,7 @@ TASKS = {
         ([4, -3, 0, 2, 1.5], [1, -1, -1, -1, -1], (-3, -3)),
         ([1, 0, -2, 0.25, 3], [-1, 1, 1, 1, -1], (0.75, 1)),
         ([0.1, 0.7, 0.2, 0.3, 0.9, 0.6], [1, -1, -1, 1, 1, -1], (-1.2, 0.1)),
+        ([-0.5, 0.4, 1.3, 0.9], [1, 1, -1, -1], (-1.9, 0.6)),
     ]),
 }
 
@@ -193,12 +194,13 @@ def compiles(source: str) -> bool:
 
 
 def without_broken_tasks(source: str, name: str) -> str:
-    """The source, with blank lines in place of any other task that has a syntax error."""
-    others = tuple(f"def {other}(" for other in TASKS if other != name)
-    return "".join(
-        "\n" * block.count("\n") if block.startswith(others) and not compiles(block) else block
-        for block in re.split(r"^(?=def |if __name__)", source, flags=re.MULTILINE)
-    )
+    """The source, with None in place of any other function to write that has a syntax error."""
+    blocks = re.split(r"^(?=def |if __name__)", source, flags=re.MULTILINE)
+    for other in {*TASKS, "choose_by_gain"} - {name}:
+        for k, block in enumerate(blocks):
+            if block.startswith(f"def {other}(") and not compiles(block):
+                blocks[k] = f"{other} = None" + "\n" * block.count("\n")
+    return "".join(blocks)
 
 
 def load(name: str, file: str) -> ModuleType:
@@ -325,8 +327,9 @@ def fault(name: str, file: str, case: tuple[Any, ...], lines: int = TASK_LINES) 
         is_large = isinstance(expected, list) and np.size(expected) > SHOWN
         wanted = f"an array of shape {np.shape(expected)}" if is_large else text(expected)
         return f"{call} should give {wanted}.\nIt gave {came}."
-    if not all(map(np.array_equal, arguments, originals)):
-        return f"{call} should leave its arguments as they were.\nIt changed one, so use a copy."
+    for key, now, before in zip(names, arguments, originals, strict=False):
+        if not np.array_equal(now, before):
+            return f"{call} should leave its arguments as they were.\nIt changed {key}; use a copy."
     return None
 
 

@@ -63,7 +63,7 @@ def newton_step(
 
 
 def step_length(t: Array, u: Array, dt: Array, du: Array) -> float:
-    """The share of the step to take: 1, or else 99% of the way to where a t or u reaches 0."""
+    """The share of the step to take: 1, or else most of the way to where a t or u reaches 0."""
     steepest = max(*(-dt / t), *(-du / u))
     return 1.0 if steepest <= 0.99 else 0.99 / steepest
 
@@ -74,12 +74,12 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
     With slacks t > 0 and u > 0, the central path is Q v + f = A'u, A v - t = h, t * u = mu.
     At mu = 0 those are the KKT conditions. Take one Newton step towards it, lower mu, and repeat.
     """
-    v, t, u = np.ones(len(f)), np.ones(len(h)), np.full(len(h), f.max())
+    v, t, u = np.ones(len(f)), np.ones(len(h)), np.full(len(h), abs(f).max() or 1.0)
     for _ in range(200):
         dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * (t @ u) / len(t))
 
         # Stop once the KKT conditions hold, and this step would hardly move the surface.
-        dual = abs(Q @ v + f - A.T @ u).max() / (abs(A.T) @ u).max()
+        dual = abs(Q @ v + f - A.T @ u).max() / max(*abs(A.T) @ u, *abs(f))
         gap_size = v @ Q @ v + 1e-6 * abs(f @ v)  # all of f'v would hide a wrong W at a small eta
         errors = dual, abs(A @ v - t - h).max(), t @ u / gap_size
         dz = np.where(Q.diagonal() > 0, dv, 0)  # only z, as c may wander in its optimal range
@@ -92,7 +92,7 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
 
 
 def solve_qp(Q: Array, f: Array, A: Array, h: Array) -> Array:
-    """That v alone, for a QP of your own."""
+    """That v alone. The errors are relative, so an optimum at v = 0 is never accepted."""
     return follow_path(Q, f, A, h)[0]
 
 

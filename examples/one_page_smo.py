@@ -52,7 +52,9 @@ def choose_pair(K: Array, r: Array, can_rise: Array, can_fall: Array) -> tuple[i
 
 
 def choose_by_gain(K: Array, r: Array, can_rise: Array, can_fall: Array) -> tuple[int, int]:
-    """Keep choose_pair's i, but take the j that promises the most (Fan, Chen and Lin, 2005)."""
+    """Keep choose_pair's i. Of the j that can fall with r_i - r_j > TOLERANCE, take the one with
+    the largest gain, (r_i - r_j)^2 / (2a), where a may be 0 (Fan, Chen and Lin, 2005).
+    """
     i, _ = choose_pair(K, r, can_rise, can_fall)
     slope, a = r[i] - r, K[i, i] + K.diagonal() - 2 * K[i]
     gain = slope**2 / np.maximum(2 * a, 1e-100)  # a = 0 where a point is repeated

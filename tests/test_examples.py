@@ -174,9 +174,12 @@ def test_c_interval_is_where_the_sum_of_the_slacks_is_least(seed):
     assert one_page.c_interval(scores, y) == (best[0], best[-1])
 
 
-def test_solve_qp_returns_the_minimiser_alone():
-    _, _, A, b = central_path.TRIANGLE  # its nearest point to (-1, 2)
-    near(one_page.solve_qp(np.eye(2), np.array([1.0, -2]), -A, -b), [0, 2])
+@pytest.mark.parametrize(
+    ("f", "nearest"), [([1, -2], [0, 2]), ([-5, -3], [4, 1]), ([-1, -1], [1, 1])]
+)
+def test_solve_qp_returns_the_minimiser_alone(f, nearest):
+    _, _, A, b = central_path.TRIANGLE
+    near(one_page.solve_qp(np.eye(2), np.array(f, dtype=float), -A, -b), nearest)
 
 
 @both_pages

@@ -240,6 +240,11 @@ def test_a_rule_that_takes_a_slope_of_mere_rounding_fails(solved):
     assert "1e-15" in failures()["choose_pair"]
 
 
+def test_comparing_sums_of_slacks_exactly_fails(solved):
+    rewrite(solved, "c_interval", C_BY_SEARCH.replace(" + 1e-9", ""))
+    assert list(failures()) == ["c_interval"]
+
+
 def test_a_task_may_call_one_that_is_still_blank(solved):
     source = lab.with_body(FILLED[PRIMAL], "m_matrix", M_BY_COLUMNS)
     source = lab.with_body(source, "vectorize", "    raise NotImplementedError\n")
@@ -251,6 +256,7 @@ def test_a_task_may_call_one_that_is_still_blank(solved):
     "name, new_body, words",
     [
         ("m_matrix", "    return np.array([x\n", r"SyntaxError at one_page.py line \d+"),
+        ("choose_pair", "    if r\n", r"SyntaxError at one_page_smo.py line \d+"),
         ("pair_step", "  t = 1\n", r"IndentationError at one_page_smo.py line \d+"),
         ("h_matrix", "    while True:\n        pass\n", r"line \d+: it does not seem to stop"),
         ("vectorize", "    return W[:1]\n", r"shape \(1, 2\), not \(3,\)"),
@@ -259,7 +265,7 @@ def test_a_task_may_call_one_that_is_still_blank(solved):
         ("s_vector", "    pass\n", "None, which is not a NumPy array"),
         ("g_matrix", "    return np.full((2, 2), np.nan)\n", "It gave .*nan"),
         ("intercept", "    raise SystemExit\n", "SystemExit"),
-        ("intercept", "    r[:] = 0.5\n    return 0.5\n", "leave its arguments"),
+        ("intercept", "    r[:] = 0.5\n    return 0.5\n", "leave its arguments.*\nIt changed r"),
     ],
 )
 def test_broken_code_fails_its_task_alone_and_is_described(solved, name, new_body, words):
