@@ -37,7 +37,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -94,16 +94,6 @@ class Settings(NamedTuple):
 Newton = Callable[[_Array], Point]  # given a target for s * z, return the step
 
 
-class _Problem(Protocol):
-    """What the loop needs: `_StandardQP` supplies it for quadprog, as svm_interior.py does too."""
-
-    def start(self) -> Point: ...
-    def residuals(self, point: Point) -> Any: ...
-    def measure(self, point: Point, residuals: Any) -> Iteration: ...
-    def proves_infeasible(self, point: Point) -> bool: ...
-    def newton(self, point: Point, residuals: Any) -> Newton: ...
-
-
 class _Run(NamedTuple):
     status: str  # "optimal", "infeasible", "iteration limit" or "stalled"
     best: Point
@@ -113,29 +103,33 @@ class _Run(NamedTuple):
 
 
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
-def iterate(problem: _Problem, settings: Settings) -> _Run:
-    """Step until every error is small. Rounding can undo progress, so remember the best point."""
+def iterate(problem: Any, settings: Settings, proves_infeasible: Any = None) -> _Run:
+    """Step until every error is small. Rounding can undo progress, so remember the best point.
+
+    The `problem` has the methods `start`, `residuals`, `measure` and `newton`, as in part 4.
+    `proves_infeasible(point)`, if given, can end the loop early.
+    """
     point = best = problem.start()
     history: list[Iteration] = []
-    best_step = 0
-    while True:
+    best_step, status = 0, None
+    while not status:
         residuals = problem.residuals(point)
-        now = problem.measure(point, residuals)
-        history.append(now)
+        history.append(now := problem.measure(point, residuals))
         if settings.verbose:
             _print_last_row(history)
-        if problem.proves_infeasible(point):
+        if proves_infeasible and proves_infeasible(point):
             return _Run("infeasible", point, now, point, history)
         if _is_better(now, history[best_step], settings):
             best, best_step = point, len(history) - 1
-        if status := _reason_to_stop(history, best_step, settings):
-            return _Run(status, best, history[best_step], point, history)
-        try:
-            feasible = settings.is_feasible(now)
-            point = _mehrotra_step(point, problem.newton(point, residuals), feasible)
-        except (np.linalg.LinAlgError, OverflowError):
-            status = _after_stalling(history[best_step], settings)
-            return _Run(status, best, history[best_step], point, history)
+        if not (status := _reason_to_stop(history, best_step, settings)):
+            try:
+                feasible = settings.is_feasible(now)
+                point = _mehrotra_step(point, problem.newton(point, residuals), feasible)
+            except (np.linalg.LinAlgError, OverflowError):
+                status = "stalled"
+    if status == "stalled" and settings.is_accurate(history[best_step]):
+        status = "optimal"
+    return _Run(status, best, history[best_step], point, history)
 
 
 def _mehrotra_step(point: Point, newton: Newton, feasible: bool) -> Point:
@@ -184,12 +178,8 @@ def _reason_to_stop(history: list[Iteration], best_step: int, settings: Settings
     if steps - best_step >= _PATIENCE:  # early on, errors may rise for a while and then recover
         complementary = all(row.complementarity <= settings.tol for row in history[-_PATIENCE:])
         if complementary or settings.is_accurate(best):
-            return _after_stalling(best, settings)
+            return "stalled"
     return None
-
-
-def _after_stalling(best: Iteration, settings: Settings) -> str:
-    return "optimal" if settings.is_accurate(best) else "stalled"
 
 
 def _print_last_row(history: list[Iteration]) -> None:
@@ -289,7 +279,8 @@ def quadprog(
     settings, announce = _read_options(options, Settings(tol, tol, max_iter, verbose))
     qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
     convex_H = as_convex(qp.H, precision_of(H))
-    if _has_impossible_limits(qp):
+    out_of_reach = np.isposinf(np.concatenate([qp.lb, -qp.ub, -qp.b, abs(qp.beq)]))
+    if out_of_reach.any() or (qp.lb > qp.ub).any():
         result = _without_iterate(qp, "infeasible")
     elif convex_H is None:
         result = _without_iterate(qp, "nonconvex")
@@ -552,9 +543,6 @@ class _StandardQP:
             complementarity=largest(np.minimum(point.s / sizes.s, point.z / sizes.z)),
         )
 
-    def proves_infeasible(self, point: Point) -> bool:
-        return False  # large iterates prove nothing; `_diagnose` looks for evidence afterwards
-
 
 class _Sizes(NamedTuple):
     """Positive sizes that the data suggest, beside which a value that tends to zero is judged."""
@@ -669,16 +657,15 @@ def _unscale(scaled: _QP, point: Point, units: _Units) -> tuple[_Array, Multipli
 
 
 def _diagnose(qp: _QP, run: _Run, settings: Settings) -> str:
-    """The final status. If the loop fell short, look for proof that there is no optimum."""
+    """The final status. Large iterates prove nothing, so two linear programs name a failure."""
     errors, x = run.errors, run.best.free[: len(qp.f)]
     optimal = settings.is_accurate(errors) and errors.complementarity <= max(_SETTLED, settings.tol)
-    if optimal and largest(x) < _RUNAWAY:
-        return "optimal"
-    feasible = _is_feasible(qp)
-    if feasible is False:
-        return "infeasible"
-    if feasible and _has_falling_ray(qp):
-        return "unbounded"
+    if not (optimal and largest(x) < _RUNAWAY):
+        feasible = _is_feasible(qp)
+        if feasible is False:
+            return "infeasible"
+        if feasible and _has_falling_ray(qp):
+            return "unbounded"
     if optimal:
         return "optimal"
     if run.status == "iteration limit":
@@ -723,11 +710,6 @@ def _has_falling_ray(qp: _QP) -> bool:
     falls = qp.f @ ray < -_NEARLY * abs(qp.f) @ abs(ray)
     # Any feasible ray is proof, so ignore the gap, which often cannot close.
     return run.errors.primal_residual <= _PROOF.tol and reaches_box and falls
-
-
-def _has_impossible_limits(qp: _QP) -> bool:
-    out_of_reach = np.isposinf(np.concatenate([qp.lb, -qp.ub, -qp.b, abs(qp.beq)]))
-    return bool(out_of_reach.any() or (qp.lb > qp.ub).any())
 
 
 def as_convex(H: _Array, precision: float) -> _Array | None:

@@ -114,7 +114,7 @@ def _solve_features(
 
 
 def _solve(svm: _SVM, settings: Settings) -> _Answer:
-    run = interior_point.iterate(svm, settings)
+    run = interior_point.iterate(svm, settings, svm.proves_infeasible)
     alpha = _balanced(np.minimum(run.best.z[: svm.n], svm.penalty), svm.y)
     return _finish(svm, _Answer(run.best.free, alpha, run.status, run.history), settings.tol)
 

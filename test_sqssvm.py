@@ -41,6 +41,12 @@ def literal(request):
     return request.param
 
 
+@pytest.fixture
+def primal():
+    """For a singular G, which has no DSQSSVM. As a fixture, it lets other fits be tested here."""
+    return fit_primal
+
+
 def noisy(seed, rows=60, columns=3):
     """Points that no quadratic surface separates, away from the origin."""
     X, y = datasets.make_noisy_quadratic(rows, columns, percent=10, seed=seed)
@@ -415,10 +421,10 @@ AWKWARD = {
 
 
 @pytest.mark.parametrize("name", AWKWARD)
-def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(name):
+def test_theorem_1_any_data_have_an_optimum_with_a_finite_value(primal, name):
     """SQSSVM' always has an optimum. On awkward data, no step from the fit lowers its value."""
     (X, y), rng = AWKWARD[name], np.random.default_rng(0)
-    fit = fit_primal(X, y, 10)
+    fit = primal(X, y, 10)
     z, c, best = z_of(fit), fit.surface.c, fit.objective
     assert 0 <= best < np.inf
     assert_allclose(objective(X, y, 10, z, c), best, rtol=1e-8)
@@ -462,10 +468,10 @@ def test_theorem_3_z_is_unique_when_G_is_positive_definite(literal, seed):
             assert rise >= values[0] * dz @ dz - 1e-8 * fit.objective
 
 
-def test_theorem_3_fails_when_G_is_singular():
+def test_theorem_3_fails_when_G_is_singular(primal):
     """Another optimum: add the square of the equation of the data's plane to g, at no cost."""
     X, y = flat(0)
-    fit = fit_primal(X, y, 20)
+    fit = primal(X, y, 20)
     normal = np.array([-1, -1 / 2, 1]) / 2  # normal'x + 1 = 0 at every point
     z = z_of(fit) + np.append(vectorize(2 * np.outer(normal, normal)), 2 * normal)
     other = fit._replace(surface=QuadraticSurface.from_vector(z, fit.surface.c + 1))
