@@ -26,6 +26,7 @@ __all__: list[str] = []
 _Array = NDArray[Any]
 _Path = str | os.PathLike[str]
 _Names = Sequence[str | int]
+_GAPPED = "row(s) dropped for missing values"
 _TWO_WAYS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # a fraction, or thousands
 
 
@@ -177,7 +178,7 @@ def read_table(
         needed = [target] if fill_missing else [*sheet.features, target]
         if drop_missing:
             _refuse_empty_columns(sheet, needed)
-            sheet.set_aside(dict(sheet.gaps(needed)), "row(s) dropped for missing values")
+            sheet.set_aside(dict(sheet.gaps(needed)), _GAPPED)
         _refuse_empty_columns(sheet, [*needed, *sheet.numeric()])
         # Words come first, as the gaps may be in columns that their advice leaves out.
         values = _numbers(sheet, mark, bool(decimal))
@@ -250,7 +251,8 @@ def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
 
 def _refuse_empty_columns(sheet: Sheet, places: list[int]) -> None:
     if not sheet.rows:
-        raise ValueError("no row is whole; mend some, or try --fill-missing or --ignore for gaps")
+        advice = ", or try --fill-missing or --ignore" if _GAPPED in sheet.skipped.values() else ""
+        raise ValueError(f"no row is whole; mend some{advice}")
     if empty := sorted({j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])}):
         j, advice = empty[0], f"--ignore {sheet.arguments(*empty)}"
         if sheet.label in empty:

@@ -13,7 +13,7 @@ from known import LINE, ROOT, blobs, near
 
 from sqssvm import QSSVM, QSVM2, SQSSVM
 from svm_baselines import KernelSVM
-from svm_files import load_model, read_rows, read_table, save_model
+from svm_files import load_model, read_rows, read_table, replacing, save_model
 
 VERSION_1 = ROOT / "tests" / "version_1"  # users hold such files, so these are never rewritten
 SAVED = json.loads((VERSION_1 / "model.json").read_text(encoding="utf-8"))
@@ -179,3 +179,44 @@ def test_a_save_takes_less_memory_than_a_copy_of_w(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < model.W_.nbytes
+
+
+def test_a_draft_lies_beside_its_target_until_it_is_whole(tmp_path):
+    path = tmp_path / "plot.png"
+    path.write_text("old")
+    with replacing(path) as draft:
+        draft.write_text("new")
+        assert (draft.parent, draft.suffix) == (tmp_path.resolve(), ".png")
+        assert path.read_text() == "old"
+    assert path.read_text() == "new" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs Unix permissions")
+@pytest.mark.parametrize(
+    ("umask", "before", "after"),
+    [(0o022, None, 0o644), (0o007, None, 0o660), (0o022, 0o600, 0o600), (0o077, 0o664, 0o664)],
+)
+def test_a_new_file_follows_the_umask_and_an_old_one_keeps_its_mode(tmp_path, umask, before, after):
+    path = tmp_path / "model.json"
+    if before:
+        path.touch()
+        path.chmod(before)
+    usual = os.umask(umask)
+    try:
+        with replacing(path) as draft:
+            draft.write_text("new")
+            assert draft.stat().st_mode & 0o777 & ~after == 0  # never more open than the result
+    finally:
+        os.umask(usual)
+    assert path.stat().st_mode & 0o777 == after
+
+
+@pytest.mark.parametrize("failure", [OSError, ValueError, KeyboardInterrupt])
+@pytest.mark.parametrize("files", [{}, {"model.json": "old"}])
+def test_a_failed_draft_leaves_the_folder_as_it_was(tmp_path, failure, files):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(failure), replacing(tmp_path / "model.json") as draft:
+        draft.write_text("half")
+        raise failure
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
