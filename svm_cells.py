@@ -8,8 +8,6 @@ import math
 import re
 import unicodedata
 
-__all__: list[str] = []
-
 MARKS = {"point": ".", "comma": ","}
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?P<by>[.,' ])[0-9]{3}((?P=by)[0-9]{3})*")
 NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]+|\.)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")

@@ -1,24 +1,19 @@
 """The structure of separated text: its separator, comments, title and header.
 
-It is settled from the text alone, so no option that chooses rows or columns can change it.
-`model` is the layout of a fitted model, if the rows are to be classified. docs/command.md states
-each rule, and a rule that is unsure asks.
+docs/command.md states each rule. No option that chooses rows or columns can change the result, and
+a rule that is unsure asks. `model` is a fitted model's layout, if the rows are to be classified.
 """
 
 import contextlib
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice, pairwise
 from statistics import multimode
 
-from svm_cells import as_number, is_missing, is_numeric, is_word, shown
+from svm_cells import NUMBER, as_number, is_missing, is_numeric, is_word, shown
 from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, loose_name, names_columns
-
-__all__: list[str] = []
-
-# ---- 1. From lines to rows -----------------------------------------------------------------------
 
 _Rows = dict[int, list[str]]  # each row's cells, under the number of its line
 _Line = tuple[int, list[str]]
@@ -26,6 +21,8 @@ _SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ":
 _COMMENT = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
 _REMARK = re.compile("[#%][a-zA-Z](?!/)")  # a comment, unless as wide as the table: #ff0000,3,a
 _QUESTION = "may be a header; use --header or --no-header"
+# Blanks are no separator in "1, 2", nor in "1;2;type 3".
+_MERE_BLANKS = re.compile(r"^\s*\S*[,;]\s|[\t;,|][^\W\d]+ \d|^[^\W\d]+ \d+[\t;|]")
 _ONE_QUOTATION = re.compile('"([^"]|"")+"')
 
 
@@ -47,7 +44,7 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
         if len(cells) != width and (_REMARK.match(cells[0]) if cells else line > last):
             del rows[line]
     _set_title_aside(sheet, model)
-    if header is not False and width in map(len, _filled(sheet).values()):
+    if header is not False and width in map(len, sheet.filled().values()):
         _find_header(sheet, separator, bool(header), model)
 
 
@@ -67,10 +64,9 @@ def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
     """How many rows a separator splits alike, and what share of its cells are numbers."""
     rows: list[list[str]] = []
     with contextlib.suppress(ValueError):
-        split = (cells for _, cells in _split(lines, separator, {}) if cells)
-        rows.extend(row for row in islice(split, SAMPLE) if len(row) > 1)
-    if separator == " ":  # blanks that follow another separator are no evidence
-        rows = [row for row in rows if not row[0].endswith((",", ";"))]
+        for line, row in islice((item for item in _split(lines, separator, {}) if item[1]), SAMPLE):
+            if len(row) > 1 and not (separator == " " and _MERE_BLANKS.search(lines[line - 1])):
+                rows.append(row)
     cells = [cell for row in rows for cell in _non_empty(row[:SAMPLE])]
     alike = max(Counter(map(len, rows)).values(), default=0)
     return alike, sum(map(is_numeric, cells)) / max(len(cells), 1)
@@ -107,10 +103,9 @@ def _non_empty(cells: list[str]) -> list[str]:
 def _close_runs_of_tabs(rows: _Rows) -> None:
     """Where rows differ in length, as in UCI's Seeds, a run of tabs only lines up the columns."""
     if len({len(cells) for cells in rows.values() if len(cells) - cells.count("") > 1}) > 1:
-        width = max(len(_non_empty(cells)) for cells in islice(rows.values(), SAMPLE))
-        for line, cells in rows.items():
-            if len(_non_empty(cells)) == width:
-                rows[line] = _non_empty(cells)
+        closed = {line: _non_empty(cells) for line, cells in rows.items()}
+        width = max(map(len, islice(closed.values(), SAMPLE)))
+        rows.update((line, cells) for line, cells in closed.items() if len(cells) == width)
 
 
 def _trim_padding(rows: _Rows) -> tuple[int, int]:
@@ -125,12 +120,9 @@ def _trim_padding(rows: _Rows) -> tuple[int, int]:
     return width, written
 
 
-# ---- 2. Where the title and the header are -------------------------------------------------------
-
-
 def _set_title_aside(sheet: Sheet, model: Layout | None) -> None:
     """With no header to vouch for a title, what could be a row is a row."""
-    filled, width, end = _filled(sheet), len(sheet.given), 0
+    filled, width, end = sheet.filled(), len(sheet.given), 0
     begins_with_number = _are_numbers([cells[0] for cells in islice(filled.values(), 1, SAMPLE)])
     for line, cells in filled.items():
         could_be_row = len(cells) == width and not (cells[0] and begins_with_number)
@@ -142,29 +134,29 @@ def _set_title_aside(sheet: Sheet, model: Layout | None) -> None:
 
 def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | None) -> None:
     """The first of these that there is: the table's top line, R's short line, or a comment."""
-    rows, width = _filled(sheet), len(sheet.given)
+    rows, width = sheet.filled(), len(sheet.given)
     wide = {line: cells for line, cells in rows.items() if len(cells) == width}
     line = _top_line(wide, width, model)
-    first, *below = (cells for i, cells in wide.items() if i >= line)
-    top, short = _Top(first, below), ["", *rows.get(line - 1, [])]
+    top = _Top(*(cells for i, cells in wide.items() if i >= line))
     verdict = top.verdict_of(model) if model else top.verdict()
-    fits = len(short) == width and all(short[1:]) and (width > 2 or names_columns(short[1:], model))
-    if verdict != "header" and fits and are_row_names([first[0], *top.columns[0]]):
-        if not (promised or _are_names(short, model) or names_columns(short, model)):
-            raise ValueError(f"line {line - 1} ({shown(*short[1:], most=4)}) {_QUESTION}")
-        _set_header(sheet, line - 1, short)
+    above, first = rows.get(line - 1, []), min(rows)
+    if verdict != "header" and top.is_below_short_line(above, model):
+        if not (promised or _are_names(above, model) or names_columns(["", *above], model)):
+            raise ValueError(f"line {line - 1} ({shown(*above, most=4)}) {_QUESTION}")
+        _set_header(sheet, line - 1, ["", *above])
     elif verdict == "doubt" and not promised:
-        for j in top.words_above_numbers:
-            raise ValueError(f"{sheet.cell(line, j)} is not a number, so the line {_QUESTION}")
-        raise ValueError(f"line {line} ({shown(*_non_empty(first), most=4)}) {_QUESTION}")
+        what = f"line {line} ({shown(*_non_empty(top.cells), most=4)})"
+        if top.words_above_numbers:
+            what = f"{sheet.cell(line, top.words_above_numbers[0])} is not a number, so the line"
+        raise ValueError(f"{what} {_QUESTION}")
     elif verdict == "row" and (names := _commented_names(sheet, line, separator, model)):
         _set_header(sheet, line - 1, names)
-    elif verdict == "row" and (i := min(rows)) not in wide and _are_names(rows[i], model):
+    elif verdict == "row" and first not in wide and _are_names(rows[first], model):
         # Dropping it as a damaged row could leave the row names among the features.
-        fault = f"line {i} may be a header, but has {len(rows[i])} fields where the table has"
-        raise ValueError(f"{fault} {width}; give it one for each column, or else use --no-header")
+        fault = f"line {first} may be a header, but has {len(rows[first])} fields where the table"
+        raise ValueError(f"{fault} has {width}; give it one for each column, or use --no-header")
     elif verdict == "header" or promised:
-        _set_header(sheet, line, first)
+        _set_header(sheet, line, top.cells)
 
 
 def _top_line(wide: _Rows, width: int, model: Layout | None) -> int:
@@ -183,7 +175,8 @@ def _commented_names(sheet: Sheet, line: int, separator: str, model: Layout | No
     if not (text.startswith(("# ", "% ")) and _COMMENT.match(text)):
         return []
     parts = text.removeprefix("# ").split(None if separator == " " else separator)
-    cells = [part.strip(' "') for part in parts]
+    corner = [""] if sheet.lines[line - 2][0] == separator == "\t" else []  # above row names
+    cells = corner + [part.strip(' "') for part in parts]
     is_prose = separator == " " and (text[0] == "%" or any(map(is_word, sheet.rows[line])))
     if re.fullmatch(r"% [^%]*[,;] [^%]*", text):  # a sentence has blanks where these rows have none
         is_prose |= f"{separator} " not in sheet.lines[line - 1]
@@ -195,16 +188,11 @@ def _set_header(sheet: Sheet, line: int, names: list[str]) -> None:
     sheet.header, sheet.given = True, names
     sheet.set_aside((i for i in sheet.rows if i < line), TITLE)
     sheet.set_aside([line], HEADER)
-    forms = names, _non_empty(names)
-    copies = [i for i, cells in sheet.rows.items() if cells in forms]
+    copies = [i for i, cells in sheet.rows.items() if cells in (names, _non_empty(names))]
     # Among whole numbers, a copy of a header such as 0,1 is only another row.
     if copies and not all(map(str.isdigit, names + next(filter(any, sheet.rows.values()), []))):
         advice = "delete it, or use --no-header if both are rows"
         raise ValueError(f"line {copies[0]} repeats the header; {advice}")
-
-
-def _filled(sheet: Sheet) -> _Rows:
-    return {line: cells for line, cells in sheet.rows.items() if any(cells)}
 
 
 def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
@@ -217,6 +205,10 @@ def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
 def _are_numbers(column: list[str]) -> bool:
     values = [cell for cell in column[:SAMPLE] if not is_missing(cell)]
     return 2 * sum(map(is_numeric, values)) > len(values)
+
+
+def _values(cells: list[str]) -> list[float]:
+    return [as_number(c.replace(",", "."), "point", False) for c in cells if NUMBER.fullmatch(c)]
 
 
 def _are_names(cells: list[str], model: Layout | None) -> bool:
@@ -236,58 +228,38 @@ def are_row_names(column: list[str]) -> bool:
     return is_count and len(set(column)) > 2  # two values are a flag
 
 
-# ---- 3. Whether the top line is a "header", a "row" or in "doubt". The first rule decides --------
+def _without_copies(top: list[str], below: Sequence[list[str]]) -> Sequence[list[str]]:
+    """Copies of the top line show that it is a row, unless they are few or alone lack numbers."""
+    others = [row for row in below if row != top]
+    are_few = len(below) - len(others) <= len(below) / ENOUGH_ROWS
+    lack_numbers = others and any(map(is_numeric, others[0])) and not any(map(is_numeric, top))
+    return others if are_few or lack_numbers else below
 
 
 class _Top:
     """A table's top line, beside the rows below. A cell is new if its column never repeats it."""
 
-    def __init__(self, cells: list[str], below: list[list[str]]) -> None:
-        self.has_number = any(map(is_numeric, cells))
-        # Copies of the line show that it is a row, unless they are few or alone lack numbers.
-        others = [row for row in below if row != cells]
-        are_few = len(below) - len(others) <= len(below) / ENOUGH_ROWS
-        if are_few or (others and any(map(is_numeric, others[0])) and not self.has_number):
-            below = others
-        self.cells, self.height = cells, len(below)
-        self.columns = columns = [[row[j] for row in below] for j in range(len(cells))]
-        filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
-        self.new = [j for j in filled if cells[j] not in columns[j]]
+    def __init__(self, cells: list[str], *rows: list[str]) -> None:
+        below = _without_copies(cells, rows)
+        self.cells, self.height, self.is_long = cells, len(below), len(below) >= ENOUGH_ROWS
+        self.columns = [[row[j] for row in below] for j in range(len(cells))]
+        self.filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
+        self.new = [j for j in self.filled if cells[j] not in self.columns[j]]
         self.words = [j for j in self.new if is_word(cells[j])]
-        above_numbers = (j for j in self.words if _are_numbers(columns[j]))
-        self.words_above_numbers = list(islice(above_numbers, 2))  # which are enough
-        self.has_corner = not cells[0] and are_row_names(columns[0])
-        self.is_all_new = self.new == filled
-        self.is_all_new_words = len(self.words) == len(cells) - self.has_corner
-        repeats = (len(set(columns[j])) < len(below) for j in self.words)
-        self.names_categories = self.is_all_new_words and (any(repeats) or not below)
-        # pandas names an array's columns 0, 1, 2, ... The labels have a new word, or 0 again.
-        places = sorted(set(range(not cells[0], len(cells))).difference(self.words))
-        numbers, count = [cells[j] for j in places], list(map(str, range(len(places))))
-        is_numbered = below and numbers in (count, [*count[:-1], "0"], ["0", *count[:-1]])
-        self.numbered = numbers if is_numbered else []
-        # Many a row begins 0,1, but few go on to 2, or stand above no whole number.
-        wholes = (columns[j] for j in self.new if cells[j].isdigit())
-        self.is_above_fractions = any(not any(map(str.isdigit, column)) for column in wholes)
-        self.counts_up = ("1" if self.is_above_fractions else "2") in self.numbered
-        self.is_by_pandas = self.counts_up and bool(self.words_above_numbers)  # 0,1,2,target
-        if self.has_corner and len(cells) > 2 and self.numbered:  # ,0,1,target above an index
-            self.is_by_pandas = self.counts_up or len(below) >= ENOUGH_ROWS or columns[0][0] == "0"
+        above_numbers = (j for j in self.words if _are_numbers(self.columns[j]))
+        self.words_above_numbers = list(islice(above_numbers, 2))  # no rule needs more
+        self.has_corner = not cells[0] and are_row_names(self.columns[0])
+        self.is_only_new_words = len(self.words) == len(cells) - self.has_corner
 
     def verdict(self) -> str:
         """For training, where the rows below show what a row looks like."""
-        enough = 1 if self.is_all_new else 2
-        names_numbers = len(self.words_above_numbers) >= enough and not self.has_number
-        if names_numbers or self.names_categories or self.is_by_pandas:
+        if self._names_numbers() or self._names_categories() or self._is_by_pandas():
             return "header"
-        if self.words_above_numbers or (self.is_all_new_words and self.height > 1):
+        if self.words_above_numbers or (self.is_only_new_words and self.height > 1):
             return "doubt"  # names; or a slip in the first row, or a class for every row
-        is_long, is_unlike = self.height >= ENOUGH_ROWS, self.is_all_new or len(self.numbered) > 1
-        heads_names = (is_long or is_unlike) if self.has_corner else (is_long and is_unlike)
-        if self.counts_up or (heads_names and not self.cells[0]):
+        if self._counts_from_zero() or self._may_head_row_names():
             return "doubt"
-        labels = {*self.words, len(self.cells) - 1}.intersection(self.new)
-        return "doubt" if any(map(self._is_odd_label, labels)) else "row"
+        return "doubt" if self._has_lone_value() or self._has_extra_class() else "row"
 
     def verdict_of(self, model: Layout) -> str:
         """For new rows, of which there may be only one, so what the model knows comes first."""
@@ -297,24 +269,76 @@ class _Top:
         if words & known or known.issuperset(self.cells):
             return "row"
         names = {loose_name(column.name) for column in model.columns}
-        if names.intersection(map(loose_name, words)) or self.is_by_pandas:
+        if names.intersection(map(loose_name, words)) or self._is_by_pandas():
             return "header"
-        if not self.is_all_new_words:
-            return "doubt" if self.counts_up else "row"
+        if not self.is_only_new_words:
+            return "doubt" if self._counts_from_zero() else "row"
         needs_number = self.words_above_numbers or not all(c.categories for c in model.columns)
-        are_too_many_unseen = self.names_categories and len(model.columns) > 2
+        are_too_many_unseen = self._names_categories() and len(model.columns) > 2
         return "header" if needs_number or are_too_many_unseen else "doubt"
 
-    def _is_odd_label(self, j: int) -> bool:
-        """450,550,kind: new above classes that all repeat, or beside numbers unlike a row's."""
-        counts, is_last = Counter(self.columns[j]), j == len(self.cells) - 1
-        if self.height >= ENOUGH_ROWS and 1 not in counts.values():
-            return True
-        numbers = [as_number(cell, "point", False) for cell in self.cells if is_numeric(cell)]
-        rise = len(numbers) > 1 and all(a < b for a, b in pairwise(numbers))
-        is_odd = (rise and len(counts) < 0.9 * self.height) or (is_last and self.is_above_fractions)
-        are_words_new = j in self.words and len(self.words) + len(numbers) == len(self.cells)
-        return is_odd and are_words_new and len(counts) > 1
+    def is_below_short_line(self, above: list[str], model: Layout | None) -> bool:
+        """R names every column but that of the row names. A lone word may be a title."""
+        fits = len(above) == len(self.cells) - 1 and all(above)
+        is_title = len(above) < 2 and not names_columns(above, model)
+        return fits and not is_title and are_row_names([self.cells[0], *self.columns[0]])
+
+    def _names_numbers(self) -> bool:
+        """u,v,kind: no number, and two new words above numbers, or one if every cell is new."""
+        enough = 1 if self.new == self.filled else 2
+        return len(self.words_above_numbers) >= enough and not any(map(is_numeric, self.cells))
+
+    def _names_categories(self) -> bool:
+        """hue,kind: only new words, above a column whose values repeat, or above nothing."""
+        repeats = any(len(set(self.columns[j])) < self.height for j in self.words)
+        return self.is_only_new_words and (repeats or not self.height)
+
+    def _numbering(self) -> list[str]:
+        """pandas' names 0, 1, 2, ..., if the line is those. The labels have a word, or 0 again."""
+        others = set(range(0 if self.cells[0] else 1, len(self.cells))).difference(self.words)
+        names, count = [self.cells[j] for j in sorted(others)], list(map(str, range(len(others))))
+        is_numbered = names in (count, [*count[:-1], "0"], ["0", *count[:-1]])
+        return names if is_numbered and self.height else []
+
+    def _is_above_fractions(self) -> bool:
+        """A whole number stands above a column that has none."""
+        columns = (self.columns[j] for j in self.new if self.cells[j].isdigit())
+        return any(not any(map(str.isdigit, column)) for column in columns)
+
+    def _counts_from_zero(self) -> bool:
+        """0,1,2,0: many a row begins 0,1, but few go on to 2, or stand above fractions."""
+        return ("1" if self._is_above_fractions() else "2") in self._numbering()
+
+    def _is_by_pandas(self) -> bool:
+        """,0,1,target above an index, or 0,1,2,target above labels that are numbers."""
+        if self.has_corner and len(self.cells) > 2 and self._numbering():
+            return self.is_long or self.columns[0][0] == "0" or self._counts_from_zero()
+        return bool(self.words_above_numbers) and self._counts_from_zero()
+
+    def _may_head_row_names(self) -> bool:
+        """,1940,1950: the first cell is empty, and hardly by a gap in a row."""
+        if self.has_corner:
+            return self.is_long or self.new == self.filled or len(self._numbering()) > 1
+        return not self.cells[0] and self.is_long and self.new == self.filled
+
+    def _has_lone_value(self) -> bool:
+        """A new word or last cell, above many rows in which all the other values repeat."""
+        places = {*self.words, len(self.cells) - 1}.intersection(self.new)
+        return self.is_long and any(1 not in Counter(self.columns[j]).values() for j in places)
+
+    def _has_extra_class(self) -> bool:
+        """450,550,kind: one new word above other classes, beside numbers unlike a row's."""
+        is_one_word = len(self.words) == 1 and len(_values(self.cells)) == len(self.filled) - 1
+        classes = len(set(self.columns[self.words[0]])) if is_one_word else 0
+        do_repeat = classes < self.height
+        return classes > 1 and (self._is_above_fractions() or (do_repeat and self._stands_out()))
+
+    def _stands_out(self) -> bool:
+        """Two numbers or more, which count up by one, or all lie outside their columns' ranges."""
+        steps = {b - a for a, b in pairwise(_values(self.cells))}
+        pairs = zip(self.cells, map(_values, self.columns), strict=True)
+        inside = (min(c) <= x <= max(c) for cell, c in pairs if c for x in _values([cell]))
+        return steps == {1} or (bool(steps) and not any(inside))
 
     def _is_named_by_chance(self, model: Layout) -> bool:
         """Whether a line that holds the model's names, such as 0 and 1, could as well be a row."""
@@ -324,4 +348,4 @@ class _Top:
         if any(map(is_word, self.cells)):
             return model.label.name not in self.cells
         unlabelled = [name for name in _non_empty(self.cells) if name != model.label.name]
-        return not (self.new and (unlabelled == names or self.numbered))
+        return not (self.new and (unlabelled == names or self._numbering()))

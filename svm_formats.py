@@ -5,9 +5,7 @@ import re
 from sqssvm import check_size
 from svm_cells import as_category, is_missing, is_numeric, shown
 from svm_csv import read_csv
-from svm_sheet import HEADER, Layout, Sheet, counted, places_without_label
-
-__all__: list[str] = []
+from svm_sheet import HEADER, Layout, Sheet, counted
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -126,7 +124,7 @@ def _entry(line: int, words: list[str]) -> tuple[str, dict[int, str]]:
 
 def _indices_of(model: Layout, sheet: Sheet, indices: set[int]) -> list[int]:
     """The index of each feature. They count the training file's columns, apart from its label."""
-    places = places_without_label(model)
+    places = model.places_without_label()
     first = 0 if model.columns[0].name == f"x{places[0]}" else 1
     if min(indices) < first:
         raise ValueError("there is an index 0, but the model's features are counted from 1")

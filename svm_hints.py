@@ -1,14 +1,11 @@
 """Guesses at what a sheet's columns are for. They choose warnings and advice, never the data."""
 
 import re
-import unicodedata
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from svm_cells import as_category, is_missing, is_numeric, is_word
 from svm_csv import are_row_names
 from svm_sheet import ENOUGH_ROWS, SAMPLE, Layout, Sheet
-
-__all__: list[str] = []
 
 _FEW = 10  # a column with no more values could be categories or classes
 _NEARLY_ALL = 0.9  # of ids are distinct, as a few subjects are measured twice
@@ -45,20 +42,24 @@ def warn_of_positions(sheet: Sheet, model: Layout) -> None:
 
 
 def _is_id(sheet: Sheet, j: int) -> bool:
-    """Whether a column has distinct whole numbers, which rise or have the name of an id."""
+    """Whether a column has distinct whole numbers, which have the name of an id or count rows."""
     rows, distinct, words = len(sheet.rows), set(sheet.columns[j]), _words(sheet.names[j])
     are_whole = (re.fullmatch("[0-9]{1,30}", as_category(c)) or is_missing(c) for c in distinct)
     if rows < 4 or len(distinct) < _NEARLY_ALL * rows or not all(are_whole):
         return False
+    is_named = "id" in words or (bool(words) and words <= _ID_WORDS)
     is_first_of_many = sheet.names[j] == "x1" and rows >= 5 * _FEW  # as in files with no header
-    if "id" in words or (words and words <= _ID_WORDS) or is_first_of_many:
-        return True
+    return is_named or is_first_of_many or (rows >= ENOUGH_ROWS and _counts_rows(sheet, j))
+
+
+def _counts_rows(sheet: Sheet, j: int) -> bool:
+    """Numbers that rise on every row, and either skip few or go with rows sorted by class."""
     numbers = [int(value) for value in sheet.categories(j) if value.isdigit()]
-    is_count = max(numbers) - min(numbers) < 1.5 * rows  # which may skip a few
-    # A first column may have been shuffled with its rows. Elsewhere, such numbers are ranks.
-    rise = (is_count and j == 0 and len(distinct) == rows) or numbers == sorted(set(numbers))
-    runs = rows if sheet.label is None else len(list(groupby(sheet.columns[sheet.label])))
-    return rows >= ENOUGH_ROWS and rise and (is_count or 3 * runs < rows)
+    skip_few = max(numbers) - min(numbers) < 1.5 * len(numbers)
+    if numbers != sorted(set(numbers)):  # a first column may have been shuffled with its rows
+        return j == 0 and skip_few and len(set(numbers)) == len(numbers)
+    runs = len(numbers) if sheet.label is None else len(list(groupby(sheet.columns[sheet.label])))
+    return skip_few or 3 * runs < len(numbers)
 
 
 def _likelier_label(sheet: Sheet) -> int | None:
@@ -67,23 +68,28 @@ def _likelier_label(sheet: Sheet) -> int | None:
     if not sheet.is_label_assumed or _words(sheet.names[last]) & {*_LABEL_WORDS, "y"}:
         return None
     counts = sheet.counts(last)
-    is_number = all(map(is_numeric, counts))
-    telling = _LABEL_WORDS if {"x", "X"} & set(sheet.names) else {*_LABEL_WORDS, "y"}
-    named = {j: words for j in sheet.features if (words := _words(sheet.names[j]))}
-    # Beside a last column of words, a name such as travel_class is too little to go on.
-    rivals = [j for j in named if named[j] <= telling or (is_number and named[j] & _LABEL_WORDS)]
+    has_numbers = all(map(is_numeric, counts))
+    rivals = [j for j in sheet.features if _is_named_as_label(sheet, j, has_numbers)]
     are_many = len(counts) > _FEW and min(counts.values()) == 1
-    if is_number and (are_many or re.search("[.,]", "".join(counts))):  # measurements
+    if has_numbers and (are_many or re.search("[.,]", "".join(counts))):  # measurements
         rivals += sheet.features
-    elif not (sheet.header or first in sheet.one_hot) and _stands_apart(sheet, last):
+    elif not sheet.header and first not in sheet.one_hot and _stands_apart(sheet, last):
         rivals.append(first)
     return next((j for j in rivals if _could_be_labels(sheet, j)), None)
+
+
+def _is_named_as_label(sheet: Sheet, j: int, may_be_part: bool) -> bool:
+    """Class, or y where there is no x; or FINAL_DIAGNOSIS, in one of the first two columns."""
+    words = _words(sheet.names[j])
+    is_y = words == {"y"} and not {"x", "X"} & set(sheet.names)
+    return is_y or bool(words & _LABEL_WORDS and (words <= _LABEL_WORDS or (may_be_part and j < 2)))
 
 
 def _stands_apart(sheet: Sheet, last: int) -> bool:
     """Whether the first column has words of its own, and the others none, or all the same ones."""
     own, *rest = (set(filter(is_word, sheet.columns[j][:SAMPLE])) for j in (*sheet.features, last))
-    return bool(own) and all(w == rest[0] != own for w in rest) and (len(rest) > 1 or not rest[0])
+    are_alike = len(rest) > 1 and all(words == rest[0] != own for words in rest)
+    return bool(own) and (are_alike or not any(rest))
 
 
 def _could_be_labels(sheet: Sheet, j: int) -> bool:
@@ -127,12 +133,10 @@ def note_typos(sheet: Sheet, target: int) -> None:
     """Warn of a class of one row. Note categories that differ only as typing makes them differ."""
     counts, labels = sheet.counts(target), sheet.categories(target)
     lone = [line for line, label in zip(sheet.rows, labels, strict=True) if counts[label] == 1]
+    tell = sheet.warn if len(labels) >= 3 * len(counts) else sheet.notes.append  # or no surprise
     for line in lone[:3] if 2 * len(lone) < len(labels) else ():
-        sheet.warn(f"{sheet.cell(line, target)} is a class of one row; is it a typo, or a header?")
+        tell(f"{sheet.cell(line, target)} is a class of one row; is it a typo, or a header?")
     for j in (target, *sorted(sheet.one_hot.intersection(sheet.features))):
-        seen: dict[str, str] = {}
-        for value in sorted(sheet.counts(j)):
-            plain = unicodedata.normalize("NFKC", value).casefold().removesuffix(".")
-            if (twin := seen.setdefault(plain, value)) != value:
-                sheet.notes.append(f"{twin!r} and {value!r} count as different in column {j + 1}")
-                break
+        plain = sorted((value.casefold().removesuffix("."), value) for value in sheet.counts(j))
+        twins = [f"{a!r} and {b!r}" for (key, a), (other, b) in pairwise(plain) if key == other]
+        sheet.notes += [f"{pair} count as different in column {j + 1}" for pair in twins[:1]]

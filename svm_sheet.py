@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from svm_cells import as_category, is_missing, shown, tidy
 
-__all__: list[str] = []
-
 WARNING = "warning: "  # begins a note on a likely mistake
 HEADER, TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"
 SAMPLE = 200  # lines or cells: enough to show how a file is written
@@ -46,10 +44,9 @@ class Layout(_LayoutFields):
             for category in categories or [""]
         ]
 
-
-def places_without_label(model: Layout) -> list[int]:
-    """The features' places in the training file, from 0, once its label's column is deleted."""
-    return [n - 1 if n < model.label.number else n - 2 for _, n, _ in model.columns]
+    def places_without_label(self) -> list[int]:
+        """The features' places in the training file, from 0, once its label's column is deleted."""
+        return [n - 1 if n < self.label.number else n - 2 for _, n, _ in self.columns]
 
 
 def names_columns(cells: list[str], model: Layout | None) -> bool:
@@ -129,6 +126,9 @@ class Sheet:
     @cached_property
     def columns(self) -> list[list[str]]:
         return [[row[j] for row in self.rows.values()] for j in range(len(self.names))]
+
+    def filled(self) -> dict[int, list[str]]:
+        return {line: cells for line, cells in self.rows.items() if any(cells)}
 
     def numeric(self) -> list[int]:
         return [j for j in self.features if j not in self.one_hot]

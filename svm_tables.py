@@ -1,7 +1,4 @@
-"""From a sheet of text cells to numbers: `read_table` for training, and `read_rows` for new rows.
-
-Messages name the command's options, which are also the functions' keywords.
-"""
+"""From text cells to numbers: `read_table` for training, and `read_rows` for new rows."""
 
 import contextlib
 import os
@@ -12,7 +9,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import svm_formats
 import svm_hints
@@ -21,23 +17,16 @@ from sqssvm import check_size
 from svm_cells import MARKS, NUMBER, as_category, as_number, shown, tidy
 from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, loose_name
 
-__all__: list[str] = []
-
-_Array = NDArray[Any]
 _Path = str | os.PathLike[str]
 _Names = Sequence[str | int]
-_GAPPED = "row(s) dropped for missing values"
 _TWO_WAYS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # a fraction, or thousands
 
 
 class Table(NamedTuple):
-    X: _Array
-    y: _Array
+    X: np.ndarray
+    y: np.ndarray
     layout: Layout
     notes: list[str]  # how the file was read, and all that was left out
-
-
-# ---- 1. What training and prediction share -------------------------------------------------------
 
 
 @contextlib.contextmanager
@@ -102,16 +91,15 @@ def _decimal_mark(sheet: Sheet, saved: str | None) -> str:
     raise ValueError(f"{fault}; name the decimal mark with --decimal point or --decimal comma")
 
 
-def _as_numbers(cells: list[str], mark: str, grouped: bool) -> _Array:
+def _as_numbers(cells: list[str], mark: str, grouped: bool) -> np.ndarray:
     """A column's values, with NaN for each cell that is not a number."""
     if mark == "point" and re.fullmatch(r"[-+.0-9eE]*", "".join(cells)):  # usual, and quick
         with contextlib.suppress(ValueError):
             return np.array(list(map(float, cells)))
-    meaning = {cell: as_number(cell, mark, grouped) for cell in set(cells)}
-    return np.array([meaning[cell] for cell in cells])
+    return np.array([as_number(cell, mark, grouped) for cell in cells])
 
 
-def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, _Array]:
+def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, np.ndarray]:
     """The numeric columns, with NaN for a gap. Only a named mark allows grouped thousands."""
     values, words = {}, {}
     for j in sheet.numeric():
@@ -129,7 +117,7 @@ def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, _Array]:
     return values
 
 
-def _features(sheet: Sheet, layout: Layout, values: dict[int, _Array]) -> _Array:
+def _features(sheet: Sheet, layout: Layout, values: dict[int, np.ndarray]) -> np.ndarray:
     """Fill the gaps, and give each category a 0/1 column."""
     width = len(layout.feature_names())
     check_size("the table", len(sheet.rows), width, "Use --one-hot on fewer columns.")
@@ -149,9 +137,6 @@ def _no_value(sheet: Sheet, line: int, j: int) -> str:
     cell = sheet.rows[line][j]
     cause = f", as {shown(cell)} marks a gap (rename it if it is a class or a category)"
     return f"line {line}, {sheet.column(j)} has no value{cause if cell.strip('?') else ''}"
-
-
-# ---- 2. Training rows ----------------------------------------------------------------------------
 
 
 def read_table(
@@ -178,7 +163,7 @@ def read_table(
         needed = [target] if fill_missing else [*sheet.features, target]
         if drop_missing:
             _refuse_empty_columns(sheet, needed)
-            sheet.set_aside(dict(sheet.gaps(needed)), _GAPPED)
+            sheet.set_aside(dict(sheet.gaps(needed)), "row(s) dropped for missing values")
         _refuse_empty_columns(sheet, [*needed, *sheet.numeric()])
         # Words come first, as the gaps may be in columns that their advice leaves out.
         values = _numbers(sheet, mark, bool(decimal))
@@ -251,16 +236,13 @@ def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
 
 def _refuse_empty_columns(sheet: Sheet, places: list[int]) -> None:
     if not sheet.rows:
-        advice = ", or try --fill-missing or --ignore" if _GAPPED in sheet.skipped.values() else ""
+        advice = ", or try --fill-missing or --ignore" if "missing" in sheet.account() else ""
         raise ValueError(f"no row is whole; mend some{advice}")
     if empty := sorted({j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])}):
         j, advice = empty[0], f"--ignore {sheet.arguments(*empty)}"
         if sheet.label in empty:
             j, advice = sheet.label, "--label to name the classes"
         raise ValueError(f"{sheet.column(j)} has no value in any row; use {advice}")
-
-
-# ---- 3. Rows to classify -------------------------------------------------------------------------
 
 
 def read_rows(
@@ -271,12 +253,8 @@ def read_rows(
     encoding: str = "utf-8",
     header: bool | None = None,
     decimal: str | None = None,
-) -> tuple[_Array, list[str]]:
-    """Read rows to classify, in order, and notes.
-
-    With `drop_missing` a row is all NaN if it is empty, has the wrong number of fields, has a gap
-    that the layout cannot fill, or has a category that the layout does not know.
-    """
+) -> tuple[np.ndarray, list[str]]:
+    """Read rows to classify, in order, and notes. With `drop_missing` an unusable row is NaN."""
     with naming(path), _reading(path, encoding, header, decimal, layout) as sheet:
         lines, advice = list(sheet.rows), "--drop-missing leaves such rows blank"
         if drop_missing and lines and not any(map(any, sheet.rows.values())):
@@ -319,7 +297,7 @@ def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
     """The width shows whether there are only features, all but the label, or all the columns."""
     by_width = {
         len(layout.columns): list(range(len(layout.columns))),
-        layout.width - 1: svm_sheet.places_without_label(layout),
+        layout.width - 1: layout.places_without_label(),
         layout.width: [column.number - 1 for column in layout.columns],
     }
     start = 1 if sheet.header and not sheet.given[0] else 0  # past the row names

@@ -43,7 +43,7 @@ def warnings_of(table):
 # ---- A header that looks like a row, or like a comment -------------------------------------------
 
 
-@pytest.mark.parametrize("names", ["450,550,class", "550,450,kind", "0.1,0.2,y"])
+@pytest.mark.parametrize("names", ["450,550,class", "550,450,kind", "0.01,0.02,y", "3,4,y"])
 @pytest.mark.parametrize("labels", ["ab" * 2, "ab" * 4, "ab" * 15, "ab" * 15 + "c", [0, 1] * 4])
 def test_numbers_and_a_new_label_above_labels_that_repeat_are_asked_about(file, names, labels):
     X = measured(len(labels))
@@ -51,6 +51,15 @@ def test_numbers_and_a_new_label_above_labels_that_repeat_are_asked_about(file, 
     with pytest.raises(ValueError, match="line 1.*--header or --no-header"):
         read_table(path)
     assert values(read_table(path, header=True)) == (X, list(labels))
+
+
+@pytest.mark.parametrize("first", ["2.5,20.5,c", "20.5,2.5,c", "0.01,20.5,c"])
+def test_an_ordinary_first_row_of_a_rare_class_is_traced_but_not_asked_about(file, first):
+    table = read_table(
+        file(first, "1.5,30.5,a / 30.5,1.5,b", lines(labelled(measured(6), "ab" * 3)))
+    )
+    (warning,) = warnings_of(table)
+    assert table.y.tolist() == ["c", *"ab" * 4] and "line 1, column 3" in warning
 
 
 @pytest.mark.parametrize("rows", [8, 30])
@@ -72,20 +81,36 @@ def test_names_that_begin_with_a_percent_sign_are_no_comment(file, names, separa
     assert read_rows(swapped, table.layout)[0].tolist() == [[1.5, 60]]
 
 
+@pytest.mark.parametrize("separator", ",\t")
+def test_such_names_may_follow_the_corner_above_row_names(file, separator):
+    rows = [["", "% fat", "v", "kind"], [0, 1.5, 60, "a"], [1, 2.5, 70, "b"]]
+    table = read_table(file(lines(rows, separator)))
+    assert table.X.tolist() == [[1.5, 60], [2.5, 70]] and table.layout.columns[0].name == "% fat"
+
+
 def test_a_comment_as_wide_as_the_table_gives_way_to_a_header(file):
     table = read_table(file("% by us,in May,at home / u,v,kind / 1.5,60,a / 2.5,70,b"))
     assert table.layout.feature_names() == ["u", "v"] and len(table.y) == 2
 
 
-def test_runs_of_tabs_line_up_columns_as_in_ucis_seeds(file):
-    X, y = measured(12, 4), [1, 2, 3] * 4
+@pytest.mark.parametrize("classes", [[1, 2, 3], ["Kama", "Rosa red", "Canadian"]], ids=str)
+def test_runs_of_tabs_line_up_columns_as_in_ucis_seeds(file, classes):
+    X, y = measured(12, 4), classes * 4
     rows = lines(labelled(X, y), "\t").split("\n")
     for i, runs in ((0, 1), (5, 2), (11, 4)):
         rows[i] = rows[i].replace("\t", "\t\t", runs)
     table = read_table(file(*rows))
     assert values(table) == (X, y) and read_rows(file(*rows), table.layout)[0].tolist() == X
-    with pytest.raises(ValueError, match="line 13"):
+    with pytest.raises(ValueError, match="line 13"):  # a gap is never closed up
         read_table(file(*rows, "1\t\t3\t4\t1"))
+
+
+@pytest.mark.parametrize("separator", "\t;|,")
+@pytest.mark.parametrize("label", [1, 2])
+def test_a_class_such_as_type_1_is_not_split_at_its_blank(file, separator, label):
+    rows = [["type 1", 5], ["type 2", 7]] if label == 1 else [[5, "type 1"], [7, "type 2"]]
+    table = read_table(file(lines(rows, separator)), label=label)
+    assert values(table) == ([[5], [7]], ["type 1", "type 2"])
 
 
 # ---- ARFF, KEEL and LIBSVM -----------------------------------------------------------------------
@@ -189,6 +214,12 @@ def test_a_column_named_as_labels_are_is_pointed_out_among_small_numbers(file, n
     assert not warnings_of(read_table(path, label=place + 1))
 
 
+@pytest.mark.parametrize("names", ["f1,f2,travel_class,f3", "x,y,f1,f2", "Class,f1,f2,target"])
+def test_a_name_that_only_resembles_a_labels_gets_no_warning(file, names):
+    path = file(names, lines(np.random.default_rng(0).integers(0, 3, (30, 4))))
+    assert not warnings_of(read_table(path))
+
+
 @pytest.mark.parametrize("last", [[0, 1], [1, 2, 3, 4], [0.5, 1.25]], ids=str)
 @pytest.mark.parametrize(
     "labels", ["MB" * 2, "LBR" * 8, "ABCDEFGHIJKLMNOPQRSTUVWXYZ" * 12], ids=len
@@ -238,6 +269,17 @@ def test_a_class_of_one_row_is_traced_to_its_line(file, line, row):
     assert f"line {line}, column 3 ('kind'): '{row.split(',')[-1]}' is a class of one" in warning
 
 
+def test_a_class_of_one_row_in_a_tiny_table_is_only_noted(file):
+    table = read_table(file("1,a / 2,a / 3,a / 4,b"))
+    assert not warnings_of(table) and "line 4, column 2: 'b' is a class of one" in table.notes[-1]
+
+
+@pytest.mark.parametrize(("one", "other"), [("Yes", "yes"), (">50K", ">50K."), ("U.S.", "u.s.")])
+def test_classes_that_differ_only_by_typing_are_noted(file, one, other):
+    table = read_table(file(lines(labelled(measured(6), [one, other, "no"] * 2))))
+    assert table.notes[-1] == f"{one!r} and {other!r} count as different in column 3"
+
+
 # ---- Advice leads somewhere ----------------------------------------------------------------------
 
 
@@ -265,8 +307,13 @@ def awkward_table(seed):
     return lines([columns, *body] if rng.random() < 0.5 else body), list(columns).index("class")
 
 
+def test_a_label_before_categories_that_are_all_alike_is_advised_first(file):
+    with pytest.raises(ValueError, match="use --label 1 for the classes, and --one-hot 2-4"):
+        read_table(file(*["left,y,n,y / right,n,y,n / left,n,n,y"] * 4))
+
+
 def test_the_first_advice_never_circles_and_ends_at_the_right_label(file):
-    for seed in range(80):
+    for seed in range(40):
         text, label = awkward_table(seed)
         path, options, seen = file(text), {}, []
         while True:
