@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby, pairwise
+from unicodedata import normalize
 
 from svm_cells import as_category, is_missing, is_numeric, is_word
 from svm_csv import are_row_names
@@ -137,6 +138,6 @@ def note_typos(sheet: Sheet, target: int) -> None:
     for line in lone[:3] if 2 * len(lone) < len(labels) else ():
         tell(f"{sheet.cell(line, target)} is a class of one row; is it a typo, or a header?")
     for j in (target, *sorted(sheet.one_hot.intersection(sheet.features))):
-        plain = sorted((value.casefold().removesuffix("."), value) for value in sheet.counts(j))
+        plain = sorted((normalize("NFKC", v).casefold().rstrip("."), v) for v in sheet.counts(j))
         twins = [f"{a!r} and {b!r}" for (key, a), (other, b) in pairwise(plain) if key == other]
         sheet.notes += [f"{pair} count as different in column {j + 1}" for pair in twins[:1]]

@@ -274,7 +274,9 @@ def test_a_class_of_one_row_in_a_tiny_table_is_only_noted(file):
     assert not warnings_of(table) and "line 4, column 2: 'b' is a class of one" in table.notes[-1]
 
 
-@pytest.mark.parametrize(("one", "other"), [("Yes", "yes"), (">50K", ">50K."), ("U.S.", "u.s.")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("Yes", "yes"), (">50K", ">50K."), ("U.S.", "u.s."), ("a", "ａ")]
+)
 def test_classes_that_differ_only_by_typing_are_noted(file, one, other):
     table = read_table(file(lines(labelled(measured(6), [one, other, "no"] * 2))))
     assert table.notes[-1] == f"{one!r} and {other!r} count as different in column 3"
