@@ -8,7 +8,7 @@ import contextlib
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
 from statistics import multimode
 
@@ -40,8 +40,8 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
     sheet.form = "one column" if written == 1 else f"separated by {_SEPARATORS[separator]}"
     # Within a single column a blank line is a gap, as a spreadsheet writes it.
     last = max(line for line in rows if rows[line]) if written == 1 else 0
-    for line, cells in list(rows.items()):
-        if len(cells) != width and (_REMARK.match(cells[0]) if cells else line > last):
+    for line in [line for line, cells in rows.items() if len(cells) != width]:
+        if _REMARK.match(rows[line][0]) if rows[line] else line > last:
             del rows[line]
     _set_title_aside(sheet, model)
     if header is not False and width in map(len, sheet.filled().values()):
@@ -137,7 +137,7 @@ def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | N
     rows, width = sheet.filled(), len(sheet.given)
     wide = {line: cells for line, cells in rows.items() if len(cells) == width}
     line = _top_line(wide, width, model)
-    top = _Top(*(cells for i, cells in wide.items() if i >= line))
+    top = _Top([cells for i, cells in wide.items() if i >= line])
     verdict = top.verdict_of(model) if model else top.verdict()
     above, first = rows.get(line - 1, []), min(rows)
     if verdict != "header" and top.is_below_short_line(above, model):
@@ -171,12 +171,11 @@ def _top_line(wide: _Rows, width: int, model: Layout | None) -> int:
 
 def _commented_names(sheet: Sheet, line: int, separator: str, model: Layout | None) -> list[str]:
     """A name for each column, just above this line: NumPy's `# u,v`, or `% fat,% water`."""
-    text = sheet.lines[line - 2].strip().rstrip(separator) if line > 1 else ""
-    if not (text.startswith(("# ", "% ")) and _COMMENT.match(text)):
+    text = sheet.lines[line - 2].lstrip(" ").rstrip().rstrip(separator) if line > 1 else ""
+    if not (text.lstrip().startswith(("# ", "% ")) and _COMMENT.match(text)):
         return []
     parts = text.removeprefix("# ").split(None if separator == " " else separator)
-    corner = [""] if sheet.lines[line - 2][0] == separator == "\t" else []  # above row names
-    cells = corner + [part.strip(' "') for part in parts]
+    cells = [part.strip(' "') for part in parts]
     is_prose = separator == " " and (text[0] == "%" or any(map(is_word, sheet.rows[line])))
     if re.fullmatch(r"% [^%]*[,;] [^%]*", text):  # a sentence has blanks where these rows have none
         is_prose |= f"{separator} " not in sheet.lines[line - 1]
@@ -228,7 +227,7 @@ def are_row_names(column: list[str]) -> bool:
     return is_count and len(set(column)) > 2  # two values are a flag
 
 
-def _without_copies(top: list[str], below: Sequence[list[str]]) -> Sequence[list[str]]:
+def _without_copies(top: list[str], below: list[list[str]]) -> list[list[str]]:
     """Copies of the top line show that it is a row, unless they are few or alone lack numbers."""
     others = [row for row in below if row != top]
     are_few = len(below) - len(others) <= len(below) / ENOUGH_ROWS
@@ -239,9 +238,10 @@ def _without_copies(top: list[str], below: Sequence[list[str]]) -> Sequence[list
 class _Top:
     """A table's top line, beside the rows below. A cell is new if its column never repeats it."""
 
-    def __init__(self, cells: list[str], *rows: list[str]) -> None:
-        below = _without_copies(cells, rows)
-        self.cells, self.height, self.is_long = cells, len(below), len(below) >= ENOUGH_ROWS
+    def __init__(self, table: list[list[str]]) -> None:
+        cells, below = table[0], _without_copies(table[0], table[1:])
+        self.table, self.cells, self.height = table, cells, len(below)
+        self.is_long = self.height >= ENOUGH_ROWS
         self.columns = [[row[j] for row in below] for j in range(len(cells))]
         self.filled = [j for j, cell in enumerate(cells) if not is_missing(cell)]
         self.new = [j for j in self.filled if cells[j] not in self.columns[j]]
@@ -281,7 +281,7 @@ class _Top:
         """R names every column but that of the row names. A lone word may be a title."""
         fits = len(above) == len(self.cells) - 1 and all(above)
         is_title = len(above) < 2 and not names_columns(above, model)
-        return fits and not is_title and are_row_names([self.cells[0], *self.columns[0]])
+        return fits and not is_title and are_row_names([row[0] for row in self.table])
 
     def _names_numbers(self) -> bool:
         """u,v,kind: no number, and two new words above numbers, or one if every cell is new."""

@@ -129,7 +129,7 @@ def load_model(path: _Path) -> Any:
                 f"{_NEWEST_VERSION}; upgrade sqssvm"
             )
         try:
-            entries = [
+            entries: list[dict[str, Any]] = [
                 {name: np.array(entry.pop(name), dtype=float) for name in _SURFACE}
                 for entry in content["surfaces"]
             ]

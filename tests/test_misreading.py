@@ -88,6 +88,12 @@ def test_such_names_may_follow_the_corner_above_row_names(file, separator):
     assert table.X.tolist() == [[1.5, 60], [2.5, 70]] and table.layout.columns[0].name == "% fat"
 
 
+def test_rs_short_header_is_found_when_a_joined_table_repeats_its_first_row(file):
+    rows = [[i % 10 + 1, i % 2, i % 5, "ab"[i % 2]] for i in range(12)]
+    table = read_table(file("u v kind", lines(rows, " ")))
+    assert table.X.tolist() == [row[1:3] for row in rows] and table.layout.header
+
+
 def test_a_comment_as_wide_as_the_table_gives_way_to_a_header(file):
     table = read_table(file("% by us,in May,at home / u,v,kind / 1.5,60,a / 2.5,70,b"))
     assert table.layout.feature_names() == ["u", "v"] and len(table.y) == 2
