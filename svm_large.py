@@ -253,7 +253,9 @@ def _solve_reduced(
 ) -> Any:
     """Solve on the kept rows and a few mean rows. The result has an alpha for every row."""
     rows = np.flatnonzero(kept)
-    features, y, penalty = problem.take(rows)
+    firsts, copy_of = _distinct(problem.take(rows))
+    features, y, _ = problem.take(rows[firsts])
+    penalty = np.bincount(copy_of, problem.penalty[rows])  # equal rows pool theirs in one unknown
     means = _mean_rows(problem, np.where(kept, 0, guess))
     phi = np.vstack([features.build(), *(mean.phi for mean in means)])
     centre = phi.mean(axis=0)
@@ -265,11 +267,21 @@ def _solve_reduced(
     )
     result = _solve_built(solve, reduced, tol, _sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
-    alpha[rows] = result.alpha[: len(y)]
+    claims = np.nan_to_num(problem.penalty[rows], posinf=1)  # on their pool's alpha
+    alpha[rows] = result.alpha[copy_of] / np.bincount(copy_of, claims)[copy_of] * claims
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
     intercept = float(result.intercept - result.weights @ centre)
     return result._replace(alpha=np.minimum(alpha, problem.penalty), intercept=intercept)
+
+
+def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
+    """The first of each set of equal rows, and each row's set."""
+    features, y, penalty = problem
+    points = features.x.T if isinstance(features, QuadraticFeatures) else features.phi
+    table = np.ascontiguousarray(np.column_stack([points, y, np.isinf(penalty)]))
+    rows_as_bytes = table.view(f"V{table[0].nbytes}").ravel()
+    return np.unique(rows_as_bytes, return_index=True, return_inverse=True)[1:]
 
 
 _FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish

@@ -287,3 +287,20 @@ def test_what_is_too_large_is_refused_before_it_is_allocated(model, shape, messa
             model.fit(X, y)
 
     assert peak_megabytes(refused) < 40
+
+
+@pytest.mark.parametrize("penalty", [0.1, np.inf])
+def test_equal_rows_share_one_unknown(penalty):
+    rng, sizes = np.random.default_rng(0), []
+    points = rng.normal(size=(40, 3))
+    phi, y = np.tile(points, (300, 1)), np.tile(np.sign(points[:, 0]), 300)
+
+    def solve(y, *arguments, **options):
+        sizes.append(len(y))
+        return svm_interior.solve_svm(y, *arguments, **options)
+
+    result = svm_large.solve_screened(solve, y, np.full(len(y), penalty), phi, 1e-8)
+    pooled = svm_interior.solve_svm(y[:40], 300 * penalty, features=points)
+    assert result.status == "optimal" and sizes[-1] <= 44
+    near(result.weights, pooled.weights, 1e-6)
+    near(result.alpha.reshape(300, 40).sum(axis=0), pooled.alpha, 1e-5)
