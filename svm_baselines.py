@@ -29,7 +29,7 @@ import sqssvm
 import svm_fast
 from sqssvm import KKT, check_number, check_size
 from svm_classifiers import Classifier, Training, by_class, slacks, warn_caller, warn_if_short
-from svm_fast import Solver
+from svm_fast import Solver, route_of
 
 __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_kernel"]
 
@@ -118,7 +118,7 @@ class _Space:
     def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any) -> Any:
         """The SVMResult. With a kernel matrix, its `weights` are alpha_i y_i."""
         if self.explicit:
-            return _solve_features(solver, y, penalty, self.matrix, start)
+            return solver.solve(route_of(*self.matrix.shape), y, penalty, self.matrix, start)
         result = solver.solve("kernel", y, penalty, self.matrix, start)
         return result._replace(weights=result.alpha * y)
 
@@ -250,13 +250,6 @@ class KernelSVM(_KernelModel):
         data.warn_if_one_class(all_scores, self.eta)
 
 
-def _solve_features(
-    solver: Solver, y: _Array, penalty: _Array, features: _Array, start: Any = None
-) -> Any:
-    route = "screened" if svm_fast.screens(*features.shape) else "direct"
-    return solver.solve(route, y, penalty, features, start)
-
-
 def _warm_start(alpha: _Array, penalty: _Array, new_penalty: _Array) -> _Array:
     """A guess at the next alpha along a path. Rows at their bound tend to stay there."""
     if (alpha == penalty).any() and np.isfinite(new_penalty).all():
@@ -289,7 +282,7 @@ def _separable(space: _Space, y: _Array) -> bool:
     if not space.explicit:
         return bool(rough.solve("kernel", y, hard, space.matrix).status != "infeasible")
     whitened = svm_fast.whitened_axes(space.matrix, np.ones(len(y))).u
-    return bool(_solve_features(rough, y, hard, whitened).status != "infeasible")
+    return bool(rough.solve(route_of(*whitened.shape), y, hard, whitened).status != "infeasible")
 
 
 class ProximalSVM(_KernelModel):

@@ -231,7 +231,7 @@ def _choose_route(n: int, m: int, solver: str, perturbed: bool) -> _Route:
         return _Route("direct", "quadprog's matrix", 2 * n + d, 2 * n + d, advice)
     if needs_kernel(n, m) and not perturbed:
         return _Route("kernel", "the kernel matrix", n, n, "Use fewer rows.")
-    name = "screened" if screens(n, d) else "direct"
+    name = route_of(n, d)
     if name == "screened" and not perturbed:
         return _kept_rows(min(n, d), d)  # as many rows as there are features can lie on the margin
     return _Route(name, "the features", n, d, "Use fewer rows or fewer columns.")
@@ -248,13 +248,13 @@ def needs_kernel(n: int, m: int) -> bool:
     return d > n and 8 * n * d > _MANY_FEATURES
 
 
-def screens(n: int, d: int) -> bool:
-    """Whether n rows of d features are worth screening."""
+def route_of(n: int, d: int) -> str:
+    """The route for n rows of d features, if they are not to become a kernel."""
     if n < _MANY_ROWS and not importlib.util.find_spec("svm_large"):
-        return False
+        return "direct"
     with _naming_the_file():
         import svm_large
-    return svm_large.screening_pays(n, d)
+    return "screened" if svm_large.screening_pays(n, d) else "direct"
 
 
 def refuse_early(X: _Array, solver: str, epsilon: float) -> None:

@@ -88,7 +88,8 @@ def _is_named_as_label(sheet: Sheet, j: int, may_be_part: bool) -> bool:
 
 def _stands_apart(sheet: Sheet, last: int) -> bool:
     """Whether the first column has words of its own, and the others none, or all the same ones."""
-    own, *rest = (set(filter(is_word, sheet.columns[j][:SAMPLE])) for j in (*sheet.features, last))
+    samples = (set(sheet.columns[j][:SAMPLE]) for j in (*sheet.features, last))
+    own, *rest = (set(filter(is_word, sample)) for sample in samples)
     are_alike = len(rest) > 1 and all(words == rest[0] != own for words in rest)
     return bool(own) and (are_alike or not any(rest))
 
