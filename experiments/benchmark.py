@@ -356,7 +356,7 @@ def main() -> None:
     if args.maros_meszaros:
         general_qps(args.maros_meszaros)
     if beside_releases:
-        header = ["Problem", "Ours", "Release", "Its time", "Speed-up"]
+        header = ["Problem", "Ours", "Release", "Theirs", "Speed-up"]
         print_table("Beside other releases", header, beside_releases)
     if failures:
         sys.exit(f"Failed: {'; '.join(failures)}")
