@@ -427,7 +427,7 @@ def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
     return estimate, doubts
 
 
-_FIRST_SIGMA = 16  # times 1 / |phi|^2; this much hardly slows conjugate gradients
+_FIRST_SIGMA = 64  # times 1 / |phi|^2; a softer start only adds stages
 _FIRST_STIFFNESS = 2  # at most, or the first stage's corner is too sharp for a start so far away
 
 
