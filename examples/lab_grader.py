@@ -303,8 +303,9 @@ def stopped_by(error: BaseException) -> str:
     """An error, with the last of the student's lines that ran."""
     if isinstance(error, SyntaxError) and error.filename in (PRIMAL, DUAL):
         return f"{type(error).__name__} at {error.filename} line {error.lineno}: {error.msg}"
-    frames = traceback.extract_tb(error.__traceback__)
-    places = [f" at {f.filename} line {f.lineno}" for f in frames if f.filename in (PRIMAL, DUAL)]
+    frames = traceback.walk_tb(error.__traceback__)
+    ran = [(frame.f_code.co_filename, line) for frame, line in frames]
+    places = [f" at {file} line {line}" for file, line in ran if file in (PRIMAL, DUAL)]
     return f"{type(error).__name__}{''.join(places[-1:])}: {shortened(str(error))}"
 
 
