@@ -162,9 +162,9 @@ def read_table(
             _keep_classes(sheet, target, classes)
         needed = [target] if fill_missing else [*sheet.features, target]
         if drop_missing:
-            _refuse_empty_columns(sheet, needed)
+            _refuse_empty_columns(sheet, set(needed))
             sheet.set_aside(dict(sheet.gaps(needed)), "row(s) dropped for missing values")
-        _refuse_empty_columns(sheet, [*needed, *sheet.numeric()])
+        _refuse_empty_columns(sheet, {*needed, *sheet.numeric()})
         # Words come first, as the gaps may be in columns that their advice leaves out.
         values = _numbers(sheet, mark, bool(decimal))
         if gaps := sheet.gaps(needed):
@@ -234,11 +234,11 @@ def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
     sheet.set_aside(others, "row(s) of other classes left out")
 
 
-def _refuse_empty_columns(sheet: Sheet, places: list[int]) -> None:
+def _refuse_empty_columns(sheet: Sheet, places: set[int]) -> None:
     if not sheet.rows:
         advice = ", or try --fill-missing or --ignore" if "missing" in sheet.account() else ""
         raise ValueError(f"no row is whole; mend some{advice}")
-    if empty := sorted({j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])}):
+    if empty := sorted(j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])):
         j, advice = empty[0], f"--ignore {sheet.arguments(*empty)}"
         if sheet.label in empty:
             j, advice = sheet.label, "--label to name the classes"
