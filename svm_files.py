@@ -129,7 +129,7 @@ def load_model(path: _Path) -> Any:
                 f"{_NEWEST_VERSION}; upgrade sqssvm"
             )
         try:
-            entries: list[dict[str, Any]] = [
+            entries = [
                 {name: np.array(entry.pop(name), dtype=float) for name in _SURFACE}
                 for entry in content["surfaces"]
             ]
@@ -138,9 +138,12 @@ def load_model(path: _Path) -> Any:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ValueError(f"the model is damaged: {cause}") from None
     # Each entry is let go in turn, as a surface makes its own copy of W.
-    parts = (entries.pop(0).values() for _ in range(len(entries)))
-    model.set_surfaces([QuadraticSurface(W, b, c, centre=x, spread=s) for W, b, c, x, s in parts])
+    model.set_surfaces([_surface(**entries.pop(0)) for _ in range(len(entries))])
     return model
+
+
+def _surface(W: Any, centred_b: Any, centred_c: Any, **frame: Any) -> QuadraticSurface:
+    return QuadraticSurface(W, centred_b, centred_c, **frame)
 
 
 def _require(condition: Any, part: str) -> None:
