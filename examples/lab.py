@@ -10,7 +10,7 @@ import ast
 import re
 from pathlib import Path
 
-from examples.lab_grader import TASKS
+from examples.lab_grader import DUAL, PRIMAL, TASKS
 
 EXAMPLES = Path(__file__).resolve().parent
 DOCS = EXAMPLES.parent / "docs"
@@ -49,7 +49,7 @@ def blanked(file: str) -> str:
         if task.file == file:
             blank = f'    raise NotImplementedError("task {number} is still blank")\n'
             source = with_body(source, name, blank)
-    if file == "one_page_smo.py":  # some of its other functions would give tasks away
+    if file == DUAL:  # some of its other functions would give tasks away
         source = with_body(source, "choose_by_gain", UNGRADED)
         for name in BORROWED:
             source = without(source, name)
@@ -73,8 +73,8 @@ def contents() -> dict[str, bytes]:
     """Each file of the lab, by its path in the folder."""
     texts = {
         "README.md": (EXAMPLES / "lab_handout.md").read_text(encoding="utf-8"),
-        "one_page.py": blanked("one_page.py"),
-        "one_page_smo.py": blanked("one_page_smo.py"),
+        PRIMAL: blanked(PRIMAL),
+        DUAL: blanked(DUAL),
         "test_lab.py": (EXAMPLES / "lab_grader.py").read_text(encoding="utf-8"),
         "pytest.ini": SETTINGS,
     }
