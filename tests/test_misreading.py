@@ -11,9 +11,9 @@ from svm_files import read_rows, read_table
 
 @pytest.fixture
 def file(tmp_path):
-    def write(*parts, name="table.txt"):
+    def write(*parts):
         """A slash between blanks ends a line, and so does the end of each part."""
-        path = tmp_path / name
+        path = tmp_path / "table.txt"
         path.write_text("\n".join(parts).replace(" / ", "\n") + "\n", encoding="utf-8")
         return path
 
