@@ -1,7 +1,7 @@
 """What each release pickled still loads, predicts and refits.
 
 Users hold such files, so these are never rewritten. NumPy 1.24 wrote them, as every later NumPy can
-read what that one writes. version_1 is release e5fa1f5, and version_2 is e280a3f.
+read what that one writes. version_1 is release e5fa1f5, version_2 e280a3f and version_3 06e2f05.
 """
 
 import pickle
@@ -19,8 +19,10 @@ def unpickled(path):
 
 
 # Each entry is a model, some rows and its scores for them. The last model came from load_model.
-ENTRIES = unpickled("version_1/models.pickle") + unpickled("version_2/models.pickle")
-RESULTS = unpickled("version_2/results.pickle")
+ENTRIES = [entry for k in (1, 2, 3) for entry in unpickled(f"version_{k}/models.pickle")]
+every_release = pytest.mark.parametrize(
+    "results", [unpickled(f"version_{k}/results.pickle") for k in (2, 3)]
+)
 every_entry = pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: repr(entry[0]))
 
 
@@ -42,15 +44,25 @@ def test_a_model_from_a_file_was_pickled_with_its_columns():
     assert ENTRIES[-1][0].layout_.feature_names()[0] == "größe"
 
 
+def test_a_released_table_keeps_its_layout():
+    table = unpickled("version_3/results.pickle")["table"]
+    for layout in (table.layout, ENTRIES[-1][0].layout_):
+        assert layout.feature_names() == ["größe", "[farbe=blau]", "[farbe=rot]"]
+        assert (layout.decimal, layout.fills) == ("comma", [7.5, None])
+    assert table.X[:3, 0].tolist() == [1.5, 2.5, 7.5]
+
+
+@every_release
 @pytest.mark.parametrize("name", ["fit_primal", "fit_dual"])
-def test_a_released_fit_is_whole(name):
-    fit = RESULTS[name]
+def test_a_released_fit_is_whole(results, name):
+    fit = results[name]
     near(fit.surface.value(THREE[0]), THREE[1])
     assert max(kkt_residuals(*THREE, 100, fit)) < 1e-6
 
 
-def test_the_other_released_results_are_whole():
-    near(RESULTS["quadprog"].x, [0.25, 0.75])
-    near([RESULTS[name].alpha for name in ("interior point", "smo")], [[0, 0.5, 0.5, 0]] * 2)
-    assert RESULTS["search"].model.predict(THREE[0]).tolist() == THREE[1].tolist()
-    assert isinstance(RESULTS["error"], NotSeparableError)
+@every_release
+def test_the_other_released_results_are_whole(results):
+    near(results["quadprog"].x, [0.25, 0.75])
+    near([results[name].alpha for name in ("interior point", "smo")], [[0, 0.5, 0.5, 0]] * 2)
+    assert results["search"].model.predict(THREE[0]).tolist() == THREE[1].tolist()
+    assert isinstance(results["error"], NotSeparableError)
