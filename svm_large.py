@@ -181,14 +181,13 @@ def _w(result: Any) -> _Array:
 
 # ---- 2. Screening: guess, solve and check --------------------------------------------------------
 
-_FEW_ROWS = 1000  # up to here, or up to d / 2, most of the rows would be kept anyway
-_ROW_COST = 3000  # a solver's step costs each row d^2 multiplications, and this many besides
+_ROW_COST = 3000  # a solver's step costs each row min(n, d)^2 multiplications, and this many more
 _WORTH = 30_000_000  # if a step costs less than this, the whole solve is quicker than a guess
 
 
 def screening_pays(n: int, d: int) -> bool:
     """The one rule for when n rows of d features are screened."""
-    return n > max(_FEW_ROWS, d / 2) and n * (d**2 + _ROW_COST) >= _WORTH
+    return n * (min(n, d) ** 2 + _ROW_COST) >= _WORTH
 
 
 _ROUGH = 0.1  # a tolerance that is enough to tell whether rows can be separated
