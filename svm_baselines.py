@@ -28,7 +28,15 @@ import gepsvm
 import sqssvm
 import svm_fast
 from sqssvm import KKT, check_number, check_size
-from svm_classifiers import Classifier, Training, by_class, slacks, warn_caller, warn_if_short
+from svm_classifiers import (
+    Classifier,
+    Solved,
+    Training,
+    by_class,
+    slacks,
+    warn_caller,
+    warn_if_short,
+)
 from svm_fast import Solver, route_of
 
 __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_kernel"]
@@ -216,16 +224,21 @@ class KernelSVM(_KernelModel):
         solver = svm_fast.choose_solver(self, ("smo", "interior-point"))
         few_features = self.kernel == "quadratic" and not svm_fast.needs_kernel(*data.X.shape)
         space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
-        last: dict[int, tuple[_Array, _Array]] = {}  # each class's last alpha, and its penalties
+        last: dict[int, Solved] = {}
         for model in models:
             penalty, results = model.eta * data.costs, []
             for k in data.surface_classes():
                 y = data.signs(k)
                 if model.eta == math.inf and not _separable(space, y):
                     raise data.not_separable(k, f"surface of the {self.kernel} kernel")
-                start = _warm_start(*last[k], penalty) if k in last else None
-                results.append(space.solve(solver, y, penalty, start))
-                last[k] = results[-1].alpha, penalty
+                if k in last and last[k].is_optimal_for(penalty):
+                    result = copy.deepcopy(last[k].result)
+                else:
+                    start = _warm_start(last[k], penalty) if k in last else None
+                    result = space.solve(solver, y, penalty, start)
+                results.append(result)
+                margins = y * (space.matrix @ result.weights + result.intercept)
+                last[k] = Solved(result, penalty, has_slack=bool(slacks(margins, penalty).any()))
             model._publish(data, space, solver, results)
             yield model
 
@@ -250,8 +263,9 @@ class KernelSVM(_KernelModel):
         data.warn_if_one_class(all_scores, self.eta)
 
 
-def _warm_start(alpha: _Array, penalty: _Array, new_penalty: _Array) -> _Array:
+def _warm_start(last: Solved, new_penalty: _Array) -> _Array:
     """A guess at the next alpha along a path. Rows at their bound tend to stay there."""
+    alpha, penalty = last.result.alpha, last.penalty
     if (alpha == penalty).any() and np.isfinite(new_penalty).all():
         return alpha * (new_penalty[0] / penalty[0])
     return alpha

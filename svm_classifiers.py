@@ -41,6 +41,23 @@ class NotSeparableError(ValueError):
     """A hard margin was asked for, and it is proved that none exists."""
 
 
+class OneClassWarning(UserWarning):
+    """A fit predicts the same class for every one of its rows."""
+
+
+class Solved(NamedTuple):
+    """One class's last solve, along a path of etas."""
+
+    result: Any
+    penalty: _Array
+    has_slack: bool
+
+    def is_optimal_for(self, penalty: _Array) -> bool:
+        """Where every xi is zero, the KKT conditions ask of a penalty only that alpha is within."""
+        within = (self.result.alpha <= penalty).all()
+        return self.result.status == "optimal" and not self.has_slack and within
+
+
 class Cases(NamedTuple):
     """The paper's three cases, for each of the caller's rows."""
 
@@ -103,11 +120,13 @@ class Training(NamedTuple):
 
     def warn_if_one_class(self, scores: list[_Array], eta: float) -> None:
         chosen = winners(scores[0] if len(scores) == 1 else np.column_stack(scores))
-        if chosen.min() == chosen.max():
-            warn_caller(
-                f"the fit predicts one class, {self.label(chosen[0])!r}, for every row; "
-                f"try an eta above {eta:g}"
-            )
+        if chosen.min() < chosen.max():
+            return
+        totals, advice = np.bincount(self.codes, self.costs), f"an eta above {eta:g}"
+        if not np.allclose(totals / totals.max(), 1):
+            advice += ', or class_weight="balanced", as the classes differ in total weight'
+        fault = f"the fit predicts one class, {self.label(chosen[0])!r}, for every row"
+        warn_caller(f"{fault}; try {advice}", OneClassWarning)
 
 
 def slacks(margins: _Array, penalty: _Array) -> _Array:
@@ -125,6 +144,7 @@ class Classifier:
     """
 
     path_option = "eta"
+    one_class_warning = OneClassWarning  # for a search to ignore, without importing this file
     _estimator_type = "classifier"  # how scikit-learn knew one before its version 1.6
     classes_: _Array
     n_features_in_: int
@@ -347,16 +367,20 @@ class _SurfaceModel(Classifier):
         """The whole fit: axes, features, solve, intercept, check."""
         solver, axes = svm_fast.choose_solver(self), self._find_axes(data)
         features = svm_fast.build_features(axes, solver)
-        starts: dict[int, _Array] = {}  # each class's alpha at the last eta
+        last: dict[int, Solved] = {}
         for model in models:
             model.eta_ = _eta_for(model, axes.frame)
             if model.eta_ == math.inf:
                 _require_separable(data, solver)
             penalty, answers = model.eta_ * data.costs, []
             for k in data.surface_classes():
-                result = features.solve(solver, data.signs(k), penalty, starts.get(k))
-                starts[k] = result.alpha
+                if k in last and last[k].is_optimal_for(penalty):
+                    result = copy.deepcopy(last[k].result)
+                else:
+                    start = last[k].result.alpha if k in last else None
+                    result = features.solve(solver, data.signs(k), penalty, start)
                 answers.append(_answer(axes, data, k, penalty, solver, result))
+                last[k] = Solved(result, penalty, has_slack=answers[-1].cases.xi.any())
             model._publish(data, solver, answers)
             yield model
 
@@ -468,7 +492,10 @@ def _answer(
     axes: Axes, data: Training, k: int, penalty: _Array, solver: Solver, result: Any
 ) -> _Answer:
     """Turn a solver's w into a surface. Check that surface itself, and not the solver's word."""
-    y, alpha, surface = data.signs(k), result.alpha, axes.surface(result.weights)
+    y, alpha = data.signs(k), result.alpha
+    w_dual = axes.expansion(alpha * y)
+    w = w_dual if result.weights is None else result.weights  # a kernel gives only alpha
+    surface = axes.surface(w)
 
     # Given W and b, the optimal c fill an interval (Theorem 4). Take its midpoint.
     scores = surface.value(data.X)
@@ -478,12 +505,12 @@ def _answer(
     scores += surface.centred_c
 
     cases = data.cases(k, alpha, penalty, scores, surface.value(data.unused_X))
-    xi, w_dual = cases.xi[data.used], axes.expansion(alpha * y)
+    xi = cases.xi[data.used]
     primal = axes.energy(surface) + (float(penalty @ xi) if xi.any() else 0)
     dual = alpha.sum() - w_dual @ w_dual / 2
-    distance = float(np.linalg.norm(result.weights - w_dual)) / math.sqrt(2)
+    distance = float(np.linalg.norm(w - w_dual)) / math.sqrt(2)
     kkt = measure_kkt(y, penalty, xi, alpha, y * scores, primal, dual, distance)
-    return _Answer(surface, c_interval, scores, cases, primal, kkt, result._replace(weights=None))
+    return _Answer(surface, c_interval, scores, cases, primal, kkt, result)
 
 
 def _shared_stack(surfaces: list[QuadraticSurface]) -> _Array:

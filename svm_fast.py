@@ -338,16 +338,11 @@ def choose_solver(model: Any, names: Iterable[str] = _TOLERANCES) -> Solver:
 class _Features(NamedTuple):
     """The training points, as their route needs them. They serve every class and every eta."""
 
-    axes: Axes
     route: str
     matrix: Any  # phi, or the kernel, or svm_large's QuadraticFeatures
 
     def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any = None) -> Any:
-        """The SVMResult, whose `weights` are w."""
-        result = solver.solve(self.route, y, penalty, self.matrix, start)
-        if self.route == "kernel":
-            return result._replace(weights=self.axes.expansion(result.alpha * y))
-        return result
+        return solver.solve(self.route, y, penalty, self.matrix, start)
 
 
 def build_features(axes: Axes, solver: Solver) -> _Features:
@@ -355,11 +350,11 @@ def build_features(axes: Axes, solver: Solver) -> _Features:
     route = _choose_route(n, m, solver.name, perturbed)
     route.check()
     if route.name == "direct" or perturbed:
-        return _Features(axes, route.name, axes.phi(s_vector(axes.u)))
+        return _Features(route.name, axes.phi(s_vector(axes.u)))
     with _naming_the_file():
         import svm_large
     if route.name == "kernel":
         kernel = svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
-        return _Features(axes, route.name, kernel)
+        return _Features(route.name, kernel)
     unbuilt = svm_large.quadratic_features(axes.u, axes.root, lambda n, d: _kept_rows(n, d).check())
-    return _Features(axes, route.name, unbuilt)
+    return _Features(route.name, unbuilt)
