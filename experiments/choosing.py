@@ -1,6 +1,6 @@
 """When to choose SQSSVM: its error, time and size beside three SVMs', on the real data sets.
 
-The last table shows what tuning and standardising are worth. docs/choosing.md gives the protocol.
+The last table shows what standardising is worth. docs/choosing.md gives the protocol.
 """
 
 from __future__ import annotations
@@ -17,46 +17,40 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import datasets
+from experiments import choosing_report as report
+from experiments.choosing_report import FOLDS, MODELS, REPEATS, TIMED_ROWS, Outcome, Results
+from experiments.codings import codings
 from experiments.common import (
-    RisingSVM,
     available,
+    best_options,
     majority_rate,
-    print_table,
     run_all,
     short_solves,
-    tuned,
+    with_middle,
 )
-from experiments.luo_claims import LEVEL, MARKS, NAMES, Difference, compare_means
-from svm_classifiers import SQSSVM
+from svm_baselines import KernelSVM
+from svm_classifiers import SQSSVM, OneClassWarning
 from svm_tuning import cross_validate, stratified_folds, stratified_split
 
-FOLDS = 5
-MODELS = ("SQSSVM", "linear", "quadratic", "gaussian")
-RIVALS, HEADINGS = MODELS[1:], [NAMES[name] for name in MODELS]
-UNTUNED = ("SQSSVM()", "SQSSVM(standardize=True)", "Majority class")
 WIDTHS = (2, 1, 1 / 2, 1 / 4, 1 / 8)  # sigma, as multiples of the typical distance between rows
-TIMED_ROWS = 10_000  # a fold's own test rows are predicted too quickly to time
-T_QUANTILE = 2.776  # Student's, for a 95% interval from 5 folds
+SYMBOLS = {"eta": "η", "sigma": "σ"}  # the options whose grids have an inside; a has two values
 
 
 class Job(NamedTuple):
     data: str
     rows: int
     seed: int
+    repeat: int
     fold: int
 
 
-class Outcome(NamedTuple):
-    """One model's figures on one fold; or, as arrays, on every fold."""
+class Choice(NamedTuple):
+    """The best that a model can do with one coding, judged by the training rows alone."""
 
-    error: Any  # percent
-    fit: Any  # CPU seconds, with the chosen options
-    predict: Any  # CPU seconds for TIMED_ROWS rows
-    size: Any
-    short: Any  # solves that stopped short of their tolerance, tuning included
-
-
-Results = dict[str, dict[str, Outcome]]  # for each data set and model
+    coding: str
+    accuracy: float
+    model: Any  # unfitted
+    ends: tuple[str, ...]
 
 
 @functools.cache
@@ -75,7 +69,7 @@ def plan(name: str, columns: int) -> tuple[Any, dict[str, Any]]:
     def etas(least: int, most: int) -> dict[str, Any]:
         return {"eta": [4.0**power for power in range(least, most + 1)]}
 
-    svm = functools.partial(RisingSVM, standardize=True, solver="interior-point", tol=1e-6)
+    svm = functools.partial(KernelSVM, standardize=True, solver="interior-point", tol=1e-6)
     distance = np.sqrt(2 * columns)  # the root mean square, between two standardised rows
     sigmas = {"sigma": [distance * width for width in WIDTHS]}
     plans: dict[str, tuple[Any, dict[str, Any]]] = {
@@ -85,6 +79,29 @@ def plan(name: str, columns: int) -> tuple[Any, dict[str, Any]]:
         "gaussian": (svm(solver="smo", tol=1e-3), etas(-1, 5) | sigmas),
     }
     return plans[name]
+
+
+def winning_ends(grid: dict[str, Any], tied: list[dict[str, Any]]) -> tuple[str, ...]:
+    """The ends of the grid that beat every other value, so that a wider grid might do better."""
+    ends = []
+    for option, symbol in SYMBOLS.items():
+        if option in grid:
+            winners = {params[option] for params in tied}
+            if winners == {min(grid[option])}:
+                ends.append(f"least {symbol}")
+            elif winners == {max(grid[option])}:
+                ends.append(f"largest {symbol}")
+    return tuple(ends)
+
+
+def choose(name: str, tables: dict[str, Any], y: Any, seed: Any) -> Choice:
+    """Tune the named model on each coding of the training rows. A tie goes to the first coding."""
+    choices = []
+    for coding, X in tables.items():
+        model, grid = plan(name, X.shape[1])
+        accuracy, tied = best_options(model, grid, X, y, seed)
+        choices.append(Choice(coding, accuracy, with_middle(model, tied), winning_ends(grid, tied)))
+    return max(choices, key=lambda choice: choice.accuracy)
 
 
 def size(name: str, model: Any) -> int:
@@ -101,108 +118,56 @@ def cpu_seconds(work: Callable[..., Any], *arguments: Any) -> float:
     return time.process_time() - began
 
 
-def run(job: Job) -> list[Outcome]:
+def run(job: Job) -> dict[str, Outcome]:
     """Tune, fit and test each of MODELS on one fold."""
-    X, y = sample(job.data, job.rows, job.seed)
-    train, test = stratified_folds(y, FOLDS, seed=job.seed)[job.fold]
-    many, outcomes = np.resize(X[test], (TIMED_ROWS, X.shape[1])), []
+    numbered, y = sample(job.data, job.rows, job.seed)
+    tables, seed = codings(job.data, numbered), [job.seed, job.repeat]
+    train, test = stratified_folds(y, FOLDS, seed=seed)[job.fold]
+    training = {coding: X[train] for coding, X in tables.items()}
+    outcomes = {}
     for name in MODELS:
         with short_solves() as short:
-            model = tuned(*plan(name, X.shape[1]), X[train], y[train], seed=job.seed)
+            choice = choose(name, training, y[train], seed)
+            model, X = choice.model, tables[choice.coding]
             fit = cpu_seconds(model.fit, X[train], y[train])
-        error, predict = 100 - 100 * model.score(X[test], y[test]), cpu_seconds(model.predict, many)
-        outcomes.append(Outcome(error, fit, predict, size(name, model), len(short)))
+        outcomes[name] = Outcome(
+            error=100 - 100 * model.score(X[test], y[test]),
+            fit=fit,
+            predict=cpu_seconds(model.predict, np.resize(X[test], (TIMED_ROWS, X.shape[1]))),
+            size=size(name, model),
+            short=len(short),
+            coding=choice.coding,
+            ends=choice.ends,
+        )
     return outcomes
 
 
 def run_sets(names: list[str], rows: int, seed: int, workers: int) -> Results:
-    jobs = [Job(name, rows, seed, fold) for name in names for fold in range(FOLDS)]
-    figures = np.reshape(run_all(run, jobs, workers), (len(names), FOLDS, len(MODELS), -1))
-    return {
-        data: {name: Outcome(*folds[:, k].T) for k, name in enumerate(MODELS)}
-        for data, folds in zip(names, figures, strict=True)
-    }
+    jobs = [
+        Job(name, rows, seed, repeat, fold)
+        for name in names
+        for repeat in range(REPEATS)
+        for fold in range(FOLDS)
+    ]
+    results: Results = {name: [] for name in names}
+    for job, outcomes in zip(jobs, run_all(run, jobs, workers), strict=True):
+        results[job.data].append(outcomes)
+    return results
 
 
 def untuned(name: str, rows: int | None = None, seed: int = 0) -> list[float]:
-    """The accuracies of UNTUNED, in %. Both models see the same folds."""
+    """The accuracies of report.UNTUNED, in %, on the numbered columns and the folds of `run`."""
     X, y = sample(name, rows, seed)
+    accuracies = []
     with warnings.catch_warnings():
         # These two give advice on the very failure that is measured here.
-        warnings.filterwarnings("ignore", "no eta suits columns|the fit predicts one class")
-        models = SQSSVM(), SQSSVM(standardize=True)
-        scores = [cross_validate(model, X, y, folds=FOLDS, seed=seed) for model in models]
-    return [*100 * np.mean(scores, axis=1), majority_rate(y)]
-
-
-# ---- The report ----------------------------------------------------------------------------------
-
-
-def excess(models: dict[str, Outcome], rival: str) -> Difference:
-    """The rival's error less SQSSVM's, by the corrected test."""
-    return compare_means(models[rival].error, models["SQSSVM"].error, test_share=1 / FOLDS)
-
-
-def print_errors(results: Results, shapes: dict[str, tuple[int, int]]) -> None:
-    rows = []
-    for data, models in results.items():
-        row = [data, "{} × {}".format(*shapes[data]), f"{models['SQSSVM'].error.mean():.1f}"]
-        for name in RIVALS:
-            difference = excess(models, name)
-            mark = MARKS.get(difference.verdict, "")
-            row.append(f"{models[name].error.mean():.1f} ({difference.p_value:.2g}){mark}")
-        rows.append(row)
-    means = [np.mean([models[name].error for models in results.values()]) for name in MODELS]
-    rows.append([f"mean of {len(results)}", "", *(f"{mean:.1f}" for mean in means)])
-    print(f"▼ is below SQSSVM's error and ▲ above, by the corrected paired t-test at {LEVEL}.\n")
-    print_table("Test error in %, and p", ["Data", "Size", *HEADINGS], rows)
-
-
-def print_costs(results: Results) -> None:
-    """SQSSVM's median over the folds, and each rival's as a multiple of that."""
-    for field, title, unit, digits in (
-        ("fit", "CPU ms for one fit", 1000, 1),
-        ("predict", f"CPU ms to predict {TIMED_ROWS:,} rows", 1000, 1),
-        ("size", "Numbers in the model", 1, 0),
-    ):
-        table = np.median([[getattr(r[n], field) for n in MODELS] for r in results.values()], 2)
-        with np.errstate(divide="ignore", invalid="ignore"):  # Windows' CPU clock is coarse
-            table[:, 1:] /= table[:, :1]
-        medians = {"median": np.median(table, axis=0)}
-        rows = [
-            [data, f"{unit * ours:.{digits}f}", *(f"× {ratio:.2f}" for ratio in ratios)]
-            for data, (ours, *ratios) in (dict(zip(results, table, strict=True)) | medians).items()
-        ]
-        print_table(title, ["Data", *HEADINGS], rows)
-
-
-def print_untuned(names: list[str], accuracies: list[list[float]]) -> None:
-    table = dict(zip(names, accuracies, strict=True))
-    table[f"mean of {len(names)}"] = np.mean(accuracies, axis=0)
-    rows = [[name, *(f"{value:.1f}" for value in values)] for name, values in table.items()]
-    print_table(f"{FOLDS}-fold accuracy in %, with the default η", ["Data", *UNTUNED], rows)
-
-
-def draw(results: Results, path: Path) -> None:
-    """Each rival's error less SQSSVM's, with the interval that the corrected test implies."""
-    import matplotlib.pyplot as plt
-
-    colours = {"higher": "#0072B2", "level": "grey", "lower": "#D55E00"}
-    order = sorted(results, key=lambda data: excess(results[data], "linear").mean)
-    figure, axes = plt.subplots(1, 3, figsize=(10, 4.6), sharex=True, sharey=True, layout="tight")
-    for name, ax in zip(RIVALS, axes, strict=True):
-        ax.axvline(0, color="black", linewidth=0.8)
-        for place, data in enumerate(order):
-            gaps = results[data][name].error - results[data]["SQSSVM"].error
-            reach = T_QUANTILE * gaps.std(ddof=1) * np.sqrt(1 / FOLDS + 1 / (FOLDS - 1))
-            colour = colours[excess(results[data], name).verdict]
-            ax.errorbar(gaps.mean(), place, xerr=reach, marker="o", color=colour)
-        ax.set(title=NAMES[name], yticks=range(len(order)), yticklabels=order)
-        ax.grid(axis="y", color="0.92")
-    figure.supxlabel("that SVM's error less SQSSVM's, in points: right of 0, SQSSVM is better")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=100)
-    plt.close(figure)
+        warnings.simplefilter("ignore", OneClassWarning)
+        warnings.filterwarnings("ignore", "no eta suits columns")
+        for model in SQSSVM(), SQSSVM(standardize=True):
+            seeds = ([seed, repeat] for repeat in range(REPEATS))
+            scores = [cross_validate(model, X, y, folds=FOLDS, seed=each) for each in seeds]
+            accuracies.append(100 * float(np.mean(scores)))
+    return [*accuracies, majority_rate(y)]
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -219,13 +184,16 @@ def main(arguments: list[str] | None = None) -> None:
     if not names:
         return
     results = run_sets(names, args.rows, args.seed, args.workers)
-    print_errors(results, {name: sample(name, args.rows, args.seed)[0].shape for name in names})
-    print_costs(results)
-    print_untuned(names, [untuned(name, args.rows, args.seed) for name in names])
-    short = sum(outcome.short.sum() for models in results.values() for outcome in models.values())
-    print(f"Seed {args.seed}. Solves that stopped short of tolerance: {short:.0f}.")
+    shapes = {name: sample(name, args.rows, args.seed)[0].shape for name in names}
+    report.print_errors(results, shapes)
+    report.print_pairs(results)
+    report.print_codings(results)
+    report.print_ends(results)
+    report.print_costs(results)
+    report.print_untuned(names, [untuned(name, args.rows, args.seed) for name in names])
+    report.print_short_solves(results, args.seed)
     if args.figure:
-        draw(results, args.figure)
+        report.draw(results, args.figure)
 
 
 if __name__ == "__main__":

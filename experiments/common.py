@@ -16,8 +16,6 @@ from typing import Any
 import numpy as np
 
 import datasets
-from svm_baselines import KernelSVM
-from svm_classifiers import Training
 from svm_tuning import grid_search
 
 # The tables and help texts have Greek letters, which Windows' cp1252 lacks. Every command imports
@@ -59,25 +57,27 @@ def majority_rate(y: Any) -> float:
     return float(100 * np.unique(y, return_counts=True)[1].max() / len(y))
 
 
-class RisingSVM(KernelSVM):
-    """For two classes and etas that rise. A fit with no slack is reused, as it stays optimal."""
-
-    def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
-        waiting = iter(models)
-        for fit in super().fit_each(data, waiting):
-            yield fit
-            if not len(fit.outliers_):
-                yield from (fit for _ in waiting)
+def best_options(
+    model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0
+) -> tuple[float, list[dict[str, Any]]]:
+    """The grid's best accuracy in 3 folds, and every candidate that reaches it."""
+    search = grid_search(model, X, y, grid, folds=3, seed=seed)
+    tied = [params for params, accuracy in search.table if accuracy == search.accuracy]
+    return search.accuracy, tied
 
 
-def tuned(model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0) -> Any:
-    """An unfitted copy with the best options in 3 folds, or the middle of those that tie.
+def with_middle(model: Any, tied: list[dict[str, Any]]) -> Any:
+    """An unfitted copy with the middle of the candidates that tie.
 
     On few rows many etas tie. The first, which `grid_search` takes, is then close to underfitting.
     """
-    search = grid_search(model, X, y, grid, folds=3, seed=seed)
-    best = [params for params, accuracy in search.table if accuracy == search.accuracy]
-    return copy.deepcopy(model).set_params(**best[len(best) // 2])
+    return copy.deepcopy(model).set_params(**tied[len(tied) // 2])
+
+
+def tuned(model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0) -> Any:
+    """An unfitted copy with the best options."""
+    _, tied = best_options(model, grid, X, y, seed)
+    return with_middle(model, tied)
 
 
 @contextmanager

@@ -16,8 +16,9 @@ import numpy as np
 
 import datasets
 from experiments import luo_claims
-from experiments.common import RisingSVM, available, print_table, run_all, short_solves, tuned
+from experiments.common import available, print_table, run_all, short_solves, tuned
 from experiments.luo_claims import MARKS, NAMES, Cell, published
+from svm_baselines import KernelSVM
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError
 from svm_tuning import ETA_GRID, stratified_split
 
@@ -69,10 +70,10 @@ def plan(name: str, rows: int) -> tuple[Any, dict[str, Any]]:
     """The named model for that many training rows, and the grid that tunes it."""
     etas = {"eta": ETA_GRID}
     # SMO's many small steps only beat the interior point's few large ones on the larger sets.
-    gaussian = RisingSVM(tol=1e-3) if rows > 300 else RisingSVM(solver="interior-point")
-    quadratic = RisingSVM(kernel="quadratic", solver="interior-point", tol=1e-6)
+    gaussian = KernelSVM(tol=1e-3) if rows > 300 else KernelSVM(solver="interior-point")
+    quadratic = KernelSVM(kernel="quadratic", solver="interior-point", tol=1e-6)
     plans: dict[str, tuple[Any, dict[str, Any]]] = {
-        "linear": (RisingSVM(kernel="linear", solver="interior-point", tol=1e-6), etas),
+        "linear": (KernelSVM(kernel="linear", solver="interior-point", tol=1e-6), etas),
         "gaussian": (gaussian, etas),
         "quadratic": (quadratic, etas | {"a": A_GRID}),
         "QSVM2": (QSVM2(), {}),

@@ -6,10 +6,9 @@ import argparse
 import os
 
 import datasets
-from experiments import choosing
+from experiments.choosing import untuned
+from experiments.choosing_report import print_untuned
 from experiments.common import available, run_all
-
-FOLDS, HEADINGS, run = choosing.FOLDS, choosing.UNTUNED, choosing.untuned
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -22,7 +21,7 @@ def main(arguments: list[str] | None = None) -> None:
     if args.workers < 1:
         parser.error("--workers must be at least 1")
     if names := available(dict.fromkeys(args.data)):
-        choosing.print_untuned(names, run_all(run, names, args.workers))
+        print_untuned(names, run_all(untuned, names, args.workers))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from known import ROOT, blobs
 import datasets
 from experiments import (
     choosing,
+    choosing_report,
+    codings,
     common,
     figures,
     gepsvm_large,
@@ -23,7 +25,7 @@ from experiments import (
 )
 from svm_baselines import KernelSVM
 from svm_classifiers import SQSSVM
-from svm_tuning import cross_validate
+from svm_tuning import stratified_folds
 
 
 def in_this_process(work, jobs, workers):
@@ -66,8 +68,10 @@ def test_a_command_prints_greek_letters_even_to_cp1252():
 
 
 def test_luos_command_repeats(capsys, monkeypatch):
+    iris_at_40 = {key: row for key, row in luo.published().items() if key[0] == ("iris", 40, 0)}
     monkeypatch.setattr(luo, "run_all", in_this_process)
     monkeypatch.setattr(luo, "A_GRID", (1.0,))
+    monkeypatch.setattr(luo, "published", lambda: iris_at_40)
     monkeypatch.setattr(luo, "ETA_GRID", (1.0, 32.0))
     monkeypatch.setattr(luo, "PAST_THE_GRID", (4096.0,))
     luo.main(["--data", "iris", "--splits", "2", "--kernel-splits", "1"])
@@ -79,21 +83,11 @@ def test_luos_command_repeats(capsys, monkeypatch):
     assert table_row(out, ["Data", "k %", "p %"])[0] == "Linear SVM"
 
 
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+@pytest.mark.filterwarnings("ignore::svm_classifiers.OneClassWarning")
 def test_a_tie_goes_to_the_middle_of_the_best():
     model, (X, y) = SQSSVM(), blobs(2)
     assert common.tuned(model, {"eta": [1e-6, 1e-5, 64, 128, 256]}, X, y).eta == 128
     assert model.eta == "scale"
-
-
-def test_a_fit_is_reused_only_where_a_larger_eta_would_give_the_same():
-    (X, y), etas = datasets.make_quadratic(1), (1e-3, 0.1, 1e3, 1e4)
-    X, y, options = X[::10], y[::10], {"kernel": "quadratic", "solver": "interior-point"}
-    fits = list(common.RisingSVM(**options).fit_path(X, y, etas))
-    assert fits[0] is not fits[1] and fits[2] is fits[3]
-    for fit, eta in zip(fits, etas, strict=True):
-        alone = KernelSVM(eta=eta, **options).fit(X, y)
-        assert fit.decision_function(X) == pytest.approx(alone.decision_function(X), abs=1e-6)
 
 
 def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid(monkeypatch):
@@ -182,6 +176,7 @@ def test_a_lead_that_grows_with_the_outliers_is_positive(capsys):
 
 def test_the_slides_tables(capsys, monkeypatch):
     monkeypatch.setattr(mangasarian_wild, "run_all", in_this_process)
+    monkeypatch.setattr(mangasarian_wild, "FOLDS", 3)
     monkeypatch.setattr(mangasarian_wild, "ETAS", (0.125, 8))
     monkeypatch.setattr(mangasarian_wild, "DELTAS", (0.01, 1))
     mangasarian_wild.main(["--data", "cleveland", "galaxy"])
@@ -210,6 +205,7 @@ def test_the_large_gepsvm_table(capsys, monkeypatch):
 
 def test_standardizing_helps_on_columns_in_mixed_units(capsys, monkeypatch):
     monkeypatch.setattr(standardizing, "run_all", in_this_process)
+    monkeypatch.setattr(choosing, "REPEATS", 1)
     standardizing.main(["--data", "cleveland", "iris"])
     out = capsys.readouterr().out
     cleveland, iris, mean = (
@@ -219,20 +215,63 @@ def test_standardizing_helps_on_columns_in_mixed_units(capsys, monkeypatch):
     assert mean == pytest.approx((cleveland + iris) / 2, abs=0.1)
 
 
-def test_choosing_tests_every_model_on_the_folds_of_a_stratified_sample(capsys, monkeypatch):
+def fix_eta(monkeypatch, eta):
     plan = choosing.plan
-    monkeypatch.setattr(choosing, "run_all", in_this_process)
     monkeypatch.setattr(choosing, "TIMED_ROWS", 10)
-    monkeypatch.setattr(choosing, "plan", lambda *given: (plan(*given)[0], {"eta": [16]}))
-    choosing.main(["--data", "wisconsin", "--rows", "100", "--seed", "3"])
-    out, (X, y) = capsys.readouterr().out, choosing.sample("wisconsin", 100, 3)
-    assert (y > 0).sum() == round(100 * 458 / 699)
-    row = table_row(out, ["wisconsin", "100 × 9"])
-    for name, cell in zip(choosing.MODELS, row, strict=True):
-        scores = cross_validate(plan(name, 9)[0].set_params(eta=16), X, y, folds=5, seed=3)
-        assert cell.split()[0] == f"{100 - 100 * scores.mean():.1f}"
-    sizes = table_row(out[out.index("Numbers in the model") :], ["wisconsin"])
-    assert sizes[:3] == ["55", f"× {10 / 55:.2f}", "× 1.00"]
+    monkeypatch.setattr(choosing, "plan", lambda *given: (plan(*given)[0], {"eta": [eta]}))
+
+
+def test_choosing_tests_every_model_on_the_folds_of_a_stratified_sample(monkeypatch):
+    fix_eta(monkeypatch, 16)
+    X, y = choosing.sample("bupa", 50, 3)
+    assert (y > 0).sum() == round(50 * 145 / 345)
+    train, test = stratified_folds(y, 5, seed=[3, 2])[4]
+    outcomes = choosing.run(choosing.Job("bupa", rows=50, seed=3, repeat=2, fold=4))
+    assert tuple(outcomes) == choosing.MODELS
+    for name, outcome in outcomes.items():
+        model = choosing.plan(name, 6)[0].set_params(eta=16).fit(X[train], y[train])
+        assert outcome.error == 100 - 100 * model.score(X[test], y[test])
+    assert [outcomes[name].size for name in ("SQSSVM", "linear", "quadratic")] == [28, 7, 28]
+
+
+def test_one_hot_spreads_only_the_named_columns_of_three_or_more_values():
+    X = np.array([[7, 0, 1.5], [3, 1, 2.5], [6, 0, 3.5]])
+    expected = [[0, 0, 1, 0, 1.5], [1, 0, 0, 1, 2.5], [0, 1, 0, 0, 3.5]]
+    assert codings.one_hot(X, (0, 1)).tolist() == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "widths"),
+    [("iris", [4]), ("car", [6, 21]), ("cleveland", [13, 22]), ("votes", [16, 48])],
+)
+def test_a_set_with_categories_has_two_codings(name, widths):
+    assert [X.shape[1] for X in codings.codings(name, datasets.load(name)[0]).values()] == widths
+
+
+def test_each_model_gets_the_coding_that_its_training_rows_prefer(monkeypatch):
+    fix_eta(monkeypatch, 64)
+    words = np.tile([0.0, 1, 1, 2], 10)[:, None]  # no plane cuts out the middle word
+    y, searched = np.where(words[:, 0] == 1, 1, -1), []
+
+    def best_options(model, grid, X, y, seed):
+        searched.append(X.shape)
+        return common.best_options(model, grid, X, y, seed)
+
+    monkeypatch.setattr(choosing, "sample", lambda *_: (words, y))
+    monkeypatch.setattr(choosing, "best_options", best_options)
+    outcomes = choosing.run(choosing.Job("car", rows=40, seed=0, repeat=0, fold=0))
+    assert searched == [(32, 1), (32, 3)] * 4
+    linear, ours = outcomes["linear"], outcomes["SQSSVM"]
+    assert (linear.coding, linear.size, linear.error) == ("one-hot", 4, 0)
+    assert (ours.coding, ours.size, ours.error) == ("numbered", 3, 0)  # a tie
+
+
+def test_a_grids_end_wins_only_if_no_other_value_ties_with_it():
+    grid = {"eta": [1, 4, 16], "sigma": [2, 1, 0.5]}
+    corner, beside = {"eta": 16, "sigma": 0.5}, {"eta": 4, "sigma": 0.5}
+    assert choosing.winning_ends(grid, [corner]) == ("largest η", "least σ")
+    assert choosing.winning_ends(grid, [beside, corner]) == ("least σ",)
+    assert choosing.winning_ends(grid, [{"eta": 4, "sigma": 1}]) == ()
 
 
 def test_a_gaussian_svms_size_counts_its_support_vectors_only():
@@ -240,20 +279,49 @@ def test_a_gaussian_svms_size_counts_its_support_vectors_only():
     assert choosing.size("gaussian", model) == 2 * 2 + 2
 
 
-def test_choosing_marks_and_draws_the_corrected_verdicts(capsys, monkeypatch, tmp_path):
-    # The differences have variance 1, so the corrected interval reaches 2.776 * 0.671 = 1.86.
-    wobble, gaps = [-1, -1, 0, 1, 1], {"SQSSVM": 0, "linear": 1.9, "quadratic": 1.8, "gaussian": -2}
+def outcomes_with_gaps(gaps, place):
+    """On the fold in that place of 15. A rival's errors less SQSSVM's have variance 1."""
+    wobble = np.sign(place - 7)
+    ours = choosing.Outcome(5, 1, 1, size=10, short=0, coding="numbered", ends=())
+    theirs = ours._replace(size=40, coding="one-hot", ends=("largest η",) * (place < 2))
+    rivals = zip(choosing_report.RIVALS, gaps, strict=True)
+    return {"SQSSVM": ours} | {
+        name: theirs._replace(error=5 + gap + wobble) for name, gap in rivals
+    }
+
+
+def test_choosing_reports_the_corrected_verdicts_of_15_folds(capsys, monkeypatch, tmp_path):
+    # The corrected interval reaches 2.145 * sqrt(1/15 + 1/4) = 1.207.
+    gaps = {"iris": (1.25, 1.15, -1.25), "car": (-1.15, 0, -2)}
 
     def run(job):
-        errors = [5 + gap + bool(gap) * wobble[job.fold] for gap in gaps.values()]
-        return [choosing.Outcome(error, 1, 1, 1, 0) for error in errors]
+        assert (job.rows, job.seed) == (200, 3)
+        return outcomes_with_gaps(gaps[job.data], 5 * job.repeat + job.fold)
 
     monkeypatch.setattr(choosing, "run_all", in_this_process)
     monkeypatch.setattr(choosing, "run", run)
-    choosing.main(["--data", "iris", "--figure", str(tmp_path / "new" / "choosing.png")])
-    row = table_row(capsys.readouterr().out, ["iris", "100 × 4"])
-    assert row == ["5.0", "6.9 (0.047) ▲", "6.8 (0.055)", "3.0 (0.041) ▼"]
-    assert (tmp_path / "new" / "choosing.png").stat().st_size > 10_000
+    monkeypatch.setattr(choosing, "untuned", lambda *_: [0, 0, 0])
+    figure = tmp_path / "new" / "choosing.png"
+    choosing.main(["--data", *gaps, "--rows", "200", "--seed", "3", "--figure", str(figure)])
+    _, errors, pairs, chosen, ends, _, _, sizes, _ = capsys.readouterr().out.split("###")
+    iris, car = table_row(errors, ["iris", "100 × 4"]), table_row(errors, ["car", "200 × 6"])
+    assert iris == ["5.00", "6.25 ▲ (0.043)", "6.15 △ (0.06)", "3.75 ▼ (0.043)"]
+    assert car[1:3] == ["3.85 ▽ (0.06)", "5.00 = (1)"]
+    assert table_row(pairs, ["Linear SVM", "SQSSVM"]) == ["0", "1", "0", "0", "1"]
+    assert table_row(pairs, ["Gaussian SVM", "Quadratic SVM"]) == ["2", "0", "0", "0", "0"]
+    assert table_row(chosen, ["car"]) == ["0", "15", "15", "15"] and "iris" not in chosen
+    assert table_row(ends, ["iris"])[:2] == ["", "largest η in 2"]
+    assert table_row(sizes, ["iris"])[:2] == ["10", "× 4.00"]
+    assert figure.stat().st_size > 10_000
+
+
+def test_an_interval_ends_at_zero_when_p_is_at_the_level():
+    def folds(gap):
+        count = choosing.REPEATS * choosing.FOLDS
+        return [outcomes_with_gaps([gap] * 3, place) for place in range(count)]
+
+    at_the_edge = folds(choosing_report.reach(folds(0), "linear"))
+    assert choosing_report.excess(at_the_edge, "linear").p_value == pytest.approx(0.05, abs=1e-5)
 
 
 def test_every_command_imports_the_module_that_sets_the_encoding():
