@@ -21,8 +21,8 @@ instead, with a target that falls to zero. Newton's step for those four equation
     [ 0     0     diag(s)  diag(z) ] [ ds ]     [ s * z - target        ]
 
 Part 1 is the loop that takes such steps, and part 2 is `quadprog`. Part 3 solves Newton's system,
-part 4 says where to start and when to stop, and part 5 holds quadprog's other steps. To follow one
-step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 3's heading; the rest can wait.
+part 4 says where to start and when to stop, part 5 makes the answer exact, and part 6 has the rest.
+To follow one step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 3's heading.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
@@ -37,7 +37,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -70,7 +70,7 @@ class Iteration(NamedTuple):
     primal_residual: float
     dual_residual: float
     gap: float  # between the primal and dual objectives
-    complementarity: float  # for quadprog, the largest min(s, z), scaled; see `measure`
+    complementarity: float  # how far s * z is from zero; see `measure`
 
     def worst_error(self) -> float:
         """The largest error that bears on the objective."""
@@ -92,6 +92,17 @@ class Settings(NamedTuple):
 
 
 Newton = Callable[[_Array], Point]  # given a target for s * z, return the step
+_Test = Callable[[Point], bool]
+_Residuals = TypeVar("_Residuals")
+
+
+class Problem(Protocol[_Residuals]):
+    """What the loop asks of a problem. Part 4 gives it for a general QP."""
+
+    def start(self) -> Point: ...
+    def residuals(self, point: Point) -> _Residuals: ...
+    def measure(self, point: Point, residuals: _Residuals) -> Iteration: ...
+    def newton(self, point: Point, residuals: _Residuals) -> Newton: ...
 
 
 class _Run(NamedTuple):
@@ -103,12 +114,8 @@ class _Run(NamedTuple):
 
 
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
-def iterate(problem: Any, settings: Settings, proves_infeasible: Any = None) -> _Run:
-    """Step until every error is small. Rounding can undo progress, so remember the best point.
-
-    The `problem` has the methods `start`, `residuals`, `measure` and `newton`, as in part 4.
-    `proves_infeasible(point)`, if given, can end the loop early.
-    """
+def iterate(problem: Problem, settings: Settings, proves_infeasible: _Test | None = None) -> _Run:
+    """Step until every error is small. Rounding can undo progress, so remember the best point."""
     point = best = problem.start()
     history: list[Iteration] = []
     best_step, status = 0, None
@@ -275,6 +282,7 @@ def quadprog(
     None or [] leaves a part out, and an infinite limit switches its constraint off. `x0` is
     ignored. `options` is a dict with MATLAB's names. A positive `exitflag` means that x is the
     answer; `OUTCOMES` lists the flags. With any other, x is the last iterate, or zero if none.
+    When part 5 succeeds, a slack row's multiplier is exactly 0, and an x on its bound equals it.
     """
     settings, announce = _read_options(options, Settings(tol, tol, max_iter, verbose))
     qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
@@ -286,10 +294,14 @@ def quadprog(
         result = _without_iterate(qp, "nonconvex")
     else:
         scaled, units = _scale(qp._replace(H=convex_H))
-        run = iterate(_StandardQP(scaled, units.objective), settings)
+        problem = _StandardQP(scaled, units.objective)
+        run = iterate(problem, settings)
+        if run.errors.worst_error() <= max(_NEARLY, settings.tol, settings.constraint_tol):
+            with contextlib.suppress(np.linalg.LinAlgError):
+                run = _finish(problem, run, settings)
         status = _diagnose(scaled, run, settings)
         point = run.best if status in ("optimal", "nearly optimal") else run.last
-        result = _report(qp, *_unscale(scaled, point, units), status, run.history)
+        result = _report(qp, *_unscale(qp, problem.rows, point, units), status, run.history)
     if announce:
         print(result.output.message)
     return result
@@ -369,14 +381,14 @@ def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
     return _Blocks(B, lone, H.diagonal()[lone], H_core, general[:, lone], general[:, ~lone])
 
 
-def _system_solver(blocks: _Blocks, D: _Array, size: float = 1.0) -> _Solver:
+def _system_solver(blocks: _Blocks, D: _Array, damping: float, size: float = 1.0) -> _Solver:
     """A solver of the whole system. Damping shortens the step, but does not move the optimum.
 
-    It is divided by `size`, that of x, so that a large x can still take the long steps it needs.
+    H's is divided by `size`, that of x, so that a large x can still take the long steps it needs.
     """
     D_general, D_bounds = np.split(D, [len(blocks.C_core)])
-    added = np.where(blocks.lone, 0, _DAMPING / size)  # a lone variable's bound is damping enough
-    return _eliminate_bounds(blocks, added, D_general + _DAMPING, D_bounds)
+    added = np.where(blocks.lone, 0, damping / size)  # a lone variable's bound is damping enough
+    return _eliminate_bounds(blocks, added, D_general + damping, D_bounds)
 
 
 def _eliminate_bounds(blocks: _Blocks, added: _Array, D: _Array, D_bounds: _Array) -> _Solver:
@@ -445,25 +457,27 @@ class _Rows(NamedTuple):
     lower: _Array
     upper: _Array
 
-
-def _rows_of(qp: _QP) -> _Rows:
-    fixed = qp.lb == qp.ub
-    lower, upper = np.isfinite(qp.lb) & ~fixed, np.isfinite(qp.ub) & ~fixed
-    return _Rows(np.full(len(qp.beq), True), fixed, np.isfinite(qp.b), lower, upper)
+    def unstack(self, values: _Array) -> _Rows:
+        """From a value for each row of C, one for each constraint: zero where it has no row."""
+        padded = np.zeros(sum(map(len, self)), values.dtype)
+        padded[np.concatenate(self)] = values
+        return _Rows(*np.split(padded, np.cumsum(list(map(len, self)))[:-1]))
 
 
 class _StandardQP:
     """A QP with its constraints stacked as C x + (0, s) = limits: equalities, rows of A, bounds."""
 
     def __init__(self, qp: _QP, objective_scale: float) -> None:
-        rows, identity = _rows_of(qp), np.eye(len(qp.f))
-        bounds = [-identity[rows.lower], identity[rows.upper]]
+        fixed, identity = qp.lb == qp.ub, np.eye(len(qp.f))
+        lower, upper = np.isfinite(qp.lb) & ~fixed, np.isfinite(qp.ub) & ~fixed
+        rows = _Rows(np.full(len(qp.beq), True), fixed, np.isfinite(qp.b), lower, upper)
+        bounds = [-identity[lower], identity[upper]]
         self.H, self.f, self.objective_scale = qp.H, qp.f, objective_scale
-        self.C = np.vstack([qp.Aeq, identity[rows.fixed], qp.A[rows.A], *bounds])
+        self.C = np.vstack([qp.Aeq, identity[fixed], qp.A[rows.A], *bounds])
         self.limits = np.concatenate([qp.beq, qp.lb, qp.b, -qp.lb, qp.ub])[np.concatenate(rows)]
-        self.equalities = len(qp.beq) + int(rows.fixed.sum())
+        self.equalities = len(qp.beq) + int(fixed.sum())
         self.abs_H, self.abs_C = abs(self.H), abs(self.C)
-        self.sizes = _sizes_from_data(qp, self.limits, self.abs_C[self.equalities :])
+        self.rows, self.typical = rows, _typical_size(qp.f, self.limits)
         self.blocks = _find_blocks(self.H, self.C, bounds=sum(map(len, bounds)))
 
     def split(self, point: Point) -> tuple[_Array, _Array]:
@@ -486,7 +500,7 @@ class _StandardQP:
         That leaves the system of part 3, with top = -dual and bottom = -(primal + shift).
         """
         (dual, primal), (x, _), D = residuals, self.split(point), point.s / point.z
-        solve = _system_solver(self.blocks, self.padded(D), size=1 + largest(x))
+        solve = _system_solver(self.blocks, self.padded(D), _DAMPING, size=1 + largest(x))
 
         def step(target: _Array) -> Point:
             shift = target / point.z - point.s
@@ -502,37 +516,39 @@ class _StandardQP:
         must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # about the least |x|
         far = limits[e:] > _FAR * must_go
         D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
-        x, multipliers = _system_solver(self.blocks, self.padded(D))(-self.f, limits)
+        x, multipliers = _system_solver(self.blocks, self.padded(D), _DAMPING)(-self.f, limits)
         s, z = (limits - self.C @ x)[e:], multipliers[e:]
         mu = 1.0
         if not far.all():
-            s[~far] = _made_positive(s[~far], self.sizes.typical)
-            z[~far] = _made_positive(z[~far], self.sizes.typical)
+            s[~far] = _made_positive(s[~far], self.typical)
+            z[~far] = _made_positive(z[~far], self.typical)
             mu = np.mean(s[~far] * z[~far])
         s[far] = np.maximum(s[far], limits[e:][far])
         z[far] = mu / s[far]
         return Point(np.append(x, multipliers[:e]), s, z)
 
     def measure(self, point: Point, residuals: tuple[_Array, _Array]) -> Iteration:
-        """Divide each residual by the sizes of the terms that it sums, one row at a time, so that
-        no huge row hides a small one. A floor keeps each divisor from falling to zero.
+        """The loop stops once these four are within tolerance. With t = `typical` and F = _FLOOR:
 
-            primal_residual   max |C x + s - limits| / (|C| |x| + |limits|)
-            dual_residual     max |H x + f + C'z| / (|H| |x| + |f| + |C|'|z|)
-            gap               (s'z + the residuals' effect on the objective) / |objective|
-            complementarity   max over the pairs of min(s / its size, z / its size)
+            primal_residual  max |C x + s - limits| / (|C| |x| + |limits| + F (max |x| + t))
+            dual_residual    max |H x + f + C'z| / (T + F (max T + t)),  T = |H||x| + |f| + |C|'|z|
+            gap              (s'z + |x'dual| + |z'primal| + rounding) / (|fval| + F (|f|'|x| + t^2))
+            complementarity  max min(s, z) / (F t)
+
+        Each row's residual is divided by the terms that it sums, so that no huge row hides a small
+        one. The parts with F keep a divisor positive where those terms all tend to zero.
         """
         (dual, primal), (x, multipliers) = residuals, self.split(point)
-        sizes, curvature = self.sizes, self.abs_H @ abs(x)
+        typical, curvature = self.typical, self.abs_H @ abs(x)
         primal_terms = self.abs_C @ abs(x) + abs(self.limits)
-        primal_terms += _FLOOR * (largest(x) + sizes.typical)
-        dual_terms = curvature + sizes.f + abs(multipliers) @ self.abs_C
-        dual_terms += _FLOOR * dual_terms.max()
+        primal_terms += _FLOOR * (largest(x) + typical)
+        dual_terms = curvature + abs(self.f) + abs(multipliers) @ self.abs_C
+        dual_terms += _FLOOR * (largest(dual_terms) + typical)
         objective, linear_terms = x @ self.H @ x / 2 + self.f @ x, abs(self.f) @ abs(x)
-        objective_terms = abs(objective) + _FLOOR * (linear_terms + sizes.typical**2)
+        objective_terms = abs(objective) + _FLOOR * (linear_terms + typical**2)
         gap = point.s @ point.z + abs(x @ dual) + abs(multipliers @ primal)
         gap += _EPS * self.H.diagonal() @ x**2  # the likely rounding error of x'Hx
-        only_quadratic = linear_terms <= _NOISE * sizes.typical**2
+        only_quadratic = linear_terms <= _NOISE * typical**2
         if only_quadratic and gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
             gap = 0.0  # x'Hx cannot be below zero, and it is as near zero as can be computed
         return Iteration(
@@ -540,35 +556,8 @@ class _StandardQP:
             primal_residual=largest(primal / primal_terms),
             dual_residual=largest(dual / dual_terms),
             gap=float(gap / objective_terms),
-            complementarity=largest(np.minimum(point.s / sizes.s, point.z / sizes.z)),
+            complementarity=largest(np.minimum(point.s, point.z)) / (_FLOOR * typical),
         )
-
-
-class _Sizes(NamedTuple):
-    """Positive sizes that the data suggest, beside which a value that tends to zero is judged."""
-
-    typical: float  # of an entry of f or of the limits
-    f: _Array  # |f_j|, or a floor where that is zero
-    s: _Array
-    z: _Array
-
-
-def _sizes_from_data(qp: _QP, limits: _Array, abs_A: _Array) -> _Sizes:
-    """The scales on which s and z are tested against zero. With floor = _FLOOR * typical:
-
-        x_j   min(|f_j / H_jj|, floor), as x_j alone would settle at -f_j / H_jj
-        s     |A| times those, as s = b - A x
-        z_i   about the least |f_j / A_ij|, as A'z balances f
-
-    So with H = I and f = (-1, -1e-7), an error of 1e-7 is small in x_1 but not in x_2.
-    """
-    typical = _typical_size(qp.f, limits)
-    floor, nonzero = _FLOOR * typical, abs(qp.f) > _NOISE * typical
-    f = np.where(nonzero, abs(qp.f), floor)
-    with np.errstate(divide="ignore"):
-        x = np.where(nonzero, np.minimum(f / abs(qp.H.diagonal()), floor), floor)
-        s, z = abs_A @ x, 1 / (abs_A @ (1 / f))
-    return _Sizes(typical, f, np.where(s > 0, s, floor), z)
 
 
 def _typical_size(f: _Array, limits: _Array) -> float:
@@ -582,11 +571,64 @@ def _made_positive(values: _Array, typical: float) -> _Array:
     return shifted + _START_MARGIN * max(largest(values), typical)
 
 
-# ---- 5. quadprog's other steps: scale, unscale, diagnose and check -------------------------------
+# ---- 5. The exact finish -------------------------------------------------------------------------
+#
+# The loop never reaches s = 0 or z = 0. But its answer shows which rows are tight, and with s = 0
+# for those and z = 0 for the others, the KKT conditions are linear equations.
+
+_TRIES = 8  # at guessing the tight rows
+_DAMPINGS = (1e-9, 1e-11, 1e-13, 1e-15)  # one for each Newton step
+_EXACT = 4 * _EPS  # a relative residual within this is rounding
+_ZERO = 1e-14  # an s this small beside x, or a z beside what it is added to, is a rounded zero
+
+
+@np.errstate(all="ignore")  # a wrong guess may overflow, and is then not accepted
+def _finish(qp: _StandardQP, run: _Run, settings: Settings) -> _Run:
+    """Make the best point exact, if possible. The history then ends with that point's errors."""
+    tight = run.best.z > run.best.s
+    for _ in range(_TRIES):
+        point = _hold_tight(qp, run.best, tight)
+        wrong = (point.s < 0) | (point.z < 0)  # a broken row, or a tight one that pulls
+        if not wrong.any():
+            break
+        tight ^= wrong  # swap those rows
+    now = qp.measure(point, qp.residuals(point))
+    worse = not (settings.is_accurate(now) or now.worst_error() <= run.errors.worst_error())
+    if wrong.any() or worse:
+        point, now = run.best, run.errors
+    return run._replace(best=point, errors=now, history=[*run.history[:-1], now])
+
+
+def _hold_tight(qp: _StandardQP, point: Point, tight: _Array) -> Point:
+    """Solve the KKT conditions with s = 0 in the tight rows, and z = 0 in the others.
+
+    An ill-conditioned H needs steps with almost no damping. But where x or z is not unique, those
+    turn rounding errors into long moves. So lower the damping only while a residual is left.
+    """
+    e, x, slack = qp.equalities, qp.split(point)[0], ~tight
+    point = Point(point.free, point.s * slack, point.z * tight)
+    for damping in _DAMPINGS:
+        D = qp.padded(np.where(tight, damping, 1 / damping))  # for s / z, which is 0 or infinite
+        dual, primal = qp.residuals(point)
+        dx, d_multipliers = _system_solver(qp.blocks, D, damping, 1 + largest(x))(-dual, -primal)
+        x, free = x + dx, point.free + np.append(dx, d_multipliers[:e])
+        s, z = (qp.limits - qp.C @ x)[e:], point.z + d_multipliers[e:]
+        point = Point(free, s * slack, z * tight)
+        now = qp.measure(point, qp.residuals(point))
+        if max(now.primal_residual, now.dual_residual) <= _EXACT:
+            break
+    point.s[abs(point.s) <= _ZERO * (largest(x) + qp.typical)] = 0
+    pulls = abs(qp.split(point)[1])[:, None] * qp.abs_C  # each row's term in each dual equation
+    point.z[(pulls[e:] <= _ZERO * (abs(qp.f) + pulls.sum(axis=0))).all(axis=1)] = 0
+    return point
+
+
+# ---- 6. quadprog's other steps: scale, unscale, diagnose and check -------------------------------
 
 _SCALING_ROUNDS = 6  # each takes the square root of what imbalance is left
 _CONVEXITY = 1e-9  # negative curvature below this share of H's diagonal is always rounding
 _SUM_ERROR = 30  # the rounding errors that an entry of H may have gathered as a long sum
+_PROOF = Settings(tol=1e-8, constraint_tol=1e-8, max_iter=200, verbose=False)  # for `_diagnose`
 
 
 class _Units(NamedTuple):
@@ -628,8 +670,9 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
 
 
 def _unit_of_x(qp: _QP) -> float:
-    """The median of 1 and the sizes of x that the objective and the limits suggest. So both must
-    agree that x is large, or small: a limit of 1e20 may just mean no limit.
+    """The likely size of x. The objective suggests one, and the limits another, but either can
+    mislead: a limit of 1e20 may just mean no limit. So rescale only if both say that x is large,
+    or both that it is small, and then by the milder. That is the median of the two and 1.
     """
     limits = np.concatenate([qp.b, qp.beq, qp.lb, qp.ub])
     by_objective = _median_size(qp.f) / _median_size(qp.H.diagonal())
@@ -642,13 +685,13 @@ def _median_size(values: _Array, noise: float = 0.0) -> float:
     return float(np.median(sizes)) if len(sizes) else 1.0
 
 
-def _unscale(scaled: _QP, point: Point, units: _Units) -> tuple[_Array, Multipliers]:
-    """x and its multipliers, in the caller's units and order."""
-    rows, n = _rows_of(scaled), len(scaled.f)
-    stacked = np.zeros(sum(map(len, rows)))
-    stacked[np.concatenate(rows)] = np.append(point.free[n:], point.z) / units.objective
-    eqlin, fixed, ineqlin, lower, upper = np.split(stacked, np.cumsum(list(map(len, rows)))[:-1])
-    return point.free[:n] * units.column, Multipliers(
+def _unscale(qp: _QP, rows: _Rows, point: Point, units: _Units) -> tuple[_Array, Multipliers]:
+    """x and its multipliers, in the caller's units and order. A tight bound is met exactly."""
+    x, v = np.split(point.free, [len(qp.f)])
+    tight = rows.unstack(np.append(np.full(len(v), True), point.s == 0))
+    x = np.select([tight.fixed | tight.lower, tight.upper], [qp.lb, qp.ub], x * units.column)
+    eqlin, fixed, ineqlin, lower, upper = rows.unstack(np.append(v, point.z) / units.objective)
+    return x, Multipliers(
         ineqlin=ineqlin * units.A,
         eqlin=eqlin * units.Aeq,
         lower=(lower + np.maximum(-fixed, 0)) / units.column,
@@ -661,8 +704,7 @@ def _diagnose(qp: _QP, run: _Run, settings: Settings) -> str:
     errors, x = run.errors, run.best.free[: len(qp.f)]
     optimal = settings.is_accurate(errors) and errors.complementarity <= max(_SETTLED, settings.tol)
     if not (optimal and largest(x) < _RUNAWAY):
-        feasible = _is_feasible(qp)
-        if feasible is False:
+        if (feasible := _is_feasible(qp)) is False:
             return "infeasible"
         if feasible and _has_falling_ray(qp):
             return "unbounded"
@@ -676,13 +718,11 @@ def _diagnose(qp: _QP, run: _Run, settings: Settings) -> str:
     return "stalled"
 
 
-_PROOF = Settings(tol=1e-8, constraint_tol=1e-8, max_iter=200, verbose=False)
-
-
 def _linear_program(lp: _QP) -> tuple[_Run, _Array, Multipliers]:
     scaled, units = _scale(lp)
-    run = iterate(_StandardQP(scaled, units.objective), _PROOF)
-    return run, *_unscale(scaled, run.best, units)
+    problem = _StandardQP(scaled, units.objective)
+    run = iterate(problem, _PROOF)
+    return run, *_unscale(lp, problem.rows, run.best, units)
 
 
 def _is_feasible(qp: _QP) -> bool | None:

@@ -185,7 +185,10 @@ class QuadraticSurface:
         return float(self.centred_c + self.centre @ (self.W @ self.centre / 2 - self.centred_b))
 
     def value(self, x: ArrayLike) -> Any:
-        """g(x) = v'Wv/2 + b'v + c, where v = x - centre. For speed, the rows go in blocks."""
+        """g(x), which for one point is v @ W @ v / 2 + b @ v + c, where v = x - centre.
+
+        A loop over many points would be slow, so the code does that for a block of them at once.
+        """
         x = self._points(x)
         if x.ndim == 1:
             return self.value([x])[0]
@@ -193,9 +196,8 @@ class QuadraticSurface:
         for start in range(0, len(x), block):
             rows = slice(start, start + block)
             v = np.subtract(x[rows].T, self.centre[:, None], order="C")  # a column for each point
-            gradient = self.W @ v + self.centred_b[:, None]
-            twice = np.einsum("ji,ji->i", gradient, v) + self.centred_b @ v  # v'Wv + 2 b'v
-            values[rows] = twice / 2 + self.centred_c
+            vWv = np.einsum("ji,ji->i", v, self.W @ v)  # the dot product of each pair of columns
+            values[rows] = vWv / 2 + self.centred_b @ v + self.centred_c
         return values
 
     def functional_margin(self, x: ArrayLike, y: ArrayLike) -> Any:
@@ -281,12 +283,16 @@ class Fit(NamedTuple):
         """+1 for each row of X where g > 0, and -1 for the others."""
         return np.where(self.surface.value(check_X(X)) > 0, 1, -1)
 
-    def warn_if_short(self) -> "Fit":
-        """Warn if the solver did not reach the optimum. Return the fit either way."""
+    def warn_if_short(self, X: _Array | None = None, largest_cost: float = 0.0) -> "Fit":
+        """Warn if this fit of the points X may not be the optimum. Return it either way."""
         if self.status not in ("optimal", "nearly optimal"):
-            message = f"the solver did not converge to an optimum; its status is {self.status!r}"
-            advice = "use a finite eta, or " if self.status == "infeasible" else ""
-            warnings.warn(f"{message}; {advice}if X is far from zero, centre it", stacklevel=3)
+            fault = f"its status is {self.status!r}"
+        elif X is not None and _is_blurred(self, X, largest_cost):
+            fault = "beside so large a penalty, its error hides the surface"
+        else:
+            return self
+        advice = f"Try a {'finite' if self.status == 'infeasible' else 'smaller'} eta{_on_units(X)}"
+        warnings.warn(f"the solver did not converge to an optimum; {fault}. {advice}", stacklevel=3)
         return self
 
     def __repr__(self) -> str:
@@ -301,8 +307,7 @@ class Fit(NamedTuple):
 #     from sqssvm import *
 #
 # Its types are in quotation marks so that the copy needs no other import. `kkt_residuals` tests the
-# paper's model, so it cannot check an edited one. Zeros come out as tiny numbers, such as 1e-17,
-# so round the answer before you print it or count them.
+# paper's model, so it cannot check an edited one.
 
 
 def fit_primal(
@@ -315,6 +320,9 @@ def fit_primal(
 
     With epsilon > 0 it is (SQSSVM'-epsilon), and with eta = inf it is (QSSVM'). eta may have an
     entry for each point, which makes the last term sum_i eta_i xi_i.
+
+    quadprog's exact finish makes the zeros of alpha and xi exact, so alpha > 0 marks the support
+    vectors and xi > 0 the outliers. An outlier's alpha equals eta only to within rounding.
     """
     from interior_point import quadprog
 
@@ -344,7 +352,7 @@ def fit_primal(
         objective=result.fval,
         status=result.status,
         history=result.output.history,
-    ).warn_if_short()
+    ).warn_if_short(X, largest_cost=f.max())
 
 
 # ---- 4. The dual problem (section 4 of the paper) ------------------------------------------------
@@ -360,6 +368,7 @@ def fit_dual(
 
     Factor 2G = LL', and put phi_i = L^-1 s_i and w = sum_i alpha_i y_i phi_i. The objective is then
     sum_i alpha_i - |w|^2 / 2, which is the dual of the ordinary linear SVM on the points phi_i.
+    SMO puts alpha exactly on its bounds, but on the margin xi is zero only to within rounding.
     """
     from smo import solve_svm
 
@@ -386,7 +395,7 @@ def fit_dual(
         objective=float(result.alpha.sum() - w @ w / 2),
         status=result.status,
         history=result.history,
-    ).warn_if_short()
+    ).warn_if_short(X)
 
 
 # ---- 5. The KKT conditions (section 4 of the paper) ----------------------------------------------
@@ -447,6 +456,38 @@ def measure_kkt(
         complementarity=float(products / objective),
         gap=float(abs(primal - dual) / objective),
     )
+
+
+# ---- Checks on the answer ------------------------------------------------------------------------
+
+BLUR = 1e-3  # with a `blur` above this, the surface is in doubt
+
+
+def blur(gap: float, objective: float, energy: float, scores: _Array) -> float:
+    """The duality gap as a share of `energy` = z'Gz, given it as a share of the objective.
+
+    An error e in z has e'Ge <= the duality gap. At a huge eta the objective is nearly all slack,
+    so a gap that is tiny beside it, or lost in its rounding, can still leave z wrong. But z may
+    rightly be zero, so a z whose `scores` span less than 1 is first scaled up until they do.
+    """
+    error = (gap + np.finfo(float).eps) * abs(objective)
+    return float(error * min(np.ptp(scores), 1) ** 2 / energy) if energy > 0 else 0.0
+
+
+def _is_blurred(fit: Fit, X: _Array, largest_cost: float) -> bool:
+    """Where the objective is small beside the costs in f, quadprog's gap is a share of those."""
+    gap, energy = fit.history[-1].gap, np.sum(fit.surface.gradient(X) ** 2)
+    return blur(gap, fit.objective + largest_cost, energy, fit.surface.value(X)) > BLUR
+
+
+def _on_units(X: _Array | None) -> str:
+    """The end of a warning: what is still to be done to X's columns, if anything."""
+    if X is None:
+        return ". If X is raw, standardise it"
+    mean, spread = (values[np.ptp(X, axis=0) > 0] for values in (X.mean(axis=0), X.std(axis=0)))
+    steps = ["centre it"] if (abs(mean) > spread).any() else []
+    steps += [] if np.allclose(spread, 1, rtol=0.5) else ["standardise it"]
+    return f". X's units may be the cause, so {' and '.join(steps)}" if steps else ""
 
 
 # ---- Checks on the input -------------------------------------------------------------------------

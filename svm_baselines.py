@@ -251,9 +251,9 @@ class KernelSVM(_KernelModel):
             scores = space.matrix @ result.weights + result.intercept
             all_scores.append(scores)
             cases.append(data.cases(k, result.alpha, penalty, scores, unused))
-            objective, kkt = _objective_and_kkt(space, data.signs(k), penalty, result, scores)
+            objective, kkt, blur = _recomputed(space, data.signs(k), penalty, result, scores)
             objectives.append(objective)
-            warn_if_short(self, solver, result.status, kkt)
+            warn_if_short(self, solver, result.status, kkt, blur)
         self.alpha_ = by_class(each.alpha for each in cases)
         self.support_ = by_class((each.support for each in cases), list)
         self.outliers_ = by_class((each.outliers for each in cases), list)
@@ -271,9 +271,10 @@ def _warm_start(last: Solved, new_penalty: _Array) -> _Array:
     return alpha
 
 
-def _objective_and_kkt(
+def _recomputed(
     space: _Space, y: _Array, penalty: _Array, result: Any, scores: _Array
-) -> tuple[float, KKT]:
+) -> tuple[float, KKT, float]:
+    """The objective, the KKT errors and the blur, from the answer and not the solver's word."""
     if space.explicit:
         expansion = (result.alpha * y) @ space.matrix
         w_squared, expansion_squared = result.weights @ result.weights, expansion @ expansion
@@ -282,7 +283,8 @@ def _objective_and_kkt(
     xi = slacks(y * scores, penalty)
     primal = float(w_squared / 2 + (penalty @ xi if xi.any() else 0))
     dual = result.alpha.sum() - expansion_squared / 2
-    return primal, sqssvm.measure_kkt(y, penalty, xi, result.alpha, y * scores, primal, dual, 0)
+    kkt = sqssvm.measure_kkt(y, penalty, xi, result.alpha, y * scores, primal, dual, 0)
+    return primal, kkt, sqssvm.blur(kkt.gap, primal, w_squared / 2, scores)
 
 
 def _separable(space: _Space, y: _Array) -> bool:

@@ -22,6 +22,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 import svm_fast
+import sqssvm
 from sqssvm import KKT, QuadraticSurface, check_number, check_weights, check_X, measure_kkt
 from svm_fast import Axes, Frame, Solver, find_frame
 
@@ -32,7 +33,7 @@ _Array = NDArray[Any]
 # ---- 1. The base of every classifier -------------------------------------------------------------
 
 _ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
-_NEAR_MARGIN = 1e-5  # nor is a row this close an outlier, if a solver left its alpha below eta
+_NEAR_MARGIN = 1e-5  # a row this close to the margin is no outlier, unless its alpha is eta
 _NEAR_ENOUGH = 1e-6  # a recomputed error below this is no cause for a warning, whatever `tol` is
 _Self = TypeVar("_Self", bound="Classifier")
 
@@ -289,9 +290,9 @@ def winners(scores: _Array) -> _Array:
     return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
 
 
-def warn_if_short(model: Any, solver: Solver, status: str, kkt: KKT) -> None:
+def warn_if_short(model: Any, solver: Solver, status: str, kkt: KKT, blur: float) -> None:
     """Judge a fit by its recomputed errors. The solver's `status` only names the cause."""
-    error = max(kkt.gap, kkt.primal_residual, kkt.dual_residual)
+    error = max(kkt.gap, kkt.primal_residual, kkt.dual_residual, blur * _NEAR_ENOUGH / sqssvm.BLUR)
     if error <= max(solver.tol, _NEAR_ENOUGH):
         return
     cause = "rounding errors stalled it"
@@ -332,6 +333,7 @@ class _Answer(NamedTuple):
     cases: Cases
     objective: float
     kkt: KKT
+    blur: float
     result: Any  # the solver's
 
 
@@ -404,7 +406,7 @@ class _SurfaceModel(Classifier):
         self.n_iter_ = by_class(each.result.iterations for each in answers)
         self.history_ = by_class((each.result.history for each in answers), list)
         for each in answers:
-            warn_if_short(self, solver, each.result.status, each.kkt)
+            warn_if_short(self, solver, each.result.status, each.kkt, each.blur)
         data.warn_if_one_class([each.scores for each in answers], self.eta_)
 
     def set_surfaces(self, surfaces: list[QuadraticSurface]) -> None:
@@ -506,11 +508,13 @@ def _answer(
 
     cases = data.cases(k, alpha, penalty, scores, surface.value(data.unused_X))
     xi = cases.xi[data.used]
-    primal = axes.energy(surface) + (float(penalty @ xi) if xi.any() else 0)
+    energy = axes.energy(surface)
+    primal = energy + (float(penalty @ xi) if xi.any() else 0)
     dual = alpha.sum() - w_dual @ w_dual / 2
     distance = float(np.linalg.norm(w - w_dual)) / math.sqrt(2)
     kkt = measure_kkt(y, penalty, xi, alpha, y * scores, primal, dual, distance)
-    return _Answer(surface, c_interval, scores, cases, primal, kkt, result)
+    blur = sqssvm.blur(kkt.gap, primal, energy, scores)
+    return _Answer(surface, c_interval, scores, cases, primal, kkt, blur, result)
 
 
 def _shared_stack(surfaces: list[QuadraticSurface]) -> _Array:

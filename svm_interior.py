@@ -140,6 +140,7 @@ def solve_svm_by_quadprog(
 
 _W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
 _W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
+_W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
 _NOISE_LIFT = 4  # times a kernel's rounding error, added to its diagonal to keep it definite
@@ -207,11 +208,15 @@ class _SVM:
         total, xi = float(alpha.sum()), np.maximum(1 - margins, 0)
         primal = w_squared / 2 + float(self.penalty[self.soft] @ xi[self.soft])
         dual = total - expansion_squared / 2
+        # A huge penalty swells the objective, and a gap that is tiny beside it can leave w wrong.
+        # So the gap is also judged beside |w|^2, or if w is near zero, that of scores of about 1.
+        w_size = _W_MULTIPLE * max(w_squared, 1 / (self.form.mean_square or _EPS))
+        gap = abs(primal - dual) + _EPS * primal
         return Iteration(
             objective=primal,
             primal_residual=float(xi[self.hard].max()) if len(self.hard) else 0.0,
             dual_residual=abs(float(imbalance[-1])) / total,
-            gap=abs(primal - dual) / (max(primal, abs(dual)) or total),
+            gap=gap / min(max(primal, abs(dual)) or total, w_size),
             complementarity=products / max(_W_SHARE * w_squared, _W_FLOOR * total),
         )
 
