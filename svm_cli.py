@@ -23,9 +23,9 @@ import numpy as np
 import svm_files
 from sqssvm import QuadraticSurface, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_cells import NUMBER
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, winners
 from svm_sheet import WARNING, counted
+from svm_sheet.cells import NUMBER
 from svm_tuning import (
     SCORINGS,
     evaluate,

@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import svm_formats
-import svm_hints
-import svm_sheet
+import svm_sheet.formats
+import svm_sheet.hints
 from sqssvm import check_size
-from svm_cells import MARKS, NUMBER, as_category, as_number, shown, tidy
 from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, loose_name
+from svm_sheet.cells import MARKS, NUMBER, as_category, as_number, shown, tidy
 
 _Path = str | os.PathLike[str]
 _Names = Sequence[str | int]
@@ -46,7 +45,7 @@ def _reading(
     if decimal not in (None, *MARKS):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
     sheet = Sheet(Path(path), encoding)
-    svm_formats.fill(sheet, header, decimal, model)
+    svm_sheet.formats.fill(sheet, header, decimal, model)
     try:
         yield sheet
     except ValueError as error:
@@ -108,7 +107,7 @@ def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, np.ndarray]:
             words[j] = odd - sheet.gap_marks(j)
     footnotes = dict(sheet.gaps([] if sheet.label is None else [sheet.label]))  # refused as gaps
     for line, j in (place for place in sheet.find(words) if place[0] not in footnotes):
-        cause = f"is not a number; {svm_hints.advice_on_words(sheet, line, j)}"
+        cause = f"is not a number; {svm_sheet.hints.advice_on_words(sheet, line, j)}"
         if suits := [m for m in MARKS if np.isfinite(as_number(sheet.rows[line][j], m, True))]:
             remedy = f"as --decimal is {mark}" if is_named else f"or use --decimal {suits[0]}"
             cause = f"is not written as the other numbers are; mend it, {remedy}"
@@ -156,7 +155,7 @@ def read_table(
     with naming(path), _reading(path, encoding, header, decimal, None) as sheet:
         _square_up(sheet, drop_missing, "dropped")
         target = _set_roles(sheet, label, ignore, one_hot)
-        svm_hints.warn_of_roles(sheet)
+        svm_sheet.hints.warn_of_roles(sheet)
         mark = decimal or _decimal_mark(sheet, None)
         if classes is not None:
             _keep_classes(sheet, target, classes)
@@ -181,7 +180,7 @@ def read_table(
             medians = {j: float(np.nanmedian(values[j])) for j in values}
             layout.fills = list(map(medians.get, sheet.features))
         X = _features(sheet, layout, values)
-    svm_hints.note_typos(sheet, target)
+    svm_sheet.hints.note_typos(sheet, target)
     labels = sheet.categories(target)
     are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in set(labels))
     y = np.array(list(map(int, labels)) if are_whole else labels)
@@ -287,7 +286,7 @@ def _match_columns(sheet: Sheet, layout: Layout) -> None:
         sheet.features = _places_by_name(sheet, layout)
     else:
         sheet.features = _places_by_position(sheet, layout)
-        svm_hints.warn_of_positions(sheet, layout)
+        svm_sheet.hints.warn_of_positions(sheet, layout)
     pairs = zip(sheet.features, (column.categories for column in layout.columns), strict=True)
     sheet.declared = {j: set(map(as_category, names)) - {"?"} for j, names in pairs if names}
     sheet.label, sheet.one_hot = None, set(sheet.declared)

@@ -74,7 +74,8 @@ def test_the_readmes_first_command_trains_and_draws(tmp_path):
 
 def test_the_readme_maps_every_file():
     rows = re.findall(r"^\| (\[?`.*?) \|", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
-    assert set(re.findall(r"`(.*?)`", "".join(rows))) == {path.name for path in ROOT.glob("*.py")}
+    files = {path.name for path in ROOT.glob("*.py")}
+    assert set(re.findall(r"`(.*?)`", "".join(rows))) == files | {"svm_sheet/"}
 
 
 def anchors(page):

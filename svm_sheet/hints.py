@@ -4,9 +4,9 @@ import re
 from itertools import groupby, pairwise
 from unicodedata import normalize
 
-from svm_cells import as_category, is_missing, is_numeric, is_word
-from svm_csv import are_row_names
 from svm_sheet import ENOUGH_ROWS, SAMPLE, Layout, Sheet
+from svm_sheet.cells import as_category, is_missing, is_numeric, is_word
+from svm_sheet.separated import are_row_names
 
 _FEW = 10  # a column with no more values could be categories or classes
 _NEARLY_ALL = 0.9  # of ids are distinct, as a few subjects are measured twice

@@ -3,9 +3,9 @@
 import re
 
 from sqssvm import check_size
-from svm_cells import as_category, is_missing, is_numeric, shown
-from svm_csv import read_csv
 from svm_sheet import HEADER, Layout, Sheet, counted
+from svm_sheet.cells import as_category, is_missing, is_numeric, shown
+from svm_sheet.separated import read_csv
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

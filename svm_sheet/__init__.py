@@ -1,4 +1,7 @@
-"""A file as a `Sheet` of text cells, with an account of every line; and a model's `Layout`."""
+"""A file as a `Sheet` of text cells, with an account of every line; and a model's `Layout`.
+
+This package is private to svm_tables.py and the command. Pickles name `Layout` and `Column` here.
+"""
 
 import re
 from collections import Counter
@@ -8,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from svm_cells import as_category, is_missing, shown, tidy
+from svm_sheet.cells import as_category, is_missing, shown, tidy
 
 WARNING = "warning: "  # begins a note on a likely mistake
 HEADER, TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
 from statistics import multimode
 
-from svm_cells import NUMBER, as_number, is_missing, is_numeric, is_word, shown
 from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, loose_name, names_columns
+from svm_sheet.cells import NUMBER, as_number, is_missing, is_numeric, is_word, shown
 
 _Rows = dict[int, list[str]]  # each row's cells, under the number of its line
 _Line = tuple[int, list[str]]
