@@ -24,7 +24,7 @@ import svm_files
 from sqssvm import QuadraticSurface, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, winners
-from svm_sheet import WARNING, counted
+from svm_sheet import WARNING, Doubt, counted
 from svm_sheet.cells import NUMBER
 from svm_tuning import (
     SCORINGS,
@@ -108,7 +108,7 @@ def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
     """Read and describe the table, whose classes must each have at least `least` rows."""
     options = _reading(args, "label", "ignore", "one_hot", "classes", "fill_missing")
     X, y, layout, notes = table = svm_files.read_table(args.file, **options)
-    doubts = [note for note in notes if note.startswith(WARNING)]
+    doubts = [note for note in notes if isinstance(note, Doubt)]
     how = "; ".join(note for note in notes if note not in doubts)
     classes, counts = np.unique(y, return_counts=True)
     column, rare = f"column {layout.label.number}", classes.tolist()[counts.argmin()]

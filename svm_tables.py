@@ -74,13 +74,13 @@ def _decimal_mark(sheet: Sheet, saved: str | None) -> str:
     proofs = islice((cell for cell in numbers if not _TWO_WAYS.fullmatch(cell)), SAMPLE)
     marks = ["point" if "." in cell else "comma" for cell in proofs]
     proved = max(MARKS, key=marks.count) if marks else None
-    if proved and (saved in (None, proved) or sheet.form.endswith("commas")):
+    if proved and (saved in (None, proved) or sheet.separator == ","):
         return proved
     doubts = sheet.find({j: set(filter(_TWO_WAYS.fullmatch, marked[j])) for j in marked})
     if (saved and not proved) or not doubts:
         return proved or saved or "point"
     line, j = min(doubts, key=lambda place: place[1])
-    usual = "comma" if sheet.form.endswith("semicolons") else "point"
+    usual = "comma" if sheet.separator == ";" else "point"
     if not proved and MARKS[usual] in sheet.rows[line][j]:
         return usual
     fault = f"{sheet.cell(line, j)} could be a fraction or thousands"
@@ -163,6 +163,8 @@ def read_table(
         if drop_missing:
             _refuse_empty_columns(sheet, set(needed))
             sheet.set_aside(dict(sheet.gaps(needed)), "row(s) dropped for missing values")
+            if not sheet.rows:
+                raise ValueError("no row is whole; mend some, or try --fill-missing or --ignore")
         _refuse_empty_columns(sheet, {*needed, *sheet.numeric()})
         # Words come first, as the gaps may be in columns that their advice leaves out.
         values = _numbers(sheet, mark, bool(decimal))
@@ -235,8 +237,7 @@ def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
 
 def _refuse_empty_columns(sheet: Sheet, places: set[int]) -> None:
     if not sheet.rows:
-        advice = ", or try --fill-missing or --ignore" if "missing" in sheet.account() else ""
-        raise ValueError(f"no row is whole; mend some{advice}")
+        raise ValueError("no row is whole; mend some")
     if empty := sorted(j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])):
         j, advice = empty[0], f"--ignore {sheet.arguments(*empty)}"
         if sheet.label in empty:
@@ -280,11 +281,9 @@ def read_rows(
 
 def _match_columns(sheet: Sheet, layout: Layout) -> None:
     """Find the model's columns. Their roles are the model's, whatever the file declares."""
-    if sheet.form == "LIBSVM":
-        sheet.features = list(range(len(layout.columns)))
-    elif sheet.header and (layout.header or svm_sheet.names_columns(sheet.given, layout)):
+    if sheet.header and (layout.header or svm_sheet.names_columns(sheet.given, layout)):
         sheet.features = _places_by_name(sheet, layout)
-    else:
+    elif not sheet.features:  # LIBSVM's indices have already found them
         sheet.features = _places_by_position(sheet, layout)
         svm_sheet.hints.warn_of_positions(sheet, layout)
     pairs = zip(sheet.features, (column.categories for column in layout.columns), strict=True)
@@ -312,8 +311,9 @@ def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
 
 def _places_by_name(sheet: Sheet, layout: Layout) -> list[int]:
     """Each feature's column: the one of that name, or else of that name in other capitals."""
-    known = {column.name for column in (*layout.columns, layout.label)}
-    had_copies = any(" (column " in name for name in known)  # in the training file too
+    known = {column.name: column.number for column in (*layout.columns, layout.label)}
+    # Names that are taken gain a number here only if they did so in the training file.
+    had_copies = any(name.endswith(svm_sheet.NUMBERED.format(j)) for name, j in known.items())
     found: dict[tuple[bool, str], list[int]] = {}
     for j, (given, numbered) in enumerate(zip(sheet.given, sheet.names, strict=False)):
         name = numbered if had_copies else given or numbered

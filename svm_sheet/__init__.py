@@ -9,16 +9,21 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from svm_sheet.cells import as_category, is_missing, shown, tidy
 
-WARNING = "warning: "  # begins a note on a likely mistake
+WARNING = "warning: "
 HEADER, TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"
+NUMBERED = " (column {})"  # ends a name that was taken; saved models hold it, so it cannot change
 SAMPLE = 200  # lines or cells: enough to show how a file is written
 ENOUGH_ROWS = 10  # in fewer, a pattern may well be chance
 _FILE_LIMIT = 200_000_000  # bytes; as Python strings the cells take some twenty times as much
 _NOT_TEXT = r"\.(xls[xmb]?|ods|numbers|mat|np[yz]|pkl|parquet|h5|rd(a|ata|s)|sav|dta|zip|gz|bz2)"
+
+
+class Doubt(str):
+    """A note on a likely mistake."""
 
 
 class Column(NamedTuple):
@@ -35,10 +40,25 @@ class _LayoutFields(NamedTuple):
 
 
 class Layout(_LayoutFields):
-    """How a file's columns become features. It is saved with a model, to read new rows alike."""
+    """How a file's columns become features. It is saved with a model, to read new rows alike.
+
+    It unpacks as four fields. `_replace` and `==` also cover the two attributes below.
+    """
 
     decimal: str | None = None  # "point" or "comma", if it was named
     fills: list[float | None] | None = None  # each column's median, or None for categories
+
+    def _replace(self, /, **changes: Any) -> "Layout":  # type: ignore[override]
+        further = {name: changes.pop(name, getattr(self, name)) for name in ("decimal", "fills")}
+        layout = super()._replace(**changes)
+        vars(layout).update(further)
+        return layout
+
+    def __eq__(self, other: object) -> bool:
+        further = getattr(other, "decimal", None), getattr(other, "fills", None)
+        return super().__eq__(other) is True and (self.decimal, self.fills) == further
+
+    __ne__, __replace__ = object.__ne__, _replace  # a tuple's own would bypass the two above
 
     def feature_names(self) -> list[str]:
         return [
@@ -71,8 +91,8 @@ def distinct_names(given: list[str]) -> list[str]:
     written = set(given)
     for j, name in enumerate(given, 1):
         if not name:
-            name = f"x{j} (column {j})" if f"x{j}" in written else f"x{j}"
-        names[f"{name} (column {j})" if name in names else name] = None
+            name = f"x{j}{NUMBERED.format(j)}" if f"x{j}" in written else f"x{j}"
+        names[name + NUMBERED.format(j) if name in names else name] = None
     return list(names)
 
 
@@ -108,7 +128,8 @@ class Sheet:
         self.lines = _read_lines(path, encoding)
         content = (text for text in map(str.strip, self.lines) if text and text[0] not in "#%")
         self.sample = list(islice(content, SAMPLE))
-        self.form = ""  # such as "separated by commas" or "ARFF"
+        self.form = ""  # for messages, such as "separated by commas" or "ARFF"
+        self.separator = ""  # of separated text, with more than one column
         self.rows: dict[int, list[str]] = {}  # the cells of each line that is in use
         self.skipped: dict[int, str] = {}  # why a line is not, unless it is blank or a comment
         self.notes: list[str] = []
@@ -151,7 +172,7 @@ class Sheet:
         return f"{counted(len(self.lines), 'line(s)')}: {', '.join(parts)}"
 
     def warn(self, text: str) -> None:
-        self.notes.append(WARNING + text)
+        self.notes.append(Doubt(WARNING + text))
 
     def gap_marks(self, j: int) -> set[str]:
         return set(filter(is_missing, set(self.columns[j]))) - self.declared.get(j, set())

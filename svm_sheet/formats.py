@@ -108,7 +108,7 @@ def _read_libsvm(sheet: Sheet, model: Layout | None) -> None:
     for line, (label, values) in entries.items():
         sheet.rows[line] = [values.get(index, "0") for index in wanted] + [label]
     sheet.given = [f"x{index}" for index in wanted] + ["label"]
-    sheet.form, sheet.label = "LIBSVM", width
+    sheet.form, sheet.label, sheet.features = "LIBSVM", width, list(range(width))
 
 
 def _entry(line: int, words: list[str]) -> tuple[str, dict[int, str]]:

@@ -37,6 +37,7 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
         _close_runs_of_tabs(rows)
     width, written = _trim_padding(rows)
     sheet.given, sheet.padding = [""] * width, written - width
+    sheet.separator = "" if written == 1 else separator
     sheet.form = "one column" if written == 1 else f"separated by {_SEPARATORS[separator]}"
     # Within a single column a blank line is a gap, as a spreadsheet writes it.
     last = max(line for line in rows if rows[line]) if written == 1 else 0
@@ -88,7 +89,7 @@ def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterato
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
             cause = f"{error}; check its quotation marks"
-            if "limit" in str(error) and len(lines[i]) > csv.field_size_limit():
+            if max(map(len, lines[i].split(separator))) > csv.field_size_limit():
                 cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
             raise ValueError(f"line {i + 1}: {cause}") from None
         for further in range(i + 1, reader.line_num + comments):

@@ -1,9 +1,12 @@
 """A table as people save it reads as the clean one does, or gets a message that names the cause."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 
-import svm_sheet
+import svm_sheet.separated
 from svm_files import read_rows, read_table
 
 HEADER = "größe,price,kind\n"
@@ -200,3 +203,22 @@ def test_new_rows_that_do_not_match_are_refused(file, content, message):
     layout = read_table(file(CLEAN), one_hot=["price"]).layout
     with pytest.raises(ValueError, match=message):
         read_rows(file(content), layout)
+
+
+def test_the_decimal_mark_does_not_hang_on_what_the_separator_is_called(file, monkeypatch):
+    monkeypatch.setitem(svm_sheet.separated._SEPARATORS, ";", "what are not commas")
+    assert read_table(file("1,250;a\n900;b\n")).X.tolist() == [[1.25], [900]]
+    with pytest.raises(ValueError, match="'1.250' could be a fraction or thousands"):
+        read_table(file("1.250;a\n900;b\n"))
+
+
+def test_a_layout_keeps_its_mark_and_fills_and_is_compared_by_them(file):
+    plain = read_table(file(CLEAN)).layout
+    layout = read_table(file(CLEAN), decimal="point", fill_missing=True).layout
+    columns, label, width, header = wider = layout._replace(width=9)
+    assert (width, wider.decimal, wider.fills) == (9, "point", [2.625, 12.25])
+    assert layout._replace() == layout == pickle.loads(pickle.dumps(layout))
+    assert layout._replace(decimal=None, fills=None) == plain == (columns, label, 3, header)
+    for other in (wider, layout._replace(decimal=None), layout._replace(fills=None), None):
+        assert (layout == other, layout != other) == (False, True)
+    assert getattr(copy, "replace", type(layout).__replace__)(layout, width=9) == wider
