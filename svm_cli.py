@@ -182,10 +182,11 @@ def _check_outputs(args: argparse.Namespace) -> None:
     """Find a mistake in --save or --plot before the long work, and never write over the data."""
     taken = [Path(args.file)]
     for path in (Path(name) for name in (args.save, args.plot) if name is not None):
-        if path.is_dir() or not path.resolve().parent.is_dir():
-            raise ValueError(f"cannot write {path}: it is a folder, or its folder does not exist")
+        if not path.resolve().parent.is_dir():
+            raise ValueError(f"cannot write {path}: its folder does not exist")
         if any(path.resolve() == other.resolve() for other in taken):
             raise ValueError(f"{path} is named twice, and would be overwritten")
+        svm_files.check_writable(path)
         taken.append(path)
     if args.plot:
         try:

@@ -30,19 +30,27 @@ _SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 # ---- Saving --------------------------------------------------------------------------------------
 
 
+def check_writable(path: _Path) -> None:
+    """Refuse what `open` would. Replacing a file, even a read-only one, asks only its folder."""
+    if os.path.isfile(path):
+        open(os.fspath(path), "ab").close()
+    elif os.path.exists(path):
+        raise OSError(f"cannot write {path}: it is a folder or a device")
+
+
 @contextlib.contextmanager
 def replacing(path: _Path) -> Iterator[Path]:
     """Give a draft to write. Only if that succeeds does it replace `path`, with its permissions."""
+    check_writable(path)
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        raise OSError(f"cannot write {path}: it is a folder or a device")
     # The tempfile module's files and folders are private, and a new file would stay so.
     draft = target.with_name(f".draft-{os.urandom(8).hex()}{Path(path).suffix}")
+    mode = (target.stat().st_mode & 0o777) | 0o600 if target.exists() else 0o666
     try:
-        draft.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+        draft.touch(mode, exist_ok=False)
         try:
             yield draft
-            if target.exists():
+            with contextlib.suppress(OSError):  # there is no old file, or the drive has no chmod
                 shutil.copymode(target, draft)
             draft.replace(target)
         finally:

@@ -1,9 +1,11 @@
 """Saved models reload to identical scores, and a damaged or newer file is refused."""
 
+import contextlib
 import copy
 import json
 import os
 import pickle
+import tempfile
 import tracemalloc
 from pathlib import Path
 
@@ -164,6 +166,33 @@ def test_a_save_keeps_the_files_permissions_and_links(tmp_path):
     link.symlink_to(path)
     save_model(SQSSVM().fit(*LINE), link)
     assert path.stat().st_mode & 0o777 == 0o600 and load_model(path).n_features_in_ == 1
+
+
+def test_a_read_only_file_is_refused_as_open_refuses_it():
+    model = SQSSVM().fit(*LINE)
+    with contextlib.ExitStack() as stack:
+        if os.name == "posix" and os.geteuid() == 0:  # root may write any file
+            os.seteuid(65534)
+            stack.callback(os.seteuid, 0)
+        path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "model.json")
+        path.write_text("old")
+        path.chmod(0o444)
+        with pytest.raises(PermissionError) as error:
+            save_model(model, path)
+        assert error.value.filename == str(path)
+        assert path.read_text() == "old" and list(path.parent.iterdir()) == [path]
+
+
+def test_a_drive_that_refuses_chmod_can_be_saved_to_again(tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError(1, "Operation not permitted")
+
+    monkeypatch.setattr(os, "chmod", refuse)
+    path, modes = tmp_path / "model.json", set()
+    for eta in (100, 200):
+        save_model(SQSSVM(eta=eta).fit(*LINE), path)
+        modes.add(path.stat().st_mode)
+    assert load_model(path).eta == 200 and len(modes) == 1 and list(tmp_path.iterdir()) == [path]
 
 
 def test_an_error_names_the_users_path(tmp_path):
