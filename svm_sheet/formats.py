@@ -83,7 +83,7 @@ def _set_roles(sheet: Sheet, inputs: list[str], outputs: list[str]) -> None:
 
 def _declare(sheet: Sheet, j: int, kind: str) -> None:
     """Among categories and strings only ? is a gap, and each category should be declared."""
-    found = {row[j] for row in sheet.rows.values() if j < len(row)} - _GAPS
+    found = {row[j] for row in sheet.rows.values() if len(row) == len(sheet.given)} - _GAPS
     sheet.declared[j], name = set(filter(is_missing, found)), shown(sheet.given[j])
     if kind.startswith("{"):
         if "}" not in kind:

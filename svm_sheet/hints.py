@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from svm_sheet import ENOUGH_ROWS, SAMPLE, Layout, Sheet
 from svm_sheet.cells import as_category, is_missing, is_numeric, is_word
-from svm_sheet.separated import are_row_names
+from svm_sheet.separated import SEPARATORS, are_row_names
 
 _FEW = 10  # a column with no more values could be categories or classes
 _NEARLY_ALL = 0.9  # of ids are distinct, as a few subjects are measured twice
@@ -68,14 +68,14 @@ def _likelier_label(sheet: Sheet) -> int | None:
     first, last = sheet.features[0], len(sheet.given) - 1
     if not sheet.is_label_assumed or _words(sheet.names[last]) & {*_LABEL_WORDS, "y"}:
         return None
+    if not sheet.header and first not in sheet.one_hot and _stands_apart(sheet, last):
+        return first
     counts = sheet.counts(last)
     has_numbers = all(map(is_numeric, counts))
     rivals = [j for j in sheet.features if _is_named_as_label(sheet, j, has_numbers)]
     are_many = len(counts) > _FEW and min(counts.values()) == 1
     if has_numbers and (are_many or re.search("[.,]", "".join(counts))):  # measurements
         rivals += sheet.features
-    elif not sheet.header and first not in sheet.one_hot and _stands_apart(sheet, last):
-        rivals.append(first)
     return next((j for j in rivals if _could_be_labels(sheet, j)), None)
 
 
@@ -87,11 +87,13 @@ def _is_named_as_label(sheet: Sheet, j: int, may_be_part: bool) -> bool:
 
 
 def _stands_apart(sheet: Sheet, last: int) -> bool:
-    """Whether the first column has words of its own, and the others none, or all the same ones."""
+    """Whether the first column has words that repeat, and the others none, or all the same ones."""
+    first = sheet.features[0]
+    do_repeat = 1 < len(sheet.counts(first)) <= _NEARLY_ALL * len(sheet.rows)
     samples = (set(sheet.columns[j][:SAMPLE]) for j in (*sheet.features, last))
     own, *rest = (set(filter(is_word, sample)) for sample in samples)
     are_alike = len(rest) > 1 and all(words == rest[0] != own for words in rest)
-    return bool(own) and (are_alike or not any(rest))
+    return bool(_option_for_words(sheet, first)) and do_repeat and (are_alike or not any(rest))
 
 
 def _could_be_labels(sheet: Sheet, j: int) -> bool:
@@ -125,10 +127,19 @@ def advice_on_words(sheet: Sheet, line: int, j: int) -> str:
     for option, use in (("--ignore", "names, ids or dates"), ("--one-hot", "categories")):
         if suited := [k for k in places if _option_for_words(sheet, k) == option]:
             advice.append(f"{option} {sheet.arguments(*suited)} for {use}")
-    text = f"use {', and '.join(advice)}"
+    text = f"{_doubt_of_separator(sheet, j)}use {', and '.join(advice)}"
     if sheet.is_label_assumed and rival is None:
         return f"{text}; --label names the classes, if they are not in {sheet.column(sheet.label)}"
     return f"{text}; or else --one-hot, if it is a feature" if j == rival else text
+
+
+def _doubt_of_separator(sheet: Sheet, j: int) -> str:
+    """With no header to prove the separator, a column's cells may be the true, wider, rows."""
+    for mark, name in SEPARATORS.items():
+        counts = {cell.count(mark) for cell in sheet.columns[j]}
+        if not sheet.header and len(counts) == 1 and min(counts) >= len(sheet.given):
+            return f"if the separator is {name}, remove the {SEPARATORS[sheet.separator]}, or else "
+    return ""
 
 
 def note_typos(sheet: Sheet, target: int) -> None:

@@ -17,7 +17,7 @@ from svm_sheet.cells import NUMBER, as_number, is_missing, is_numeric, is_word, 
 
 _Rows = dict[int, list[str]]  # each row's cells, under the number of its line
 _Line = tuple[int, list[str]]
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
 _COMMENT = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
 _REMARK = re.compile("[#%][a-zA-Z](?!/)")  # a comment, unless as wide as the table: #ff0000,3,a
 _QUESTION = "may be a header; use --header or --no-header"
@@ -38,7 +38,7 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
     width, written = _trim_padding(rows)
     sheet.given, sheet.padding = [""] * width, written - width
     sheet.separator = "" if written == 1 else separator
-    sheet.form = "one column" if written == 1 else f"separated by {_SEPARATORS[separator]}"
+    sheet.form = "one column" if written == 1 else f"separated by {SEPARATORS[separator]}"
     # Within a single column a blank line is a gap, as a spreadsheet writes it.
     last = max(line for line in rows if rows[line]) if written == 1 else 0
     for line in [line for line, cells in rows.items() if len(cells) != width]:
@@ -58,7 +58,7 @@ def _separator(sheet: Sheet, decimal: str | None, model: Layout | None) -> str:
             return "\t"  # which no cell holds
     elif 2 * len(list(filter(_ONE_QUOTATION.fullmatch, sheet.sample))) > len(sheet.sample):
         raise ValueError("each whole line is in quotes, and so is one cell; remove the quotes")
-    return max(_SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
+    return max(SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
 
 
 def _evidence(lines: list[str], separator: str) -> tuple[int, float]:

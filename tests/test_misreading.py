@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from string import ascii_uppercase as LETTERS
 
 import numpy as np
 import pytest
@@ -164,6 +165,15 @@ def test_a_value_that_was_not_declared_is_named(file, row, stray):
     assert stray in warning and "declare" in warning
 
 
+@pytest.mark.parametrize("row", ["1,,2,a", "1,2,b,a", "1"])
+def test_the_cells_of_a_row_of_the_wrong_width_belong_to_no_attribute(file, row):
+    path = file(
+        "@attribute u real / @attribute v real / @attribute k {a,b} / @data / 1,2,a / 3,4,b", row
+    )
+    table = read_table(path, drop_missing=True)
+    assert values(table) == ([[1, 2], [3, 4]], ["a", "b"]) and not warnings_of(table)
+
+
 @pytest.mark.parametrize("row", ["1,a,{5}", "1,a {5}", "1, a, { 0.5 } % note", "1 a {2}"])
 @pytest.mark.parametrize("drop", [False, True])
 def test_instance_weights_are_refused_by_name(file, row, drop):
@@ -228,12 +238,20 @@ def test_a_name_that_only_resembles_a_labels_gets_no_warning(file, names):
 
 @pytest.mark.parametrize("last", [[0, 1], [1, 2, 3, 4], [0.5, 1.25]], ids=str)
 @pytest.mark.parametrize(
-    "labels", ["MB" * 2, "LBR" * 8, "ABCDEFGHIJKLMNOPQRSTUVWXYZ" * 12], ids=len
+    "labels", ["MB" * 2, LETTERS + "ABCDE", LETTERS * 5, (LETTERS + "0123456789") * 2], ids=len
 )
 def test_words_in_only_the_first_column_are_advised_as_the_label(file, labels, last):
     rows = [[label, i % 5, last[i % len(last)]] for i, label in enumerate(labels)]
     with pytest.raises(ValueError, match="is not a number; use --label 1 "):
         read_table(file(lines(rows)))
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice"), [(LETTERS, "use --ignore 1 "), ("x" + "123" * 9, "mend it")]
+)
+def test_names_or_a_slip_in_the_first_column_are_not_advised_as_the_label(file, cells, advice):
+    with pytest.raises(ValueError, match=f"is not a number; {advice}"):
+        read_table(file(lines([cell, i % 5, i % 2] for i, cell in enumerate(cells))), header=False)
 
 
 # ---- Messages that name their cause --------------------------------------------------------------
@@ -265,6 +283,15 @@ def test_lines_that_are_wholly_in_quotes_are_named_as_the_cause(file, rows):
     for read in (read_table, lambda path: read_rows(path, layout)):
         with pytest.raises(ValueError, match="whole line is in quotes"):
             read(path)
+
+
+@pytest.mark.parametrize(("mark", "name"), [("|", "bars"), (";", "semicolons")])
+def test_a_second_separator_is_named_as_the_cause(file, mark, name):
+    rows = [f"0.{i},{'MF'[i % 2]},t,{i % 3},{['sick', 'well'][i % 2]}." for i in range(12)]
+    with pytest.raises(ValueError, match=f"if the separator is commas, remove the {name}"):
+        read_table(file(*(f"{row}{mark}{100 + i}" for i, row in enumerate(rows))))
+    with pytest.raises(ValueError, match="is not a number; use --ignore 1"):
+        read_table(file(*(f"Lee, {name}{mark}1.5{mark}a" for name in "ABCD")))
 
 
 @pytest.mark.parametrize(("line", "row"), [(2, "1,2,label"), (5, "1.5,2,bb"), (14, "3,4,A")])

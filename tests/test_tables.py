@@ -206,7 +206,7 @@ def test_new_rows_that_do_not_match_are_refused(file, content, message):
 
 
 def test_the_decimal_mark_does_not_hang_on_what_the_separator_is_called(file, monkeypatch):
-    monkeypatch.setitem(svm_sheet.separated._SEPARATORS, ";", "what are not commas")
+    monkeypatch.setitem(svm_sheet.separated.SEPARATORS, ";", "what are not commas")
     assert read_table(file("1,250;a\n900;b\n")).X.tolist() == [[1.25], [900]]
     with pytest.raises(ValueError, match="'1.250' could be a fraction or thousands"):
         read_table(file("1.250;a\n900;b\n"))
