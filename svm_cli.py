@@ -21,26 +21,20 @@ from typing import Any, NoReturn, TextIO
 import numpy as np
 
 import svm_files
+import svm_tuning
 from sqssvm import QuadraticSurface, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, winners
+from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, OneClassWarning, winners
 from svm_sheet import WARNING, Doubt, counted
-from svm_sheet.cells import NUMBER
-from svm_tuning import (
-    SCORINGS,
-    evaluate,
-    fold_results,
-    grid_search,
-    paired_t_test,
-    stratified_folds,
-    stratified_split,
-)
+from svm_sheet.cells import NUMBER, as_category, tidy
 
 __all__ = ["main"]
 
 _ETAS = tuple(4.0**power for power in range(-1, 7))  # for columns of unit variance
 _PENALTIES = tuple(4.0**power for power in range(-3, 5))  # the other models' eta
 _DELTAS = tuple(10.0**power for power in range(-4, 5))
+_STEPS = {"eta": 4, "delta": 10}  # from each value of those grids to the next
+_FURTHER = 6  # the most steps that a search takes past its grid
 _TRAIN_SHARE = 0.75
 _TERMS = 15  # the whole equation in four columns, and as many as anyone reads
 _ROUNDING = 1e-9  # if no term reaches this share of the constant, g is that constant
@@ -105,7 +99,7 @@ def _reading(args: argparse.Namespace, *more: str) -> dict[str, Any]:
 
 
 def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
-    """Read and describe the table, whose classes must each have at least `least` rows."""
+    """Read and describe the table, in which each class needs `least` rows, and settle the score."""
     options = _reading(args, "label", "ignore", "one_hot", "classes", "fill_missing")
     X, y, layout, notes = table = svm_files.read_table(args.file, **options)
     doubts = [note for note in notes if isinstance(note, Doubt)]
@@ -125,6 +119,7 @@ def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
         fault += ", or skip the search with --eta" if "eta" in args else ""
     if fault:
         raise ValueError("; ".join([f"{fault} ({how})", *doubts]))
+    _choose_score(args, y)
     sizes = ", ".join(f"{label} ({count})" for label, count in zip(classes, counts, strict=True))
     read = f"Read {len(y)} rows and {counted(X.shape[1], 'feature(s)')} from {args.file} ({how})."
     _print_early([read, f"Classes in {layout.label.name if layout.header else column}: {sizes}"])
@@ -133,8 +128,32 @@ def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
     return table
 
 
-def _scoring(args: argparse.Namespace) -> str:
-    return args.scoring or ("balanced_accuracy" if args.class_weight else "accuracy")
+def _choose_score(args: argparse.Namespace, y: Any) -> None:
+    """Set `scoring`; `positive`, as one of y's labels or None; and `whose`, to follow its name."""
+    usual = "balanced_accuracy" if args.class_weight else "accuracy"
+    args.scoring = args.scoring or (usual if args.positive is None else "f1")
+    labels = {str(label): label for label in np.unique(y).tolist()}
+    named = args.positive and labels.get(as_category(tidy(args.positive)), args.positive)
+    args.positive = svm_tuning.positive_class(y, args.scoring, named)
+    mean = " averaged over the classes" if args.scoring == "f1" else ""
+    args.whose = mean if args.positive is None else f" of {args.positive}"
+
+
+def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **options: Any) -> Any:
+    """A grid search, which goes past the largest eta or delta while that is strictly the best."""
+    options |= {"seed": args.seed, "scoring": args.scoring, "positive": args.positive}
+    search: Any = functools.partial(svm_tuning.grid_search, model, X, y, **options)
+    best, option = search(grid), model.path_option
+    largest = grid[option][-1]
+    for _ in range(_FURTHER):
+        if best.params[option] < largest:  # a tie goes to the smaller
+            break
+        largest *= _STEPS[option]
+        best = max(best, search(grid | {option: [largest]}), key=lambda result: result.accuracy)
+    if best.params[option] == largest:
+        limit = f"the search for {name} reached its limit, {option} = {largest:g}"
+        warnings.warn(f"{limit}, and a larger one may be better", stacklevel=1)
+    return best
 
 
 def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
@@ -154,16 +173,18 @@ def _fit(args: argparse.Namespace) -> None:
     _check_outputs(args)
     X, y, layout, _ = _read(args, 3 if args.eta is None else 1)
     model = SQSSVM(eta=args.eta, standardize=args.standardize, class_weight=args.class_weight)
-    if args.eta is None:  # the warning advises a larger eta, which the search has tried
-        warnings.filterwarnings("ignore", "the fit predicts one class")
     if min(_class_sizes(y)) > 1:
         model.eta, report = _hold_out(model, X, y, args)
     else:
         report = [f"eta = {args.eta:g}", "No accuracy: a class of one row has none to hold out."]
     model.fit(X, y)
     answers = model.classes_[np.unique(winners(model.decision_function(X)))].tolist()
-    if args.eta is None and len(answers) == 1:
-        _say(f"{WARNING}the fit predicts one class, {answers[0]!r}, for every row")
+    if len(answers) == 1:
+        remedies = [f"an --eta above {args.eta:g}"] if args.eta else []  # a search has tried them
+        if not args.class_weight and len(set(_class_sizes(y))) > 1:
+            remedies.append("--class-weight balanced")
+        advice = f"; try {', or '.join(remedies)}" if remedies else ""
+        _say(f"{WARNING}the fit predicts one class, {answers[0]!r}, for every row{advice}")
     scaling = ", standardised" if args.standardize else ""
     report += ["", f"Refitted on all {len(y)} rows{scaling}."]
     report += _surfaces_report(model, y, layout.feature_names())
@@ -199,14 +220,14 @@ def _check_outputs(args: argparse.Namespace) -> None:
 
 def _hold_out(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> tuple[float, list[str]]:
     """eta, and a report on rows that neither its choice nor the fit has seen."""
-    train, test = stratified_split(y, _TRAIN_SHARE, seed=args.seed)
+    train, test = svm_tuning.stratified_split(y, _TRAIN_SHARE, seed=args.seed)
     if args.eta is None:
         grid = _eta_grid(X[train], args.standardize)
         folds = min(5 if len(y) <= 1000 else 3, *_class_sizes(y[train]))
-        search = {"folds": folds, "seed": args.seed, "progress": _Progress("choosing eta")}
-        trial = grid_search(model, X[train], y[train], grid, scoring=_scoring(args), **search).model
+        search = {"folds": folds, "progress": _Progress("choosing eta")}
+        trial = _search("SQSSVM", model, X[train], y[train], grid, args, **search).model
         choice = f"eta = {trial.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
-        choice += "" if _scoring(args) == "accuracy" else f", scored by {_scoring(args)}"
+        choice += "" if args.scoring == "accuracy" else f", scored by {args.scoring}{args.whose}"
     else:
         trial, choice = model.fit(X[train], y[train]), f"eta = {args.eta:g}"
     return trial.eta, [choice, "", *_scores_report(trial, X[test], y[test], args)]
@@ -228,7 +249,9 @@ def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> l
     lines.append(f"Balanced accuracy: {np.mean(right / actual):.1%}")
     for scoring in ("f1", "roc_auc"):
         if scoring == args.scoring or (scoring == "roc_auc" and len(classes) == 2):
-            lines.append(f"{_SCORE_NAMES[scoring]}: {float(evaluate(model, X, y, scoring)):.3f}")
+            value = float(svm_tuning.evaluate(model, X, y, scoring, args.positive))
+            whose = args.whose if scoring == args.scoring else ""
+            lines.append(f"{_SCORE_NAMES[scoring]}{whose}: {value:.3f}")
     rates = [
         [label, f"{hits / size:.1%}", f"{hits / claims:.1%}" if claims else "never predicted"]
         for label, hits, size, claims in zip(classes, right, actual, claimed, strict=True)
@@ -328,42 +351,39 @@ def _predict(args: argparse.Namespace) -> None:
 
 def _compare(args: argparse.Namespace) -> None:
     X, y, _, _ = _read(args, 4)
-    folds = stratified_folds(y, min(5, *_class_sizes(y)), seed=args.seed)
+    folds = svm_tuning.stratified_folds(y, min(5, *_class_sizes(y)), seed=args.seed)
     rows, progress, ours = [], _Progress(""), None
-    search = {"folds": 3, "seed": args.seed, "progress": progress}
-    t_test = functools.partial(paired_t_test, test_share=1 / len(folds))
-    warnings.filterwarnings("ignore", "the fit predicts one class")  # larger etas are tried too
+    t_test = functools.partial(svm_tuning.paired_t_test, test_share=1 / len(folds))
     for name, (model, grid) in _contestants(X, args).items():
-        if name == "QSVM2" and args.standardize:
+        if isinstance(model, QSVM2) and args.standardize:
             rows.append([name, "", "", "equals QSSVM on standardised data"])
             continue
-        if name.endswith("Gaussian") and len(y) > args.kernel_rows:
+        if getattr(model, "kernel", "") == "gaussian" and len(y) > args.kernel_rows:
             rows.append([name, "", "", f"left out: over {args.kernel_rows} rows (--kernel-rows)"])
             continue
         scores, choices = [], []
-        results = fold_results(model, X, y, grid, folds, _scoring(args), **search)
+        search = functools.partial(_search, name, model, args=args, folds=3, progress=progress)
         try:
-            for k in range(1, len(folds) + 1):
-                progress.task = f"{name}, fold {k} of {len(folds)}"
-                value, params = next(results)
-                scores.append(value)
+            for k, (train, test) in enumerate(folds, 1):
+                progress.task, training = f"{name}, fold {k} of {len(folds)}", (X[train], y[train])
+                fit, params = search(*training, grid)[:2] if grid else (model.fit(*training), {})
+                score = svm_tuning.evaluate(fit, X[test], y[test], args.scoring, args.positive)
+                scores.append(float(score))
                 choices.append(", ".join(f"{key} = {params[key]:g}" for key in params))
         except NotSeparableError:
             rows.append([name, "", "", "no hard margin: the rows are not separable"])
         except TooLargeError as error:
-            rows.append([name, "", "", f"left out: {str(error).split(' (')[0]}"])
+            rows.append([name, "", "", f"left out: {error}"])
         else:
             p = f"{t_test(ours, scores).p_value:.2g}" if ours else ""
             summary = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
             rows.append([name, summary, p, statistics.mode(choices)])
-            ours = scores if name == "SQSSVM" else ours
-    score = _SCORE_NAMES[_scoring(args)]
-    lines = [
-        "",
-        f"{score} in % on the same {len(folds)} folds, each tuned inside its training rows:",
-    ]
+            ours = scores if isinstance(model, SQSSVM) else ours
+    heading = f"{_SCORE_NAMES[args.scoring]}{args.whose} in % on the same {len(folds)} folds"
+    lines = ["", f"{heading}, each tuned inside its training rows:"]
     lines += _aligned([["Model", "Mean +- std", "p against SQSSVM", "Commonest choice"], *rows])
     lines.append("Each p is from a paired t-test, with Nadeau and Bengio's correction.")
+    lines.append("The Gaussian's sigma is not tuned: it is the median distance between classes.")
     lines.append(f"The largest class has {max(_class_sizes(y)) / len(y):.1%} of the rows.")
     if args.class_weight:
         lines.append("The hard margins and GEPSVM have no class weights.")
@@ -429,8 +449,9 @@ def _parser() -> argparse.ArgumentParser:
             add("--one-hot", **many, help="columns of categories, each to become a 0/1 feature")
             add("--classes", nargs=2, metavar=("A", "B"), help="use only these two classes")
             add("--fill-missing", action="store_true", help="fill gaps, with medians for numbers")
-            add("--class-weight", choices=("balanced",), help="give each class the same weight")
-            add("--scoring", choices=SCORINGS, help="to tune by (default: accuracy, or balanced)")
+            add("--class-weight", choices=("balanced",), help="weigh and score classes equally")
+            add("--scoring", choices=svm_tuning.SCORINGS, help="to tune by (default: accuracy)")
+            add("--positive", metavar="CLASS", help="whose F1, which becomes the default --scoring")
             add("--no-standardize", dest="standardize", action="store_false", help="use raw units")
             add("--seed", type=_whole, default=0, help="for the splits (default: 0)")
         fate = "leave blank" if command is predict else "leave out"
@@ -441,13 +462,8 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--eta", type=_positive, help="the penalty (default: by cross-validation)")
     fit.add_argument("--save", metavar="MODEL.json", help="save the model")
     fit.add_argument("--plot", metavar="FILE", help="draw the boundary, as .png, .pdf or .svg")
-    compare.add_argument(
-        "--kernel-rows",
-        type=_whole,
-        default=2000,
-        metavar="N",
-        help="past N rows, leave out the Gaussian models, whose time grows as N^3 (default: 2000)",
-    )
+    reason = "past N rows, leave out the Gaussian models, whose time grows as N^3 (default: 2000)"
+    compare.add_argument("--kernel-rows", type=_whole, default=2000, metavar="N", help=reason)
     return parser
 
 
@@ -460,6 +476,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warn_once = functools.cache(_say)
             warnings.simplefilter("always", UserWarning)
+            warnings.simplefilter("ignore", OneClassWarning)  # `fit` has advice of its own
             warnings.showwarning = lambda text, *_, **__: warn_once(f"{WARNING}{text}")
             args.run(args)
         sys.stdout.flush()

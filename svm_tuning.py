@@ -2,8 +2,8 @@
 """Choosing and comparing models: stratified splits, scores, grid search and the paired t-test.
 
 A model is any object with `fit` and `predict`; "roc_auc" also needs `decision_function`. Only deep
-copies of it are fitted. Their options are set by `set_params` if it has that, and otherwise as
-attributes that it already has. Every random choice comes from `seed`.
+copies of it, and of a grid's values, are fitted. Their options are set by `set_params` if it has
+that, and otherwise as attributes that it already has. Every random choice comes from `seed`.
 
 >>> [test.tolist() for train, test in stratified_folds(list("aabbbb"), 2, seed=0)]
 [[0, 3, 4], [1, 2, 5]]
@@ -42,6 +42,7 @@ _Seed = int | Sequence[int] | np.random.Generator
 
 ETA_GRID = tuple(2.0**power for power in range(-4, 11))  # the 15 values of Luo et al., section 5
 SCORINGS = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
+_MUCH_LARGER = 2  # with this many times the other's rows, a class has an F1 of 0.8 for nothing
 
 
 class GridResult(NamedTuple):
@@ -117,22 +118,54 @@ def _auc(positive: _Array, scores: _Array) -> Fraction:
     return Fraction(int(below.sum() + below_or_tied.sum()), 2 * len(below) * len(others))
 
 
-def evaluate(model: Any, X: _Array, y: _Array, scoring: str) -> Fraction:
+def positive_class(y: _Array, scoring: str, positive: Any) -> Any:
+    """Check both options. Give the class that was named, or else the one whose F1 is the score."""
+    classes, counts = np.unique(y, return_counts=True)
+    if scoring not in SCORINGS:
+        raise ValueError(f"scoring must be one of {list(SCORINGS)}, not {scoring!r}")
+    if positive is not None and positive not in set(classes):
+        raise ValueError(f"the positive class must be one of {classes.tolist()}, not {positive!r}")
+    if positive is not None and scoring not in ("f1", "roc_auc"):
+        warnings.warn(f"{scoring} ignores the positive class; score by f1 to use it", stacklevel=3)
+        return None
+    if positive is None and scoring == "f1" and len(classes) == 2:
+        positive, (small, large) = classes[1], classes.tolist()
+        if counts[1] >= _MUCH_LARGER * counts[0]:
+            fault = f"F1 is that of {large!r}, much the larger class, and says little of {small!r}"
+            warnings.warn(f"{fault}; name the class with positive=, or --positive", stacklevel=3)
+    return positive
+
+
+def _answers(model: Any, X: Any, y: _Array, scoring: str) -> _Array:
+    """What a score judges: each row's predicted label, or for the AUC its decision values."""
+    if scoring == "roc_auc":
+        return np.asarray(model.decision_function(X)).reshape(len(y), -1)
+    predicted, classes = np.asarray(model.predict(X)).reshape(len(y)), np.unique(y).tolist()
+    for label in set(predicted.tolist()).difference(classes):
+        raise ValueError(f"{type(model).__name__} predicts {label!r}, but y's labels are {classes}")
+    return predicted
+
+
+def _score(answers: _Array, y: _Array, scoring: str, positive: Any) -> Fraction:
+    classes = np.unique(y)
+    scored = classes[1:] if len(classes) == 2 else classes
+    if scoring == "roc_auc":  # two classes have one column of values, and the same AUC
+        aucs = {k: _auc(y == k, g) for k, g in zip(scored, answers.T, strict=True)}
+        return aucs.get(positive, statistics.mean(aucs.values()))
+    if scoring == "f1":
+        positives = scored if positive is None else [positive]
+        return statistics.mean(_f1(y == k, answers == k) for k in positives)
+    if scoring == "balanced_accuracy":
+        return statistics.mean(_share(answers[y == k] == k) for k in classes)
+    return _share(answers == y)
+
+
+def evaluate(model: Any, X: Any, y: _Array, scoring: str, positive: Any = None) -> Fraction:
     """A fitted model's score, on rows that include each of its classes.
 
-    F1 and the AUC are those of the second of two classes, and otherwise the mean over the classes.
+    F1 and the AUC are those of `positive`, or of the second of two classes, or else their mean.
     """
-    classes = np.unique(y)
-    positives = classes[1:] if len(classes) == 2 else classes
-    if scoring == "roc_auc":
-        columns = np.reshape(model.decision_function(X), (len(y), len(positives))).T
-        return statistics.mean(_auc(y == k, g) for k, g in zip(positives, columns, strict=True))
-    predicted = np.reshape(model.predict(X), len(y))
-    if scoring == "f1":
-        return statistics.mean(_f1(y == k, predicted == k) for k in positives)
-    if scoring == "balanced_accuracy":
-        return statistics.mean(_share(predicted[y == k] == k) for k in classes)
-    return _share(predicted == y)
+    return _score(_answers(model, X, y, scoring), y, scoring, positive)
 
 
 # ---- Cross-validation ----------------------------------------------------------------------------
@@ -144,7 +177,7 @@ def _after(model: Any, returned: Any) -> Any:
 
 
 def _fitted(model: Any, params: Mapping[str, Any], X: Any, y: _Array) -> Any:
-    model = copy.deepcopy(model)
+    model, params = copy.deepcopy((model, params))
     if hasattr(model, "set_params"):
         model = _after(model, model.set_params(**params))
     else:
@@ -155,13 +188,12 @@ def _fitted(model: Any, params: Mapping[str, Any], X: Any, y: _Array) -> Any:
     return _after(model, model.fit(X, y))
 
 
-def _checked(X: ArrayLike, y: ArrayLike, scoring: str) -> tuple[_Array, _Array]:
-    X, y = np.asarray(X), np.asarray(y)
+def _checked(X: Any, y: ArrayLike) -> tuple[Any, _Array]:
+    """The rows, to be indexed by position, and the labels. A DataFrame's keep their columns."""
+    X, y = X if hasattr(X, "iloc") else np.asarray(X), np.asarray(y)
     if X.shape[:1] != y.shape[:1]:
         raise ValueError(f"lengths differ: X has shape {X.shape}, but y has shape {y.shape}")
-    if scoring not in SCORINGS:
-        raise ValueError(f"scoring must be one of {list(SCORINGS)}, not {scoring!r}")
-    return X, _labels(y)
+    return getattr(X, "iloc", X), _labels(y)
 
 
 def cross_validate(
@@ -174,16 +206,18 @@ def cross_validate(
     inner_folds: int = 5,
     seed: _Seed = 0,
     scoring: str = "accuracy",
+    positive: Any = None,
 ) -> _Array:
     """Each fold's score after a fit to the others. Given a grid, they alone also tune the model."""
-    X, y = _checked(X, y, scoring)
+    rows, y = _checked(X, y)
+    search = {"folds": inner_folds, "seed": seed, "positive": positive_class(y, scoring, positive)}
     splits = stratified_folds(y, folds, seed=seed)
-    results = fold_results(model, X, y, grid, splits, scoring, folds=inner_folds, seed=seed)
+    results = fold_results(model, rows, y, grid, splits, scoring, **search)
     return np.array([score for score, _ in results])
 
 
 def fold_results(
-    model: Any, X: _Array, y: _Array, grid: Any, splits: Any, scoring: str, **rest: Any
+    model: Any, X: Any, y: _Array, grid: Any, splits: Any, scoring: str, **rest: Any
 ) -> Iterator[tuple[float, dict[str, Any]]]:
     """Each split's score, and the options chosen in its training rows. `rest` is for the search."""
     for train, test in splits:
@@ -191,7 +225,7 @@ def fold_results(
             fit, params = grid_search(model, X[train], y[train], grid, scoring=scoring, **rest)[:2]
         else:
             fit, params = _fitted(model, {}, X[train], y[train]), {}
-        yield float(evaluate(fit, X[test], y[test], scoring)), params
+        yield float(evaluate(fit, X[test], y[test], scoring, rest.get("positive"))), params
 
 
 def _paths(model: Any, candidates: list[dict[str, Any]]) -> list[list[int]]:
@@ -206,12 +240,12 @@ def _paths(model: Any, candidates: list[dict[str, Any]]) -> list[list[int]]:
     return list(paths.values())
 
 
-def _fits(model: Any, X: _Array, y: _Array, path: list[dict[str, Any]]) -> Any:
+def _fits(model: Any, X: Any, y: _Array, path: list[dict[str, Any]]) -> Any:
     """A fit for each candidate on a path, made only when it is asked for."""
     if len(path) == 1:
         return (_fitted(model, params, X, y) for params in path)
     values = [params[model.path_option] for params in path]
-    return copy.deepcopy(model).set_params(**path[0]).fit_path(X, y, values)
+    return copy.deepcopy(model).set_params(**copy.deepcopy(path[0])).fit_path(X, y, values)
 
 
 def grid_search(
@@ -224,6 +258,7 @@ def grid_search(
     seed: _Seed = 0,
     progress: Callable[[int, int], None] | None = None,
     scoring: str = "accuracy",
+    positive: Any = None,
 ) -> GridResult:
     """Cross-validate every combination in `grid`, and refit the one with the best score.
 
@@ -232,26 +267,44 @@ def grid_search(
     `ETA_GRID`, the smallest eta. `progress(done, total)` is called after each fit. This project's
     models share a fold's features or kernel matrix between the values of eta or delta.
     """
-    rows, labels = _checked(X, y, scoring)
-    splits = stratified_folds(labels, folds, seed=seed)
+    rows, y = _checked(X, y)
+    positive = positive_class(y, scoring, positive)
+    splits = stratified_folds(y, folds, seed=seed)
+    grid = {name: list(values) for name, values in grid.items()}
     candidates = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
     if not candidates:
         raise ValueError("every option in the grid needs at least one value")
     totals, done = [Fraction(0)] * len(candidates), itertools.count(1)
+    digests = [0] * len(candidates)  # of all that each candidate has answered
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "the fit predicts one class")  # usual at a grid's low end
+        # Usual at a grid's low end. It goes by name, as this file runs without svm_classifiers.py.
+        for kind in (k for k in UserWarning.__subclasses__() if k.__name__ == "OneClassWarning"):
+            warnings.simplefilter("ignore", kind)
         for (train, test), path in itertools.product(splits, _paths(model, candidates)):
-            weight = Fraction(len(test), len(rows)) if scoring == "accuracy" else Fraction(1, folds)
-            score = functools.partial(evaluate, X=rows[test], y=labels[test], scoring=scoring)
-            fits = _fits(model, rows[train], labels[train], [candidates[i] for i in path])
+            weight = Fraction(len(test), len(y)) if scoring == "accuracy" else Fraction(1, folds)
+            ask = functools.partial(_answers, X=rows[test], y=y[test], scoring=scoring)
+            fits = _fits(model, rows[train], y[train], [candidates[i] for i in path])
             # map lets go of each fit before the next is made, where a loop variable would hold it.
-            for i, value in zip(path, map(score, fits), strict=True):
-                totals[i] += weight * value
+            for i, answers in zip(path, map(ask, fits), strict=True):
+                totals[i] += weight * _score(answers, y[test], scoring, positive)
+                if not hasattr(model, "set_params"):
+                    digests[i] = hash((digests[i], repr(answers.tolist())))
                 if progress:
                     progress(next(done), folds * len(candidates))
+    if not hasattr(model, "set_params"):
+        _warn_of_unread_options(grid, digests)
     table = list(zip(candidates, map(float, totals), strict=True))
     params, best = table[totals.index(max(totals))]
-    return GridResult(_fitted(model, params, X, labels), params, best, table)
+    return GridResult(_fitted(model, params, X, y), params, best, table)
+
+
+def _warn_of_unread_options(grid: Mapping[str, Sequence[Any]], digests: list[int]) -> None:
+    """Setting an attribute does nothing to an object that read it only in `__init__`."""
+    table = np.reshape(digests, [len(values) for values in grid.values()])
+    for axis, name in enumerate(grid):
+        if len(grid[name]) > 1 and (table == table.take([0], axis)).all():
+            fault = f"every value of {name!r} gave the very same predictions"
+            warnings.warn(f"{fault}; check that fit or predict reads it", stacklevel=3)
 
 
 # ---- The paired t-test ---------------------------------------------------------------------------

@@ -1,7 +1,7 @@
 """The structure of separated text: its separator, comments, title and header.
 
-docs/command.md states each rule. No option that chooses rows or columns can change the result, and
-a rule that is unsure asks. `model` is a fitted model's layout, if the rows are to be classified.
+No option that chooses rows or columns can change the result, and a rule that is unsure asks.
+`model` is a fitted model's layout, if the rows are to be classified.
 """
 
 import contextlib

@@ -49,8 +49,8 @@ def test_fit_reports_saves_and_draws(run):
     assert confusion.trace() > 0.9 * confusion.sum()
     assert out.count("Support vectors") == out.count("duality gap") == out.count("g(x) = ") == 3
     assert Path("p.png").read_bytes().startswith(b"\x89PNG") and load_model("m.json").standardize
-    assert run("fit iris.csv --save m.json --plot p.png")[1] == out
-    assert run("fit iris.csv --save m.json --plot p.png --seed 1")[1] != out
+    assert run("fit iris.csv --save m.json")[1] + "Drew it in p.png.\n" == out
+    assert run("fit iris.csv --eta 4 --seed 1")[1] != run("fit iris.csv --eta 4")[1]
 
 
 @pytest.mark.parametrize("flag", ["", "--no-standardize"])
@@ -110,9 +110,12 @@ def test_a_label_never_becomes_a_formula(run, label, shown):
     assert [row[0] for row in rows] == ["label", shown, shown, "z", "z"]
 
 
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+@pytest.mark.filterwarnings("ignore::svm_classifiers.OneClassWarning")
 def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     monkeypatch.setattr(svm_cli.time, "monotonic", itertools.count(step=0.1).__next__)
+    for grid in ("_ETAS", "_PENALTIES", "_DELTAS"):
+        monkeypatch.setattr(svm_cli, grid, getattr(svm_cli, grid)[1::3])
+    monkeypatch.setattr(svm_cli, "_FURTHER", 0)
     t = np.linspace(-1, 1, 20)
     write(
         "t.csv", [*([x, "in" if abs(x) < 0.5 else "out"] for x in t), [t[9], "out"], [t[5], "out"]]
@@ -120,6 +123,7 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     status, out, err = run("compare t.csv")
     table = dict(re.findall(r"^  (\S.*?)  +(\S.*)$", out, re.MULTILINE))
     assert status == 0 and len(table) == 11 and "fold 1 of 5" in err
+    assert "sigma is not tuned" in out
     assert "not separable" in table["QSSVM"]
     assert float(table["SQSSVM"].split()[0]) > float(table["SVM, linear"].split()[0]) + 10
     X, y, _, _ = read_table("t.csv")
@@ -147,7 +151,9 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
         ("fit car.csv", "line 2, column 1 ('buying'): 'vhigh' is not a number"),
         ("fit iris.csv --save iris.csv", "overwritten"),
         ("fit iris.csv --save absent/m.json", "cannot write"),
+        ("fit iris.csv --save .", "it is a folder"),
         ("fit iris.csv --plot p.doc", "picture's file name"),
+        ("fit iris.csv --positive rose", "'virginica'], not 'rose'"),
         ("fit rare.csv", "class 'b' in column 2 has only 1 row"),
         ("compare rare.csv", "has only 1 row"),
         ("predict iris.csv iris.csv", "not a saved model"),
@@ -177,7 +183,10 @@ def test_a_model_that_only_knows_the_largest_class_is_called_out(run):
     _, out, err = run("fit rare.csv")
     assert "Accuracy on 74 held-out rows: 93.2%" in out and "largest class, well: 93.2%" in out
     assert "no better than" in out and "try --class-weight balanced" in out
-    assert re.search(r"ill +0.0% +never predicted", out) and "eta" not in err
+    assert re.search(r"ill +0.0% +never predicted", out)
+    assert err.endswith("one class, 'well', for every row; try --class-weight balanced\n")
+    err = run("fit rare.csv --eta 1")[2]
+    assert err.count("\n") == 1 and "try an --eta above 1, or --class-weight balanced" in err
 
 
 def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run):
@@ -189,7 +198,102 @@ def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run):
     assert f"Balanced accuracy: {(hit / (hit + miss) + right / (right + false)) / 2:.1%}" in out
     assert 0.6 < float(re.search(r"AUC: (.*)", out)[1]) < 1
     assert load_model("m.json").class_weight == "balanced"
-    assert "scored by f1" in run("fit rare.csv --class-weight balanced --scoring f1")[1]
+
+
+@pytest.fixture
+def short_grids(monkeypatch):
+    for grid in ("_ETAS", "_PENALTIES", "_DELTAS"):
+        monkeypatch.setattr(svm_cli, grid, (16.0,))
+    monkeypatch.setattr(svm_cli, "_FURTHER", 0)
+
+
+@pytest.mark.parametrize(
+    ("flags", "k"), [("--scoring f1", 1), ("--positive ill", 0), ("--positive well", 1)]
+)
+def test_f1_names_its_class(run, short_grids, flags, k):
+    rare_class()
+    _, out, err = run(f"fit rare.csv --class-weight balanced {flags}")
+    counts, name = np.array(re.findall(r"l +(\d+) +(\d+)\n", out), dtype=int), ["ill", "well"][k]
+    f1 = 2 * counts[k, k] / (counts[k].sum() + counts[:, k].sum())
+    assert f"scored by f1 of {name}\n" in out and f"F1 of {name}: {f1:.3f}\n" in out
+    assert err.count("F1 is that of 'well', much the larger") == ("--positive" not in flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ("--scoring f1", "F1 averaged over the classes: 1.000"),
+        ("--positive 0", "F1 of 0: 1.000"),
+        ("--positive -1", "F1 of -1: 1.000"),
+        ("--positive +1.0 --scoring roc_auc", "AUC of 1: 1.000"),
+    ],
+)
+def test_the_positive_class_may_be_a_number_and_one_of_many(run, flags, name):
+    write("t.csv", [[i // 4 + i / 100, i // 4 - 1] for i in range(12)])
+    assert name in run(f"fit t.csv --eta 100 {flags}")[1]
+
+
+def test_compare_scores_the_positive_class(run, short_grids):
+    write("t.csv", [[i % 7 / 2, "ab"[i % 7 > 1 or i < 7]] for i in range(28)])
+    out = run("compare t.csv --positive a --kernel-rows 0")[1]
+    X, y, _, _ = read_table("t.csv")
+    model = SQSSVM(eta=16, standardize=True)
+    a, b = (cross_validate(model, X, y, folds=5, scoring="f1", positive=k).mean() for k in "ab")
+    assert "F1 of a in %" in out and re.search(rf"  SQSSVM +{100 * a:.1f} ", out) and a < b - 0.01
+
+
+class Peaked:
+    """It errs on fewer rows as eta grows to `peak`, and then stays level. Its labels are in X."""
+
+    path_option = "eta"
+
+    def __init__(self, peak):
+        self.peak, self.log = peak, lambda eta: None
+
+    def set_params(self, **params):
+        vars(self).update(params)
+
+    def fit(self, X, y):
+        self.log(self.eta)
+
+    def predict(self, X):
+        wrong = np.arange(len(X)) < np.log2(self.peak / self.eta)
+        return np.where(wrong, 1 - X[:, 0], X[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("peak", "chosen", "last"), [(5, 5, 6), (6, 6, 7), (11, 11, 12), (14, 12, 12)]
+)
+def test_the_search_goes_on_while_its_largest_value_is_strictly_the_best(
+    peak, chosen, last, recwarn
+):
+    y, model, tried = np.arange(80) % 2, Peaked(4**peak), set()
+    model.log = lambda eta: tried.add(eta)
+    args = argparse.Namespace(seed=0, scoring="accuracy", positive=None)
+    best = svm_cli._search("it", model, y[:, None], y, {"eta": svm_cli._ETAS}, args, folds=2)
+    assert best.model.eta == 4**chosen and sorted(tried) == [4**k for k in range(-1, last + 1)]
+    said = [str(warning.message) for warning in recwarn]
+    assert len(said) == (chosen == 12) and all("its limit, eta = 1.67772e+07" in s for s in said)
+
+
+def test_fit_and_compare_go_past_a_grid_that_is_too_low(run, short_grids, monkeypatch):
+    for name, value in {"_ETAS": (1 / 64,), "_PENALTIES": (1 / 64,), "_FURTHER": 1}.items():
+        monkeypatch.setattr(svm_cli, name, value)
+    monkeypatch.setitem(svm_cli._STEPS, "eta", 4096)
+    write("t.csv", [[x / 2, "ab"[x > 15]] for x in range(24)])
+    _, out, err = run("compare t.csv --kernel-rows 0")
+    for name in ("SQSSVM", "SVM, linear", "Proximal SVM, linear"):
+        assert re.search(rf"  {name} .*eta = 64\b", out)
+        assert err.count(f"for {name} reached its limit, eta = 64") == 1
+    _, out, err = run("fit t.csv")
+    assert "eta = 64, by" in out and "for SQSSVM reached its limit, eta = 64" in err
+
+
+def test_compare_gives_the_reason_for_a_model_that_is_too_large(run, short_grids, monkeypatch):
+    monkeypatch.setattr("sqssvm.MEMORY_LIMIT", 4000)
+    write("t.csv", [[x / 2, "ab"[x > 15]] for x in range(40)])
+    out = run("compare t.csv")[1]
+    assert re.search(r"SVM, Gaussian +left out: the kernel matrix would be 32 x 32.*limit", out)
 
 
 @pytest.mark.parametrize("width", [5, 45])
@@ -215,9 +319,7 @@ def test_a_name_that_is_a_number_is_bracketed_in_the_equation(run):
     assert "*[0]^2" in run("fit t.csv --eta 64")[1]
 
 
-def test_compare_shows_qsvm2_only_where_it_differs(run, monkeypatch):
-    for grid in ("_ETAS", "_PENALTIES", "_DELTAS"):
-        monkeypatch.setattr(svm_cli, grid, (16.0,))
+def test_compare_shows_qsvm2_only_where_it_differs(run, short_grids):
     write("t.csv", [[x, "ab"[x > 5]] for x in range(12)])
     assert re.search(r"QSVM2 +equals QSSVM", run("compare t.csv --kernel-rows 0")[1])
     out = run("compare t.csv --kernel-rows 0 --no-standardize --scoring roc_auc")[1]

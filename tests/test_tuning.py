@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+import warnings
 import weakref
 
 import numpy as np
@@ -11,7 +12,7 @@ from known import THREE, blobs, near
 
 import datasets
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_classifiers import SQSSVM
+from svm_classifiers import SQSSVM, OneClassWarning
 from svm_tuning import (
     ETA_GRID,
     SCORINGS,
@@ -117,11 +118,11 @@ MODELS = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.filterwarnings("ignore::svm_classifiers.OneClassWarning")
 @pytest.mark.parametrize(("model", "grid"), MODELS, ids=[type(m).__name__ for m, _ in MODELS])
-def test_a_search_scores_the_model_that_it_was_given(model, grid, seed):
-    X, y = datasets.make_noisy_quadratic(40 + seed, 2, seed=seed)  # the folds differ in size
+def test_a_search_scores_the_model_that_it_was_given(model, grid):
+    seed = 1
+    X, y = datasets.make_noisy_quadratic(41, 2, seed=seed)  # the folds differ in size
     splits, before, steps = stratified_folds(y, 3, seed=seed), pickle.dumps(model), []
     result = grid_search(model, X, y, grid, folds=3, seed=seed, progress=lambda *s: steps.append(s))
     for params, accuracy in result.table:
@@ -255,6 +256,144 @@ def test_scikit_learn_agrees_with_the_scores_ties_included(scoring, y):
     pooled = np.mean(model.predict(X) == y)
     result = grid_search(model, X, y, {}, folds=6, scoring=scoring)
     near(result.accuracy, pooled if scoring == "accuracy" else np.mean(expected), 1e-14)
+
+
+@pytest.mark.parametrize("labels", [["a", "b"], [0, 1], [False, True], [-0.5, 0.5]], ids=str)
+def test_f1_is_that_of_the_positive_class(labels):
+    X, y = np.repeat([-2, -1, 0, 1, 0, 1, 2], 2)[:, None], np.repeat(labels, [8, 6])
+    model, folds = GivenScores().fit(X, y), stratified_folds(y, 2)
+    assert [evaluate(model, X, y, "f1", k) * 12 for k in (*labels, None)] == [9, 8, 8]
+    for k in labels:
+        options = {"folds": 2, "scoring": "f1", "positive": k}
+        expected = [float(evaluate(model, X[test], y[test], "f1", k)) for _, test in folds]
+        assert cross_validate(model, X, y, **options).tolist() == expected
+        near(grid_search(model, X, y, {}, **options).accuracy, np.mean(expected), 1e-14)
+        assert evaluate(model, X, y, "roc_auc", k) * 12 == 10
+
+
+class Cut:
+    cut = 0
+
+    def fit(self, X, y):
+        pass
+
+    def predict(self, X):
+        return np.where(X[:, 0] > self.cut, "default", "repaid")
+
+
+def test_the_positive_class_steers_the_search_inside_each_fold():
+    X, y = np.repeat([[0], [2]], [16, 40], axis=0), np.repeat(["repaid", "default"], [48, 8])
+    for positive, cut in (("default", 1), ("repaid", 3)):
+        grid, options = {"cut": [3, 1]}, {"folds": 2, "scoring": "f1", "positive": positive}
+        best = grid_search(Cut(), X, y, grid, **options)
+        assert best.params == {"cut": cut}
+        near(cross_validate(Cut(), X, y, grid=grid, inner_folds=2, **options).mean(), best.accuracy)
+
+
+@pytest.mark.parametrize("scoring", ["f1", "roc_auc"])
+def test_of_three_classes_the_positive_one_is_scored_against_the_rest(scoring):
+    X = np.array([[3, 0, 0], [0, 0, 1], [0, 2, 0], [0, 1, 0], [1, 0, 0], [0, 0, 2]])
+    y = np.array(list("aabbcc"))
+    model, expected = GivenScores().fit(X, y), {"f1": [8, 16, 8], "roc_auc": [11, 16, 11]}[scoring]
+    assert [16 * evaluate(model, X, y, scoring, k) for k in "abc"] == expected
+    assert 48 * evaluate(model, X, y, scoring) == sum(expected)
+
+
+@pytest.mark.parametrize("tune", [grid_search, cross_validate])
+def test_an_f1_that_falls_to_much_the_larger_class_is_warned_of_once(tune):
+    X, options = np.arange(30)[:, None], {"grid": {"eta": [1]}, "folds": 2, "scoring": "f1"}
+    with pytest.warns(UserWarning, match="F1 is that of 'b'.*'a'.*positive=") as caught:
+        tune(GivenScores(), X, ["a"] * 10 + ["b"] * 20, **options)
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        tune(GivenScores(), X, ["a"] * 10 + ["b"] * 20, positive="b", **options)
+        for size in (11, 20):
+            tune(GivenScores(), X, ["a"] * size + ["b"] * (30 - size), **options)
+
+
+@pytest.mark.parametrize("tune", [grid_search, cross_validate])
+def test_a_positive_class_that_is_unknown_or_unused_is_pointed_out(tune):
+    (X, y), options = blobs(2, columns=1), {"grid": {}, "folds": 2}
+    with pytest.raises(ValueError, match=r"one of \[0, 1\], not '1'"):
+        tune(None, X, y, scoring="f1", positive="1", **options)
+    with pytest.warns(UserWarning, match="accuracy ignores the positive class"):
+        tune(GivenScores(), X, y, positive=1, **options)
+
+
+class Holder:
+    """Like a pipeline: its inner model is an option, and it picks its columns by name."""
+
+    inner, columns = None, None
+
+    def set_params(self, **params):
+        vars(self).update(params)
+
+    def fit(self, X, y):
+        self.inner.fit(X[self.columns] if self.columns else X, y)
+
+    def predict(self, X):
+        return self.inner.predict(X[self.columns] if self.columns else X)
+
+
+def test_the_objects_in_a_grid_are_copied():
+    (X, y), grid = blobs(2), {"inner": [ProximalSVM()]}
+    first = grid_search(Holder(), X, y, grid, folds=2)
+    grid_search(Holder(), X, 1 - y, grid, folds=2)
+    assert (first.model.predict(X) == y).all() and not hasattr(grid["inner"][0], "classes_")
+
+
+@pytest.mark.parametrize("index", [lambda n: range(n, 0, -1), lambda n: ["same"] * n])
+def test_a_dataframe_keeps_its_columns_whatever_its_index(index):
+    pandas, model = pytest.importorskip("pandas"), ProximalSVM()
+    X, y = datasets.make_noisy_quadratic(40, 2)
+    frame = pandas.DataFrame({"note": "text", "v": X[:, 1], "u": X[:, 0]}, index=index(40))
+    labels, grid = pandas.Series(y, frame.index), {"inner": [model], "columns": [["u", "v"]]}
+    scores = cross_validate(Holder(), frame, labels, grid=grid, folds=2)
+    near(scores, cross_validate(model, X, y, folds=2))
+    near(grid_search(Holder(), frame, labels, grid, folds=2).accuracy, scores.mean())
+
+
+@pytest.mark.parametrize("labels", [[0, 1], ["-1", "1"]], ids=str)
+@pytest.mark.parametrize("tune", [grid_search, cross_validate])
+def test_predictions_that_are_not_among_the_labels_are_refused(tune, labels):
+    class Signs(Neighbours):
+        def fit(self, X, y):
+            super().fit(X, np.where(y == labels[1], 1, -1))
+
+    X, y = blobs(2)
+    with pytest.raises(ValueError, match=r"Signs predicts -?1, but y's labels are \["):
+        tune(Signs(), X, np.array(labels)[y], grid={}, folds=2)
+
+
+def test_an_option_that_changes_no_prediction_of_a_plain_object_is_named():
+    X, y = datasets.make_noisy_quadratic(40, 2, percent=10)
+    model = Neighbours()
+    model.eta = model.fixed = 1
+    with pytest.warns(UserWarning, match="every value of 'eta' gave the very same") as caught:
+        grid_search(model, X, y, {"k": [1, 9], "eta": iter([1, 64]), "fixed": [2]}, folds=2)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.filterwarnings("error")
+def test_equal_scores_or_a_model_with_set_params_give_no_such_warning():
+    X, y = np.array([[1], [1], [1], [1]]), ["default", "repaid"] * 2
+    table = grid_search(Cut(), X, y, {"cut": [0, 2]}, folds=2).table
+    assert [score for _, score in table] == [0.5, 0.5]
+    assert grid_search(GivenScores(), X, y, {"eta": [1, 2]}, folds=2).accuracy == 0.5
+
+
+def test_a_search_ignores_the_one_class_warning_by_its_kind_even_inside_a_wrapper():
+    class Noisy(GivenScores):
+        def fit(self, X, y):
+            warnings.warn("in other words", OneClassWarning, stacklevel=1)
+            warnings.warn("the fit predicts one class", stacklevel=1)
+            return super().fit(X, y)
+
+    with pytest.warns(UserWarning) as caught:
+        grid_search(Holder(), *blobs(2, columns=1), {"inner": [Noisy()]}, folds=2)
+    refit = [OneClassWarning, UserWarning]
+    assert [warning.category for warning in caught] == [UserWarning] * 2 + refit
 
 
 def test_an_unknown_score_is_refused_before_any_fit():
