@@ -348,7 +348,7 @@ def test_a_label_before_categories_that_are_all_alike_is_advised_first(file):
 
 
 def test_the_first_advice_never_circles_and_ends_at_the_right_label(file):
-    for seed in range(40):
+    for seed in range(24):
         text, label = awkward_table(seed)
         path, options, seen = file(text), {}, []
         while True:

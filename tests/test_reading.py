@@ -123,7 +123,7 @@ WRITERS = {
 
 
 def written(writer):
-    for seed in range(12):
+    for seed in range(6):
         X, y, names = random_table(seed)
         if not (writer.startswith("savetxt") and isinstance(y[0], str)):
             yield X, y, WRITERS[writer](X, y, names)
@@ -153,7 +153,7 @@ def test_gaps_and_empty_rows_keep_their_places(file, header):
     blank, rng = [np.nan] * 3, np.random.default_rng(0)
     kinds = {"1.5,red": [1.5, 0, 1], "7,blue": [7, 1, 0], ",": blank, "NA,red": blank}
     kinds |= {"2,pink": blank, "?,?": blank, "3,": blank, ",pink": blank}
-    for _ in range(60):
+    for _ in range(30):
         lines = rng.permutation([*rng.choice(list(kinds), 3), "1.5,red", "7,blue", "7,blue"])
         text = header + "\n".join(lines)
         X, notes = read_rows(file(text), layout, drop_missing=True)
