@@ -291,9 +291,9 @@ def test_fit_and_compare_go_past_a_grid_that_is_too_low(run, short_grids, monkey
 
 def test_compare_gives_the_reason_for_a_model_that_is_too_large(run, short_grids, monkeypatch):
     monkeypatch.setattr("sqssvm.MEMORY_LIMIT", 4000)
-    write("t.csv", [[x / 2, "ab"[x > 15]] for x in range(40)])
+    write("t.csv", [[x / 2, "ab"[x > 3]] for x in range(40)])
     out = run("compare t.csv")[1]
-    assert re.search(r"SVM, Gaussian +left out: the kernel matrix would be 32 x 32.*limit", out)
+    assert re.search(r"SVM, Gaussian +left out: the kernel matrix would be 30 x 30.*limit", out)
 
 
 @pytest.mark.parametrize("width", [5, 45])
@@ -320,7 +320,7 @@ def test_a_name_that_is_a_number_is_bracketed_in_the_equation(run):
 
 
 def test_compare_shows_qsvm2_only_where_it_differs(run, short_grids):
-    write("t.csv", [[x, "ab"[x > 5]] for x in range(12)])
+    write("t.csv", [[x, "ab"[x > 3]] for x in [0, 1, 2, 3, 7, 8, 9, 10]])
     assert re.search(r"QSVM2 +equals QSSVM", run("compare t.csv --kernel-rows 0")[1])
     out = run("compare t.csv --kernel-rows 0 --no-standardize --scoring roc_auc")[1]
     assert re.search(r"QSVM2 +100.0 ", out) and "AUC in %" in out

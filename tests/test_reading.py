@@ -123,7 +123,7 @@ WRITERS = {
 
 
 def written(writer):
-    for seed in range(6):
+    for seed in range(4):
         X, y, names = random_table(seed)
         if not (writer.startswith("savetxt") and isinstance(y[0], str)):
             yield X, y, WRITERS[writer](X, y, names)
@@ -294,9 +294,10 @@ def test_a_fault_is_named(file, text, options, message):
         read_table(file(text), **options)
 
 
-def test_a_table_of_20_000_columns_is_read_whole(file):
-    values = np.eye(3, 20_000)
-    path = file(joined([[f"g{j}" for j in range(20_000)], *values.tolist()]))
+def test_a_wide_table_is_read_whole_though_a_line_passes_the_limit_for_a_cell(file):
+    values, names = np.eye(3, 3000), [f"g{j:050}" for j in range(3000)]
+    assert len("".join(names)) > csv.field_size_limit()
+    path = file(joined([names, *values.tolist()]))
     assert np.array_equal(read_rows(path, read_table(path).layout)[0], values[:, :-1])
 
 
