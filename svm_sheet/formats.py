@@ -3,9 +3,9 @@
 import re
 
 from sqssvm import check_size
-from svm_cells import as_category, is_missing, is_numeric, shown
-from svm_csv import read_csv
 from svm_sheet import HEADER, Layout, Sheet, counted
+from svm_sheet.cells import as_category, is_missing, is_numeric, shown
+from svm_sheet.separated import read_csv
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
@@ -83,7 +83,7 @@ def _set_roles(sheet: Sheet, inputs: list[str], outputs: list[str]) -> None:
 
 def _declare(sheet: Sheet, j: int, kind: str) -> None:
     """Among categories and strings only ? is a gap, and each category should be declared."""
-    found = {row[j] for row in sheet.rows.values() if j < len(row)} - _GAPS
+    found = {row[j] for row in sheet.rows.values() if len(row) == len(sheet.given)} - _GAPS
     sheet.declared[j], name = set(filter(is_missing, found)), shown(sheet.given[j])
     if kind.startswith("{"):
         if "}" not in kind:
@@ -108,7 +108,7 @@ def _read_libsvm(sheet: Sheet, model: Layout | None) -> None:
     for line, (label, values) in entries.items():
         sheet.rows[line] = [values.get(index, "0") for index in wanted] + [label]
     sheet.given = [f"x{index}" for index in wanted] + ["label"]
-    sheet.form, sheet.label = "LIBSVM", width
+    sheet.form, sheet.label, sheet.features = "LIBSVM", width, list(range(width))
 
 
 def _entry(line: int, words: list[str]) -> tuple[str, dict[int, str]]:
