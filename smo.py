@@ -36,11 +36,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Iteration", "SVMResult", "solve_svm"]
+__all__ = ["Iteration", "SVMResult", "intercept_interval", "solve_svm"]
 
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
 _FLAT = 1e-12  # two sums of penalties, or of alpha, that agree to this share count as equal
+_W_SHARE = 100  # the gap must be within tol of this many |w|^2, or a tiny penalty leaves w wrong
+_W_FLOOR = 1e-7  # if w is zero, the gap must be within tol of this share of sum_i alpha_i
 
 _MESSAGES = {
     "iteration limit": "SMO stopped at the iteration limit, short of the optimum. The likely cause "
@@ -101,7 +103,8 @@ def solve_svm(
     """
     if not (0 < tol < 1 and max_iter >= 0):
         raise ValueError(f"need 0 < tol < 1 and max_iter >= 0, not {tol} and {max_iter}")
-    y, penalty, matrix, start = _check(y, penalty, features, kernel, start)
+    y, penalty = _check_labels(y, penalty)
+    matrix, start = _check(y, features, kernel, start)
     K = _Kernel(matrix, kernel is None, cache_bytes)
     dual = _Dual(K, y, penalty, start)
     status, history = _optimise(dual, tol, max_iter, verbose)
@@ -109,7 +112,7 @@ def solve_svm(
         dual = _settled(dual, tol)
     weights = dual.beta @ K.matrix if kernel is None else None
     scores = matrix @ (dual.beta if weights is None else weights)
-    intercept = sum(intercept_interval(scores, y, penalty)) / 2
+    intercept = sum(_interval(scores, y, penalty)) / 2
     if warn and status != "optimal":
         warnings.warn(f"solve_svm: {_MESSAGES[status]}", stacklevel=2)
     return SVMResult(abs(dual.beta), intercept, weights, status, history[-1].steps, history)
@@ -223,11 +226,11 @@ class _Dual:
             column_i, inverse_root = column(i)
             slope = r[i] - r
             slope -= no_fall
-            j = int((slope * inverse_root).argmax())  # the square root of twice the gain
+            j = int((slope * inverse_root).argmax())  # slope / sqrt(a) = sqrt(2 gain)
             if slope[j] <= target and slope.max() <= target:
                 return taken
             rise, fall = high[i] - beta[i], beta[j] - low[j]
-            t = min(slope[j] * inverse_root[j] ** 2, rise, fall)
+            t = min(slope[j] * inverse_root[j] ** 2, rise, fall)  # the first is the peak, slope / a
             beta[i] = high[i] if t == rise else beta[i] + t  # land exactly on a bound
             beta[j] = low[j] if t == fall else beta[j] - t
             no_rise[i], no_fall[i] = (np.inf if t == rise else 0), 0
@@ -255,14 +258,13 @@ class _Dual:
         y, beta, r, scores = self.y, self.beta, self.r, self.y - self.r
         total, w_squared = float(y @ beta), float(beta @ scores)
         violation = max(0.0, float(r[beta < self.high].max() - r[beta > self.low].min()))
-        c = intercept_interval(scores, y, self.penalty)[0]
+        c = _interval(scores, y, self.penalty)[0]
         rounding = 8 * _EPS * (1 + abs(beta) @ self.K.reach)  # in each score
         xi = np.maximum(y * (r - c) - min(rounding, tol), 0)
         primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
-        # At a tiny penalty, w is right only once the gap is small beside |w|^2, unless w is zero.
-        settled = gap <= tol * max(100 * w_squared, 1e-7 * total) or violation <= rounding
+        settled = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
         return now, max(violation, now.gap) <= tol and settled
 
     def proves_infeasible(self) -> bool:
@@ -281,12 +283,21 @@ class _Dual:
         return bool(beta @ K.times(beta) <= near**2 * K.spread)
 
 
-def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
+def intercept_interval(scores: ArrayLike, y: ArrayLike, penalty: ArrayLike) -> tuple[float, float]:
     """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
 
-    The sum is piecewise linear in c. Its slope starts at minus the positive class's total
+    With scores_i = s_i'z and the penalty eta, these are the optimal c of Theorems 4 and 5.
+    """
+    (y, penalty), scores = _check_labels(y, penalty), _real("scores", scores)
+    if scores.shape != y.shape:
+        raise ValueError(f"scores must have one entry for each of {len(y)} labels")
+    return _interval(scores, y, penalty)
+
+
+def _interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]:
+    """That sum is piecewise linear in c. Its slope starts at minus the positive class's total
     penalty, and rises by penalty_i at c = y_i - scores_i. The answer is where the slope is zero.
-    svm_interior.py has the same function, so that neither solver needs the other.
+    svm_interior.py does the same, so that neither solver needs the other.
     """
     hard = np.isinf(penalty)
     if hard.any():  # a finite penalty above all the others together acts as an infinite one
@@ -312,36 +323,39 @@ def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[floa
     return float(low), float(high)
 
 
-def _check(
-    y: Any, penalty: Any, features: Any, kernel: Any, start: Any
-) -> tuple[_Array, _Array, _Array, _Array]:
-    """Return y, a penalty for each row, the features or kernel, and the start, as floats."""
-    if (features is None) == (kernel is None):
-        raise ValueError("give exactly one of features and kernel")
-    name = "features" if kernel is None else "kernel"
+def _real(name: str, value: Any) -> _Array:
+    if np.iscomplexobj(value):
+        raise ValueError(f"{name} must be real, not complex")
+    array = np.asarray(value, dtype=float)
+    if np.isnan(array).any() or (name != "penalty" and np.isinf(array).any()):
+        raise ValueError(f"{name} contains NaN or infinity")
+    return array
 
-    def real(label: str, value: Any) -> _Array:
-        if np.iscomplexobj(value):
-            raise ValueError(f"{label} must be real, not complex")
-        array = np.asarray(value, dtype=float)
-        if np.isnan(array).any() or (label != "penalty" and np.isinf(array).any()):
-            raise ValueError(f"{label} contains NaN or infinity")
-        return array
 
-    y, penalty = real("y", y), real("penalty", penalty)
-    matrix = real(name, features if kernel is None else kernel)
-    start = np.zeros(y.shape) if start is None else real("start", start)
+def _check_labels(y: Any, penalty: Any) -> tuple[_Array, _Array]:
+    """Return y, and a penalty for each row, as floats."""
+    y, penalty = _real("y", y), _real("penalty", penalty)
     if y.ndim != 1 or (abs(y) != 1).any():
         raise ValueError("y must be a vector of +1 and -1")
-    if matrix.ndim != 2 or len(matrix) != len(y):
-        raise ValueError(f"{name} must have a row for each of {len(y)} labels, not {matrix.shape}")
     if penalty.shape not in ((), y.shape) or (penalty < 0).any():
         raise ValueError("penalty must be one non-negative number, or one for each row")
-    if start.shape != y.shape:
-        raise ValueError(f"start must have one alpha for each of {len(y)} rows, not {start.shape}")
     penalty = penalty + np.zeros(len(y))
     if not (penalty[y > 0].any() and penalty[y < 0].any()):
         raise ValueError("both classes need a row with a positive penalty")
+    return y, penalty
+
+
+def _check(y: _Array, features: Any, kernel: Any, start: Any) -> tuple[_Array, _Array]:
+    """Return the features or kernel, and the start, as floats."""
+    if (features is None) == (kernel is None):
+        raise ValueError("give exactly one of features and kernel")
+    name = "features" if kernel is None else "kernel"
+    matrix = _real(name, features if kernel is None else kernel)
+    start = np.zeros(y.shape) if start is None else _real("start", start)
+    if matrix.ndim != 2 or len(matrix) != len(y):
+        raise ValueError(f"{name} must have a row for each of {len(y)} labels, not {matrix.shape}")
+    if start.shape != y.shape:
+        raise ValueError(f"start must have one alpha for each of {len(y)} rows, not {start.shape}")
     if kernel is not None:
         # Factoring K would cost more than solving, so a few directions stand in for all.
         probes = np.random.default_rng(0).normal(size=(4, matrix.shape[1]))
@@ -351,7 +365,7 @@ def _check(
             raise ValueError("kernel must be a square, symmetric matrix")
         if min(matrix.diagonal().min(), pairs.diagonal().min() + slack) < 0:
             raise ValueError("kernel must be positive semidefinite")
-    return y, penalty, matrix, start
+    return matrix, start
 
 
 if __name__ == "__main__":

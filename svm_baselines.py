@@ -27,17 +27,9 @@ from numpy.typing import ArrayLike, NDArray
 import gepsvm
 import sqssvm
 import svm_fast
-from sqssvm import KKT, check_number, check_size
-from svm_classifiers import (
-    Classifier,
-    Solved,
-    Training,
-    by_class,
-    slacks,
-    warn_caller,
-    warn_if_short,
-)
-from svm_fast import Solver, route_of
+from sqssvm import check_number, check_size
+from svm_classifiers import Answer, Classifier, Training, by_class, warn_caller
+from svm_fast import Solved, Solver, route_of
 
 __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_kernel"]
 
@@ -123,13 +115,6 @@ class _Space:
         factors = sqssvm.vectorize(np.where(np.eye(m), 2, math.sqrt(2)))
         return sqssvm.s_vector(X) * np.append(factors, np.full(m, math.sqrt(2 * self.a)))
 
-    def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any) -> Any:
-        """The SVMResult. With a kernel matrix, its `weights` are alpha_i y_i."""
-        if self.explicit:
-            return solver.solve(route_of(*self.matrix.shape), y, penalty, self.matrix, start)
-        result = solver.solve("kernel", y, penalty, self.matrix, start)
-        return result._replace(weights=result.alpha * y)
-
     def apply(self, X: _Array, coefficients: _Array) -> _Array:
         """Each row's features, or its kernel row, times each row of coefficients; in blocks."""
         if not len(X):
@@ -174,21 +159,21 @@ class _KernelModel(Classifier):
         elif self.sigma != "median":
             raise ValueError(f"sigma must be a positive number or 'median', not {self.sigma!r}")
 
-    def _set_functions(self, space: _Space, w: list[_Array], c: list[float]) -> None:
+    def _set_functions(self, space: _Space, w: list[Any], c: list[float]) -> None:
         """Keep w'phi + c for each surface. A linear one is also published in the caller's units."""
         self._space = copy.copy(space)
-        self._coefficients, self._intercepts = np.array(w), np.array(c)
-        self.c_ = by_class(c)
+        self._coefficients, self.c_ = np.array(w), by_class(c)
         if self.kernel == "gaussian":
             self.sigma_ = space.sigma
         if self.kernel == "linear":
             slopes = self._coefficients / space.scale
-            self.w_ = by_class(slopes)
-            self.c_ = by_class((self._intercepts - slopes @ space.shift).tolist())
+            self.w_, self.c_ = by_class(slopes), by_class((c - slopes @ space.shift).tolist())
 
     def function_values(self, X: _Array) -> _Array:
         """w'phi + c, with a row for each point and a column for each surface."""
-        return self._space.apply(X, self._coefficients) + self._intercepts
+        if self._space.kernel == "linear":
+            return X @ np.atleast_2d(self.w_).T + self.c_
+        return self._space.apply(X, self._coefficients) + self.c_
 
     def raw_scores(self, X: _Array) -> _Array:
         values = self.function_values(X)
@@ -226,65 +211,33 @@ class KernelSVM(_KernelModel):
         space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
         last: dict[int, Solved] = {}
         for model in models:
-            penalty, results = model.eta * data.costs, []
+            penalty, answers = model.eta * data.costs, []
             for k in data.surface_classes():
-                y = data.signs(k)
-                if model.eta == math.inf and not _separable(space, y):
+                if model.eta == math.inf and not _separable(space, data.signs(k)):
                     raise data.not_separable(k, f"surface of the {self.kernel} kernel")
-                if k in last and last[k].is_optimal_for(penalty):
-                    result = copy.deepcopy(last[k].result)
-                else:
-                    start = _warm_start(last[k], penalty) if k in last else None
-                    result = space.solve(solver, y, penalty, start)
-                results.append(result)
-                margins = y * (space.matrix @ result.weights + result.intercept)
-                last[k] = Solved(result, penalty, has_slack=bool(slacks(margins, penalty).any()))
-            model._publish(data, space, solver, results)
+                answers.append(answer := _answer(space, data, k, penalty, solver, last.get(k)))
+                last[k] = Solved(answer.result, penalty, answer.xi)
+            w, c = [a.result.weights for a in answers], [a.result.intercept for a in answers]
+            model._set_functions(space, w, c)
+            model._publish(data, solver, answers, model.eta)
             yield model
 
-    def _publish(self, data: Training, space: _Space, solver: Solver, results: list[Any]) -> None:
-        """Set the fitted attributes, and warn of anything amiss."""
-        self._set_functions(space, [r.weights for r in results], [r.intercept for r in results])
-        penalty, unused_scores = self.eta * data.costs, self.function_values(data.unused_X).T
-        all_scores, cases, objectives = [], [], []
-        for k, result, unused in zip(data.surface_classes(), results, unused_scores, strict=True):
-            scores = space.matrix @ result.weights + result.intercept
-            all_scores.append(scores)
-            cases.append(data.cases(k, result.alpha, penalty, scores, unused))
-            objective, kkt, blur = _recomputed(space, data.signs(k), penalty, result, scores)
-            objectives.append(objective)
-            warn_if_short(self, solver, result.status, kkt, blur)
-        self.alpha_ = by_class(each.alpha for each in cases)
-        self.support_ = by_class((each.support for each in cases), list)
-        self.outliers_ = by_class((each.outliers for each in cases), list)
-        self.objective_ = by_class(objectives)
-        self.n_iter_ = by_class(result.iterations for result in results)
-        self.history_ = by_class((result.history for result in results), list)
-        data.warn_if_one_class(all_scores, self.eta)
 
-
-def _warm_start(last: Solved, new_penalty: _Array) -> _Array:
-    """A guess at the next alpha along a path. Rows at their bound tend to stay there."""
-    alpha, penalty = last.result.alpha, last.penalty
-    if (alpha == penalty).any() and np.isfinite(new_penalty).all():
-        return alpha * (new_penalty[0] / penalty[0])
-    return alpha
-
-
-def _recomputed(
-    space: _Space, y: _Array, penalty: _Array, result: Any, scores: _Array
-) -> tuple[float, KKT, float]:
-    """The objective, the KKT errors and the blur, from the answer and not the solver's word."""
+def _answer(
+    space: _Space, data: Training, k: int, penalty: _Array, solver: Solver, last: Solved | None
+) -> Answer:
+    """Solve for class k. With a kernel matrix, the result's `weights` are alpha_i y_i."""
+    y, route = data.signs(k), route_of(*space.matrix.shape) if space.explicit else "kernel"
+    result = solver.solve(route, space.matrix, y, penalty, last)
+    w = np.asarray(result.weights) if space.explicit else result.alpha * y
+    scores, unused_scores = space.matrix @ w, space.apply(data.unused_X, w[None])[:, 0]
     if space.explicit:
-        expansion = (result.alpha * y) @ space.matrix
-        w_squared, expansion_squared = result.weights @ result.weights, expansion @ expansion
+        w_dual = (result.alpha * y) @ space.matrix
+        energies = w @ w / 2, w_dual @ w_dual / 2, 0.0
     else:
-        w_squared = expansion_squared = result.weights @ (scores - result.intercept)
-    xi = slacks(y * scores, penalty)
-    primal = float(w_squared / 2 + (penalty @ xi if xi.any() else 0))
-    dual = result.alpha.sum() - expansion_squared / 2
-    kkt = sqssvm.measure_kkt(y, penalty, xi, result.alpha, y * scores, primal, dual, 0)
-    return primal, kkt, sqssvm.blur(kkt.gap, primal, w_squared / 2, scores)
+        energies = w @ scores / 2, w @ scores / 2, 0.0
+    c, result = result.intercept, result._replace(weights=w)
+    return data.answer(k, penalty, result, scores + c, unused_scores + c, energies)
 
 
 def _separable(space: _Space, y: _Array) -> bool:
@@ -296,9 +249,9 @@ def _separable(space: _Space, y: _Array) -> bool:
         return True
     rough, hard = Solver("interior-point", tol=0.1, options={}), np.full(len(y), np.inf)
     if not space.explicit:
-        return bool(rough.solve("kernel", y, hard, space.matrix).status != "infeasible")
+        return bool(rough.solve("kernel", space.matrix, y, hard).status != "infeasible")
     whitened = svm_fast.whitened_axes(space.matrix, np.ones(len(y))).u
-    return bool(rough.solve(route_of(*whitened.shape), y, hard, whitened).status != "infeasible")
+    return bool(rough.solve(route_of(*whitened.shape), whitened, y, hard).status != "infeasible")
 
 
 class ProximalSVM(_KernelModel):
@@ -365,13 +318,11 @@ class GEPSVM(_KernelModel):
             planes = [_class_plane(A, data, k, model.delta) for k in range(len(data.classes))]
             model._set_functions(space, [p.w * repeats for p in planes], [-p.b for p in planes])
             model.eigenvalue_ = np.array([plane.objective for plane in planes])
-            for k, plane in enumerate(planes):
-                if not plane.w.any():  # every point is then equally far from it
-                    model._intercepts[k] = plane.distance(A[:1])[0]
             yield model
 
     def raw_scores(self, X: _Array) -> _Array:
-        distances = abs(self.function_values(X))
+        lengths = np.where(self._coefficients.any(axis=1), 1, np.finfo(float).eps)  # of each w
+        distances = abs(self.function_values(X)) / lengths  # so that a plane with w = 0 is far off
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
 

@@ -10,6 +10,8 @@ three models, and part 3 checks their input.
 (['in', 'out'], [4.0, 8.0, 4.0])
 """
 
+from __future__ import annotations
+
 import copy
 import functools
 import inspect
@@ -21,10 +23,10 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-import svm_fast
 import sqssvm
+import svm_fast
 from sqssvm import KKT, QuadraticSurface, check_number, check_weights, check_X, measure_kkt
-from svm_fast import Axes, Frame, Solver, find_frame
+from svm_fast import Axes, Frame, Solved, Solver, find_frame
 
 __all__ = ["QSSVM", "QSVM2", "SQSSVM", "NotSeparableError"]
 
@@ -35,6 +37,7 @@ _Array = NDArray[Any]
 _ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
 _NEAR_MARGIN = 1e-5  # a row this close to the margin is no outlier, unless its alpha is eta
 _NEAR_ENOUGH = 1e-6  # a recomputed error below this is no cause for a warning, whatever `tol` is
+_UNBALANCED = 1.2  # a class this many times another's weight may swamp it
 _Self = TypeVar("_Self", bound="Classifier")
 
 
@@ -43,29 +46,21 @@ class NotSeparableError(ValueError):
 
 
 class OneClassWarning(UserWarning):
-    """A fit predicts the same class for every one of its rows."""
+    """A fit predicts one class for all its rows. svm_tuning.py ignores this class, by its name."""
 
 
-class Solved(NamedTuple):
-    """One class's last solve, along a path of etas."""
+class Answer(NamedTuple):
+    """What is published about one class's solve."""
 
-    result: Any
-    penalty: _Array
-    has_slack: bool
-
-    def is_optimal_for(self, penalty: _Array) -> bool:
-        """Where every xi is zero, the KKT conditions ask of a penalty only that alpha is within."""
-        within = (self.result.alpha <= penalty).all()
-        return self.result.status == "optimal" and not self.has_slack and within
-
-
-class Cases(NamedTuple):
-    """The paper's three cases, for each of the caller's rows."""
-
-    alpha: _Array
-    xi: _Array
+    result: svm_fast.SVMResult
+    scores: _Array  # g at the rows that have weight
+    alpha: _Array  # for each of the caller's rows
+    xi: _Array  # likewise
     support: _Array  # the rows with alpha > 0
     outliers: _Array  # the rows with xi > 0
+    objective: float
+    kkt: KKT
+    blur: float
 
 
 class Training(NamedTuple):
@@ -92,18 +87,37 @@ class Training(NamedTuple):
     def label(self, k: int) -> Any:
         return self.classes.tolist()[k]
 
-    def cases(
-        self, k: int, alpha: _Array, penalty: _Array, scores: _Array, unused_scores: _Array
-    ) -> Cases:
-        """Sort the rows into their cases, given the scores of class k's surface."""
+    def answer(
+        self,
+        k: int,
+        penalty: _Array,
+        result: svm_fast.SVMResult,
+        scores: _Array,
+        unused_scores: _Array,
+        energies: tuple[float, float, float],
+    ) -> Answer:
+        """Check class k's scores, and not the solver's word, and sort the rows into their cases.
+
+        `energies` are |w|^2 / 2 for the surface, for sum_i alpha_i y_i phi_i and for their
+        difference.
+        """
+        (energy, dual_energy, error_energy), y, alpha = energies, self.signs(k), result.alpha
         unused_signs = np.where(self.unused_codes == k, 1, -1)
-        margins = self._merged(self.signs(k) * scores, unused_signs * unused_scores)
-        xi = slacks(margins, penalty)
+        margins = self._merged(y * scores, unused_signs * unused_scores)
+        is_hard = np.isinf(penalty).any()
+        xi = np.where((margins < 1 - _ON_MARGIN) & ~is_hard, 1 - margins, 0)
+        used_xi = xi[self.used]
+        primal = float(energy + (penalty @ used_xi if used_xi.any() else 0))
+        dual, distance = alpha.sum() - dual_energy, math.sqrt(error_energy)
+        kkt = measure_kkt(y, penalty, used_xi, alpha, y * scores, primal, dual, distance)
+        blur = sqssvm.blur(kkt.gap, primal, energy, scores)
+
         alpha, penalty = self._merged(alpha, 0), self._merged(penalty, 0)
         # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
         support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
         unsettled = (alpha < penalty) & (xi <= _NEAR_MARGIN)
-        return Cases(alpha, xi, support, np.flatnonzero((xi > 0) & ~unsettled))
+        outliers = np.flatnonzero((xi > 0) & ~unsettled)
+        return Answer(result, scores, alpha, xi, support, outliers, primal, kkt, blur)
 
     def _merged(self, used: _Array, unused: _Array | float) -> _Array:
         """A value for each of the caller's rows, from those for the used rows and the others."""
@@ -123,18 +137,14 @@ class Training(NamedTuple):
         chosen = winners(scores[0] if len(scores) == 1 else np.column_stack(scores))
         if chosen.min() < chosen.max():
             return
-        totals, advice = np.bincount(self.codes, self.costs), f"an eta above {eta:g}"
-        if not np.allclose(totals / totals.max(), 1):
-            advice += ', or class_weight="balanced", as the classes differ in total weight'
         fault = f"the fit predicts one class, {self.label(chosen[0])!r}, for every row"
-        warn_caller(f"{fault}; try {advice}", OneClassWarning)
+        weigh = 'class_weight="balanced", or ' if are_unbalanced(self.codes, self.costs) else ""
+        warn_caller(f"{fault}; try {weigh}an eta above {eta:g}", OneClassWarning)
 
 
-def slacks(margins: _Array, penalty: _Array) -> _Array:
-    """xi = max(0, 1 - margin), less its rounding. A hard margin has none."""
-    if np.isinf(penalty).any():
-        return np.zeros(len(margins))
-    return np.where(margins < 1 - _ON_MARGIN, 1 - margins, 0)
+def are_unbalanced(y: _Array, weights: _Array | None = None) -> bool:
+    totals = np.bincount(np.unique(y, return_inverse=True)[1], weights)
+    return bool(totals.max() > _UNBALANCED * totals.min())
 
 
 class Classifier:
@@ -145,7 +155,6 @@ class Classifier:
     """
 
     path_option = "eta"
-    one_class_warning = OneClassWarning  # for a search to ignore, without importing this file
     _estimator_type = "classifier"  # how scikit-learn knew one before its version 1.6
     classes_: _Array
     n_features_in_: int
@@ -196,11 +205,23 @@ class Classifier:
         model: Any = copy.copy(self)
         for name in vars(self):
             if name.endswith("_"):
-                delattr(model, name)
+                del vars(model)[name]
         model.classes_, model.n_features_in_ = data.classes, data.X.shape[1]
         if data.names is not None:
             model.feature_names_in_ = data.names
         return model
+
+    def _publish(self, data: Training, solver: Solver, answers: list[Answer], eta: float) -> None:
+        """Set the fitted attributes that every SVM has, and warn of anything amiss."""
+        self.alpha_ = by_class(each.alpha for each in answers)
+        self.support_ = by_class((each.support for each in answers), list)
+        self.outliers_ = by_class((each.outliers for each in answers), list)
+        self.objective_ = by_class(each.objective for each in answers)
+        self.n_iter_ = by_class(each.result.iterations for each in answers)
+        self.history_ = by_class((each.result.history for each in answers), list)
+        for each in answers:
+            _warn_if_short(self, solver, each)
+        data.warn_if_one_class([each.scores for each in answers], eta)
 
     def decision_function(self, X: ArrayLike) -> _Array:
         """A score for each row, where positive means classes_[1]; or one for each row and class."""
@@ -290,13 +311,14 @@ def winners(scores: _Array) -> _Array:
     return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
 
 
-def warn_if_short(model: Any, solver: Solver, status: str, kkt: KKT, blur: float) -> None:
-    """Judge a fit by its recomputed errors. The solver's `status` only names the cause."""
-    error = max(kkt.gap, kkt.primal_residual, kkt.dual_residual, blur * _NEAR_ENOUGH / sqssvm.BLUR)
+def _warn_if_short(model: Any, solver: Solver, answer: Answer) -> None:
+    """Judge a fit by its recomputed errors. The solver's status only names the cause."""
+    kkt, blur = answer.kkt, answer.blur / sqssvm.BLUR * _NEAR_ENOUGH  # on the others' scale
+    error = max(kkt.gap, kkt.primal_residual, kkt.dual_residual, blur)
     if error <= max(solver.tol, _NEAR_ENOUGH):
         return
     cause = "rounding errors stalled it"
-    if status == "iteration limit":
+    if answer.result.status == "iteration limit":
         cause = "it reached its iteration limit, max_iter"
     remedies = ["another solver"]
     if model.eta != math.inf:
@@ -324,17 +346,10 @@ _SCALE_ETA = 64  # eta="scale" is this over the mean variance of the columns
 _MIXED_UNITS = 30, 300  # "scale" fails if a column is this many times the median one, or the least
 
 
-class _Answer(NamedTuple):
-    """One class's surface, and all that is published about it."""
-
+class _SurfaceFit(NamedTuple):
     surface: QuadraticSurface
     c_interval: _Array
-    scores: _Array  # g at the training points
-    cases: Cases
-    objective: float
-    kkt: KKT
-    blur: float
-    result: Any  # the solver's
+    answer: Answer
 
 
 class _SurfaceModel(Classifier):
@@ -344,6 +359,7 @@ class _SurfaceModel(Classifier):
     eta: float | str = math.inf
     epsilon = 0.0
     eta_: float
+    kkt_: Any
 
     def __init__(
         self,
@@ -368,22 +384,22 @@ class _SurfaceModel(Classifier):
     def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
         """The whole fit: axes, features, solve, intercept, check."""
         solver, axes = svm_fast.choose_solver(self), self._find_axes(data)
-        features = svm_fast.build_features(axes, solver)
+        route, matrix = svm_fast.build_features(axes, solver)
         last: dict[int, Solved] = {}
         for model in models:
             model.eta_ = _eta_for(model, axes.frame)
             if model.eta_ == math.inf:
                 _require_separable(data, solver)
-            penalty, answers = model.eta_ * data.costs, []
+            penalty, fits = model.eta_ * data.costs, []
             for k in data.surface_classes():
-                if k in last and last[k].is_optimal_for(penalty):
-                    result = copy.deepcopy(last[k].result)
-                else:
-                    start = last[k].result.alpha if k in last else None
-                    result = features.solve(solver, data.signs(k), penalty, start)
-                answers.append(_answer(axes, data, k, penalty, solver, result))
-                last[k] = Solved(result, penalty, has_slack=answers[-1].cases.xi.any())
-            model._publish(data, solver, answers)
+                result = solver.solve(route, matrix, data.signs(k), penalty, last.get(k))
+                fits.append(_surface_from(axes, data, k, penalty, solver, result))
+                last[k] = Solved(result, penalty, fits[-1].answer.xi)
+            model.set_surfaces([fit.surface for fit in fits])
+            model.c_interval_ = by_class(fit.c_interval for fit in fits)
+            model.xi_ = by_class(fit.answer.xi for fit in fits)
+            model.kkt_ = by_class((fit.answer.kkt for fit in fits), list)
+            model._publish(data, solver, [fit.answer for fit in fits], model.eta_)
             yield model
 
     def _find_axes(self, data: Training) -> Axes:
@@ -393,33 +409,36 @@ class _SurfaceModel(Classifier):
         frame = find_frame(data.X, data.weights, centred=centred, standardize=self.standardize)
         return svm_fast.find_axes(frame, self.epsilon)
 
-    def _publish(self, data: Training, solver: Solver, answers: list[_Answer]) -> None:
-        """Set the fitted attributes, and warn of anything amiss."""
-        self.set_surfaces([each.surface for each in answers])
-        self.c_interval_ = by_class(each.c_interval for each in answers)
-        self.alpha_ = by_class(each.cases.alpha for each in answers)
-        self.xi_ = by_class(each.cases.xi for each in answers)
-        self.support_ = by_class((each.cases.support for each in answers), list)
-        self.outliers_ = by_class((each.cases.outliers for each in answers), list)
-        self.objective_ = by_class(each.objective for each in answers)
-        self.kkt_ = by_class((each.kkt for each in answers), list)
-        self.n_iter_ = by_class(each.result.iterations for each in answers)
-        self.history_ = by_class((each.result.history for each in answers), list)
-        for each in answers:
-            warn_if_short(self, solver, each.result.status, each.kkt, each.blur)
-        data.warn_if_one_class([each.scores for each in answers], self.eta_)
-
     def set_surfaces(self, surfaces: list[QuadraticSurface]) -> None:
-        """Set `surface_`, `W_`, `b_` and `c_`, for a new fit or one that was saved."""
+        """Set `surface_` and `W_`, for a new fit or one that was saved."""
         self.surface_ = by_class(surfaces, list)
-        self.W_ = surfaces[0].W if len(surfaces) == 1 else _shared_stack(surfaces)
-        self.b_ = by_class(surface.b for surface in surfaces)
-        self.c_ = by_class(surface.c for surface in surfaces)
+        vars(self)["W_"] = surfaces[0].W if len(surfaces) == 1 else _shared_stack(surfaces)
+
+    def _surfaces(self) -> list[QuadraticSurface]:
+        return self.surface_ if isinstance(self.surface_, list) else [self.surface_]
 
     def raw_scores(self, X: _Array) -> _Array:
-        if len(self.classes_) == 2:
-            return self.surface_.value(X)
-        return np.column_stack([surface.value(X) for surface in self.surface_])
+        return by_class((surface.value(X) for surface in self._surfaces()), np.column_stack)
+
+    # The scores come from `surface_` alone, so a change to a coefficient must reach it. b_ and c_
+    # are computed from it, and are read-only, as a change in place would be lost.
+
+    @property
+    def b_(self) -> _Array:
+        return _read_only(by_class(surface.b for surface in self._surfaces()))
+
+    @property
+    def c_(self) -> Any:
+        return by_class((surface.c for surface in self._surfaces()), _read_only)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in ("W_", "b_", "c_"):
+            return super().__setattr__(name, value)
+        old, surfaces = getattr(self, name), self._surfaces()
+        if np.shape(value) not in ((), np.shape(old)) or not np.isfinite(value).all():
+            raise ValueError(f"{name} must be finite, and of shape {np.shape(old)}")
+        changes = [value - old] if len(surfaces) == 1 else value - old
+        self.set_surfaces([_plus(g, **{name: d}) for g, d in zip(surfaces, changes, strict=True)])
 
 
 class SQSSVM(_SurfaceModel):
@@ -485,36 +504,40 @@ def _require_separable(data: Training, solver: Solver) -> None:
     rough = Solver("smo" if solver.name == "smo" else "interior-point", tol=0.1, options={})
     features = svm_fast.build_features(svm_fast.whitened_axes(data.X, data.weights), rough)
     for k in data.surface_classes():
-        result = features.solve(rough, data.signs(k), np.full(len(data.X), np.inf))
+        result = rough.solve(*features, data.signs(k), np.full(len(data.X), np.inf))
         if result.status == "infeasible":
             raise data.not_separable(k, "quadratic surface")
 
 
-def _answer(
-    axes: Axes, data: Training, k: int, penalty: _Array, solver: Solver, result: Any
-) -> _Answer:
-    """Turn a solver's w into a surface. Check that surface itself, and not the solver's word."""
-    y, alpha = data.signs(k), result.alpha
-    w_dual = axes.expansion(alpha * y)
+def _surface_from(
+    axes: Axes, data: Training, k: int, penalty: _Array, solver: Solver, result: svm_fast.SVMResult
+) -> _SurfaceFit:
+    """Turn a solver's w into a surface, and check that."""
+    w_dual = axes.expansion(result.alpha * data.signs(k))
     w = w_dual if result.weights is None else result.weights  # a kernel gives only alpha
     surface = axes.surface(w)
 
     # Given W and b, the optimal c fill an interval (Theorem 4). Take its midpoint.
     scores = surface.value(data.X)
-    interval = np.array(solver.module().intercept_interval(scores, y, penalty))
+    interval = np.array(solver.module().intercept_interval(scores, data.signs(k), penalty))
     c_interval = surface.c + interval
     surface.centred_c = float(interval.mean())
     scores += surface.centred_c
 
-    cases = data.cases(k, alpha, penalty, scores, surface.value(data.unused_X))
-    xi = cases.xi[data.used]
-    energy = axes.energy(surface)
-    primal = energy + (float(penalty @ xi) if xi.any() else 0)
-    dual = alpha.sum() - w_dual @ w_dual / 2
-    distance = float(np.linalg.norm(w - w_dual)) / math.sqrt(2)
-    kkt = measure_kkt(y, penalty, xi, alpha, y * scores, primal, dual, distance)
-    blur = sqssvm.blur(kkt.gap, primal, energy, scores)
-    return _Answer(surface, c_interval, scores, cases, primal, kkt, blur, result)
+    energies = axes.energy(surface), w_dual @ w_dual / 2, np.sum((w - w_dual) ** 2) / 2
+    answer = data.answer(k, penalty, result, scores, surface.value(data.unused_X), energies)
+    return _SurfaceFit(surface, c_interval, answer)
+
+
+def _plus(g: QuadraticSurface, W_: Any = 0, b_: Any = 0, c_: Any = 0) -> QuadraticSurface:
+    """g, with these added to its W, b and c."""
+    added = QuadraticSurface(W_ + 0 * g.W, b_ + 0 * g.centre, c_)
+    b, c = g.centred_b + added.gradient(g.centre), g.centred_c + added.value(g.centre)
+    return QuadraticSurface(g.W + added.W, b, c, centre=g.centre, spread=g.spread)
+
+
+def _read_only(values: ArrayLike) -> _Array:
+    return np.broadcast_to(values, np.shape(values))  # such a view refuses writes
 
 
 def _shared_stack(surfaces: list[QuadraticSurface]) -> _Array:

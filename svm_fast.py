@@ -10,7 +10,7 @@ Part 1 finds the axes, and part 2 chooses the route by which phi reaches a solve
 >>> X, y = np.array([[-2.0], [0], [2]]), np.array([1.0, -1, 1])
 >>> axes = find_axes(find_frame(X, np.ones(3), centred=True, standardize=False), epsilon=0)
 >>> solver = Solver("interior-point", tol=1e-8, options={})
->>> result = build_features(axes, solver).solve(solver, y, np.full(3, 100.0))
+>>> result = solver.solve(*build_features(axes, solver), y, np.full(3, 100.0))
 >>> axes.surface(result.weights).W.round(4), result.alpha.round(4)
 (array([[1.]]), array([4., 8., 4.]))
 """
@@ -18,18 +18,22 @@ Part 1 finds the axes, and part 2 chooses the route by which phi reaches a solve
 from __future__ import annotations
 
 import contextlib
+import copy
 import dataclasses
 import functools
 import importlib.util
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import sqssvm
 from sqssvm import QuadraticSurface, check_size, h_matrix, s_vector, unvectorize, vectorize
+
+if TYPE_CHECKING:
+    from svm_interior import SVMResult  # smo.py's has the same fields
 
 __all__: list[str] = []
 
@@ -305,8 +309,12 @@ class Solver(NamedTuple):
 
             return svm_interior
 
-    def solve(self, route: str, y: _Array, penalty: _Array, matrix: Any, start: Any = None) -> Any:
-        """The SVMResult, given phi or the kernel. SMO can `start` from a nearby problem's alpha."""
+    def solve(
+        self, route: str, matrix: Any, y: _Array, penalty: _Array, last: Solved | None = None
+    ) -> SVMResult:
+        """Solve, given phi or the kernel. On a path of etas, the `last` solve may save the work."""
+        if last and last.is_optimal_for(penalty):
+            return copy.deepcopy(last.result)
         module, tol = self.module(), self.tol
         if self.name == "quadprog":
             return module.solve_svm_by_quadprog(y, penalty, matrix, tol=tol, **self.options)
@@ -315,11 +323,30 @@ class Solver(NamedTuple):
             import svm_large
 
             return svm_large.solve_screened(solve, y, penalty, matrix, tol)
-        if self.name == "smo":
-            solve = functools.partial(solve, start=start)
+        if self.name == "smo" and last:
+            solve = functools.partial(solve, start=last.start_for(penalty))
         if route == "kernel":
             return solve(y, penalty, kernel=matrix, tol=tol)
         return solve(y, penalty, features=matrix, tol=tol)
+
+
+class Solved(NamedTuple):
+    """One class's last solve, on a path of etas."""
+
+    result: SVMResult
+    penalty: _Array
+    xi: _Array
+
+    def is_optimal_for(self, penalty: _Array) -> bool:
+        """Where every xi is zero, the KKT conditions ask only that alpha <= penalty."""
+        is_within = bool((self.result.alpha <= penalty).all())
+        return self.result.status == "optimal" and not self.xi.any() and is_within
+
+    def start_for(self, penalty: _Array) -> _Array:
+        """A guess at the next alpha. Rows at their bound tend to stay there."""
+        if (self.result.alpha == self.penalty).any() and np.isfinite(penalty).all():
+            return self.result.alpha * (penalty[0] / self.penalty[0])
+        return self.result.alpha
 
 
 def choose_solver(model: Any, names: Iterable[str] = _TOLERANCES) -> Solver:
@@ -335,26 +362,16 @@ def choose_solver(model: Any, names: Iterable[str] = _TOLERANCES) -> Solver:
     return Solver(model.solver, tol, options)
 
 
-class _Features(NamedTuple):
-    """The training points, as their route needs them. They serve every class and every eta."""
-
-    route: str
-    matrix: Any  # phi, or the kernel, or svm_large's QuadraticFeatures
-
-    def solve(self, solver: Solver, y: _Array, penalty: _Array, start: Any = None) -> Any:
-        return solver.solve(self.route, y, penalty, self.matrix, start)
-
-
-def build_features(axes: Axes, solver: Solver) -> _Features:
+def build_features(axes: Axes, solver: Solver) -> tuple[str, Any]:
+    """The route's name and matrix: phi, the kernel or svm_large's QuadraticFeatures."""
     (n, m), perturbed = axes.u.shape, isinstance(axes, _PerturbedAxes)
     route = _choose_route(n, m, solver.name, perturbed)
     route.check()
     if route.name == "direct" or perturbed:
-        return _Features(route.name, axes.phi(s_vector(axes.u)))
+        return route.name, axes.phi(s_vector(axes.u))
     with _naming_the_file():
         import svm_large
     if route.name == "kernel":
-        kernel = svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
-        return _Features(route.name, kernel)
+        return route.name, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
     unbuilt = svm_large.quadratic_features(axes.u, axes.root, lambda n, d: _kept_rows(n, d).check())
-    return _Features(route.name, unbuilt)
+    return route.name, unbuilt

@@ -131,6 +131,7 @@ def solve_svm_by_quadprog(
     result = interior_point.quadprog(H, f, A, -np.ones(n), lb=lb, tol=tol, **options)
     status = result.status if result.status in ("optimal", "iteration limit") else "stalled"
     alpha = np.minimum(result.lambda_.ineqlin, penalty)
+    # quadprog's own finish leaves alpha = penalty only to rounding, and fails more often on ties.
     answer = _Answer(result.x[: d + 1], alpha, status, result.output.history)
     free, alpha, status, history = _finish(_SVM(_FeatureForm(y, features), penalty), answer, tol)
     return SVMResult(alpha, float(free[-1]), free[:-1], status, len(history) - 1, history)
@@ -139,7 +140,7 @@ def solve_svm_by_quadprog(
 # ---- 2. Newton's system for the SVM --------------------------------------------------------------
 
 _W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
-_W_FLOOR = 1e-7  # and if w is zero, of this share of sum_i alpha_i
+_W_FLOOR = 1e-7  # if w is zero, s'z must be within tol of this share of sum_i alpha_i
 _W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits

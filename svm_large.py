@@ -20,15 +20,18 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from svm_interior import SVMResult  # smo.py's has the same fields
+
 __all__ = ["quadratic_kernel", "solve_screened"]
 
 _Array = NDArray[Any]
-_Solve = Callable[..., Any]  # either solver's solve_svm, which returns an SVMResult
+_Solve = Callable[..., "SVMResult"]  # either solver's solve_svm
 
 # ---- 1. Products with phi ------------------------------------------------------------------------
 #
@@ -175,8 +178,8 @@ def _smallest(keys: _Array, count: int) -> _Array:
     return np.arange(len(keys)) if count >= len(keys) else np.argpartition(keys, count)[:count]
 
 
-def _w(result: Any) -> _Array:
-    return np.append(result.weights, result.intercept)
+def _w(result: SVMResult) -> _Array:
+    return np.append(np.asarray(result.weights), result.intercept)
 
 
 # ---- 2. Screening: guess, solve and check --------------------------------------------------------
@@ -202,8 +205,8 @@ def solve_screened(
     features: _Array | _Features,
     tol: float,
     *,
-    start: Any = None,
-) -> Any:
+    start: object = None,
+) -> SVMResult:
     """The result of `solve(y, penalty, features=features, tol=tol)`, from far smaller problems.
 
     `solve` is either solver's `solve_svm`, and every penalty is positive. `start` is ignored.
@@ -241,15 +244,15 @@ def solve_screened(
 _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
 
 
-def _is_negligible(gap: float, result: Any, tol: float) -> bool:
+def _is_negligible(gap: float, result: SVMResult, tol: float) -> bool:
     """Compare a duality gap with the objective, and with |w|^2, which a tiny penalty makes tiny."""
-    total, w_squared = result.alpha.sum(), result.weights @ result.weights
+    total, w_squared = result.alpha.sum(), np.sum(_w(result)[:-1] ** 2)
     return bool(gap <= tol * min(total / 2, max(w_squared, _W_FLOOR * total)))
 
 
 def _solve_reduced(
     solve: _Solve, problem: _Problem, guess: _Array, kept: _Array, tol: float
-) -> Any:
+) -> SVMResult:
     """Solve on the kept rows and a few mean rows. The result has an alpha for every row."""
     rows = np.flatnonzero(kept)
     firsts, copy_of = _distinct(problem.take(rows))
@@ -266,11 +269,12 @@ def _solve_reduced(
     )
     result = _solve_built(solve, reduced, tol, _sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
-    claims = np.nan_to_num(problem.penalty[rows], posinf=1)  # on their pool's alpha
-    alpha[rows] = result.alpha[copy_of] / np.bincount(copy_of, claims)[copy_of] * claims
+    # Split each pooled alpha among its copies, by penalty; or equally, if that is infinite.
+    shares = np.nan_to_num(problem.penalty[rows], posinf=1)
+    alpha[rows] = result.alpha[copy_of] / np.bincount(copy_of, shares)[copy_of] * shares
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
-    intercept = float(result.intercept - result.weights @ centre)
+    intercept = float(_w(result) @ np.append(-centre, 1))
     return result._replace(alpha=np.minimum(alpha, problem.penalty), intercept=intercept)
 
 
@@ -288,10 +292,10 @@ _SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
 
 
 def _sharpened(tol: float, share: float) -> float:
-    """The tolerance at which the exact finish can tell the cases of this share of the rows apart.
+    """tol * share^2, at which the exact finish can tell the cases of this share of the rows apart.
 
-    The share counts once because the mean rows swell the objective, and again because the kept
-    rows are crowded at the margin.
+    One factor is needed as the gap is relative to an objective that the mean rows swell. The other
+    is needed as the kept rows are crowded at the margin.
     """
     return max(tol * share**2, _SHARPEST) if _SHARPEST < tol <= _FULL_ACCURACY else tol
 
@@ -322,7 +326,7 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
 _KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
 
 
-def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> Any:
+def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> SVMResult:
     """Aim at the sharper tolerance, and be content with `tol`.
 
     For few rows the kernel is quicker. But it fails under mixed units or a large penalty, where the
@@ -339,12 +343,12 @@ def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -
 
 
 @np.errstate(all="ignore")  # an error of NaN meets no tolerance
-def _error(problem: _Problem, result: Any) -> float:
+def _error(problem: _Problem, result: SVMResult) -> float:
     """The worst of the relative duality gap, the imbalance in alpha and a hard row's shortfall."""
     xi, hard = np.maximum(-problem.excess(_w(result)), 0), np.isinf(problem.penalty)
     expansion = problem.features.expansion(result.alpha * problem.y)
     total, w_dual, imbalance = result.alpha.sum(), expansion[:-1], expansion[-1]
-    primal = result.weights @ result.weights / 2 + problem.penalty[~hard] @ xi[~hard]
+    primal = np.sum(_w(result)[:-1] ** 2) / 2 + problem.penalty[~hard] @ xi[~hard]
     dual = total - w_dual @ w_dual / 2
     gap = abs(primal - dual) / max(primal, abs(dual))
     return float(np.max([gap, abs(imbalance) / total, *xi[hard]]))

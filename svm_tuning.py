@@ -13,6 +13,7 @@ that, and otherwise as attributes that it already has. Every random choice comes
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import itertools
@@ -136,11 +137,22 @@ def positive_class(y: _Array, scoring: str, positive: Any) -> Any:
     return positive
 
 
+def _call(method: Callable[..., Any], X: Any, *rest: Any) -> Any:
+    """Call a model's method. One that fails on a DataFrame may have been written for arrays."""
+    try:
+        return method(X, *rest)
+    except Exception:
+        if hasattr(X, "iloc"):
+            with contextlib.suppress(Exception):  # the first error is the one to report
+                return method(np.asarray(X), *rest)
+        raise
+
+
 def _answers(model: Any, X: Any, y: _Array, scoring: str) -> _Array:
     """What a score judges: each row's predicted label, or for the AUC its decision values."""
     if scoring == "roc_auc":
-        return np.asarray(model.decision_function(X)).reshape(len(y), -1)
-    predicted, classes = np.asarray(model.predict(X)).reshape(len(y)), np.unique(y).tolist()
+        return np.asarray(_call(model.decision_function, X)).reshape(len(y), -1)
+    predicted, classes = np.asarray(_call(model.predict, X)).reshape(len(y)), np.unique(y).tolist()
     for label in set(predicted.tolist()).difference(classes):
         raise ValueError(f"{type(model).__name__} predicts {label!r}, but y's labels are {classes}")
     return predicted
@@ -185,7 +197,7 @@ def _fitted(model: Any, params: Mapping[str, Any], X: Any, y: _Array) -> Any:
             if not hasattr(model, name):
                 raise ValueError(f"{type(model).__name__} has no option {name!r}")
             setattr(model, name, value)
-    return _after(model, model.fit(X, y))
+    return _after(model, _call(model.fit, X, y))
 
 
 def _checked(X: Any, y: ArrayLike) -> tuple[Any, _Array]:

@@ -19,7 +19,7 @@ import svm_interior
 ONLY_THIS_FOLDER = f"""
 import os, sys, warnings
 warnings.filterwarnings("ignore", ".* encountered in matmul")  # pyproject.toml says why
-for name in {[path.stem for path in ROOT.glob("*.py")] + ["scipy", "sklearn", "matplotlib"]}:
+for name in {[path.stem for path in ROOT.glob("*.py")] + ["svm_sheet", "scipy", "sklearn", "matplotlib"]}:
     if not os.path.exists(name + ".py"):
         sys.modules[name] = None
 """
