@@ -223,11 +223,18 @@ class KernelSVM(_KernelModel):
             yield model
 
 
+def _route(features: _Array, solver: Solver) -> str:
+    """These are already built, so screening wide ones would only add copies of them."""
+    n, d = features.shape
+    return route_of(n, d, solver.name) if n > d / 2 else "direct"
+
+
 def _answer(
     space: _Space, data: Training, k: int, penalty: _Array, solver: Solver, last: Solved | None
 ) -> Answer:
     """Solve for class k. With a kernel matrix, the result's `weights` are alpha_i y_i."""
-    y, route = data.signs(k), route_of(*space.matrix.shape) if space.explicit else "kernel"
+    y = data.signs(k)
+    route = _route(space.matrix, solver) if space.explicit else "kernel"
     result = solver.solve(route, space.matrix, y, penalty, last)
     w = np.asarray(result.weights) if space.explicit else result.alpha * y
     scores, unused_scores = space.matrix @ w, space.apply(data.unused_X, w[None])[:, 0]
@@ -251,7 +258,7 @@ def _separable(space: _Space, y: _Array) -> bool:
     if not space.explicit:
         return bool(rough.solve("kernel", space.matrix, y, hard).status != "infeasible")
     whitened = svm_fast.whitened_axes(space.matrix, np.ones(len(y))).u
-    return bool(rough.solve(route_of(*whitened.shape), whitened, y, hard).status != "infeasible")
+    return rough.solve(_route(whitened, rough), whitened, y, hard).status != "infeasible"
 
 
 class ProximalSVM(_KernelModel):

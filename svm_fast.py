@@ -202,6 +202,7 @@ def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
 
 # ---- 2. The route --------------------------------------------------------------------------------
 
+_FEW_ROWS = 1000  # up to here SMO, whose steps are cheap, is quicker without screening
 _MANY_ROWS = 10_000  # from here a fit insists on svm_large.py, as it would be far slower without
 _MANY_FEATURES = 200_000_000  # bytes of phi; past this, with d > n, the kernel is built directly
 
@@ -235,7 +236,7 @@ def _choose_route(n: int, m: int, solver: str, perturbed: bool) -> _Route:
         return _Route("direct", "quadprog's matrix", 2 * n + d, 2 * n + d, advice)
     if needs_kernel(n, m) and not perturbed:
         return _Route("kernel", "the kernel matrix", n, n, "Use fewer rows.")
-    name = route_of(n, d)
+    name = route_of(n, d, solver)
     if name == "screened" and not perturbed:
         return _kept_rows(min(n, d), d)  # as many rows as there are features can lie on the margin
     return _Route(name, "the features", n, d, "Use fewer rows or fewer columns.")
@@ -252,8 +253,10 @@ def needs_kernel(n: int, m: int) -> bool:
     return d > n and 8 * n * d > _MANY_FEATURES
 
 
-def route_of(n: int, d: int) -> str:
+def route_of(n: int, d: int, solver: str) -> str:
     """The route for n rows of d features, if they are not to become a kernel."""
+    if solver == "smo" and n <= _FEW_ROWS:
+        return "direct"
     if n < _MANY_ROWS and not importlib.util.find_spec("svm_large"):
         return "direct"
     with _naming_the_file():

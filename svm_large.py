@@ -25,6 +25,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sqssvm import s_vector
+
 if TYPE_CHECKING:
     from svm_interior import SVMResult  # smo.py's has the same fields
 
@@ -94,10 +96,9 @@ class QuadraticFeatures(NamedTuple):
     def build(self) -> _Array:
         """phi itself, without the final 1."""
         self.check_size(*self.shape)
-        phi = self.x[self.first[:-1]]
-        phi *= self.x[self.second[:-1]]
-        phi *= self.scale[:-1, None]
-        return phi.T
+        phi = s_vector(self.x[:-1].T)
+        phi *= np.where(self.first == self.second, 2, 1)[:-1] * self.scale[:-1]  # s halves squares
+        return phi
 
 
 def quadratic_features(
@@ -242,6 +243,7 @@ def solve_screened(
 
 
 _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
+_W_MULTIPLE = 1e5  # as in svm_interior.py: under a huge penalty, judge it by this many |w|^2
 
 
 def _is_negligible(gap: float, result: SVMResult, tol: float) -> bool:
@@ -282,9 +284,10 @@ def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
     """The first of each set of equal rows, and each row's set."""
     features, y, penalty = problem
     points = features.x.T if isinstance(features, QuadraticFeatures) else features.phi
-    table = np.ascontiguousarray(np.column_stack([points, y, np.isinf(penalty)]))
-    rows_as_bytes = table.view(f"V{table[0].nbytes}").ravel()
-    return np.unique(rows_as_bytes, return_index=True, return_inverse=True)[1:]
+    sets: dict[Any, int] = {}
+    keys = zip(map(np.ndarray.tobytes, points), y.tolist(), np.isinf(penalty).tolist(), strict=True)
+    copy_of = np.array([sets.setdefault(key, len(sets)) for key in keys])
+    return np.unique(copy_of, return_index=True)[1], copy_of
 
 
 _FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
@@ -323,7 +326,7 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
     return means
 
 
-_KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
+_KERNEL_ROWS = 1.25  # up to this many rows for each feature, a solver is quicker given the kernel
 
 
 def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> SVMResult:
@@ -348,9 +351,10 @@ def _error(problem: _Problem, result: SVMResult) -> float:
     xi, hard = np.maximum(-problem.excess(_w(result)), 0), np.isinf(problem.penalty)
     expansion = problem.features.expansion(result.alpha * problem.y)
     total, w_dual, imbalance = result.alpha.sum(), expansion[:-1], expansion[-1]
-    primal = np.sum(_w(result)[:-1] ** 2) / 2 + problem.penalty[~hard] @ xi[~hard]
-    dual = total - w_dual @ w_dual / 2
-    gap = abs(primal - dual) / max(primal, abs(dual))
+    w_squared, phi = np.sum(_w(result)[:-1] ** 2), problem.features.build()
+    primal, dual = w_squared / 2 + problem.penalty[~hard] @ xi[~hard], total - w_dual @ w_dual / 2
+    w_size = _W_MULTIPLE * max(w_squared, len(phi) / np.einsum("ij,ij", phi, phi))
+    gap = abs(primal - dual) / min(max(primal, abs(dual)), w_size)
     return float(np.max([gap, abs(imbalance) / total, *xi[hard]]))
 
 
@@ -388,11 +392,8 @@ def _guess(problem: _Problem) -> tuple[_Array, _Array]:
     if hard.any():
         stand_in = _HARD / _usual_square(problem.features)
         problem = problem._replace(penalty=np.where(hard, stand_in, problem.penalty))
-    spare = _spare(n, d)
-    estimate, doubts = _estimate(problem, spare)
-    # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
-    count = min(int((1 + _SPARE) * doubts.on_margin), 2 * d) + spare
-    return np.nan_to_num(estimate.alpha), doubts.nearest[:count]
+    estimate, kept = _estimate(problem, _spare(n, d))
+    return np.nan_to_num(estimate.alpha), kept
 
 
 _OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
@@ -415,8 +416,8 @@ _STAGES = 24  # at most; after that, rounds of the exact solver are the quicker 
 _SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
 
 
-def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
-    """Take stages until no more than `spare` rows are in doubt, besides those on the margin."""
+def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Array]:
+    """Take stages until the rows in doubt are those on the margin and `spare` more. Keep those."""
     n, d = problem.features.shape
     estimate = _from_subsample(problem) if _is_tall(n, d) else _from_zero(problem)
     doubtful = most = math.isqrt(n * (d + 1))  # about as many as sampling puts on the wrong side
@@ -424,10 +425,13 @@ def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
         before = estimate.alpha
         estimate, doubts = _stage(problem, estimate, doubtful)
         clear = doubts.doubtful <= (1 + _SPARE / 2) * doubts.on_margin + spare
-        if clear and abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum():
+        settled = abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum()
+        # Only ties put over d + 1 rows on the margin, and a mean row can stand for most of those.
+        count = min(int((1 + _SPARE) * doubts.on_margin), 2 * d) + spare
+        if (clear and settled) or count >= n:  # if every row is kept, the guess does not matter
             break
         doubtful = min(most, doubts.doubtful)
-    return estimate, doubts
+    return estimate, doubts.nearest[:count]
 
 
 _FIRST_SIGMA = 64  # times 1 / |phi|^2; a softer start only adds stages

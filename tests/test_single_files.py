@@ -15,11 +15,12 @@ import sqssvm
 import svm_classifiers
 import svm_interior
 
+OTHER_PACKAGES = ["svm_sheet", "scipy", "sklearn", "matplotlib"]
 # -I would also hide the folder, and an installed copy of the project must not stand in.
 ONLY_THIS_FOLDER = f"""
 import os, sys, warnings
 warnings.filterwarnings("ignore", ".* encountered in matmul")  # pyproject.toml says why
-for name in {[path.stem for path in ROOT.glob("*.py")] + ["svm_sheet", "scipy", "sklearn", "matplotlib"]}:
+for name in {[path.stem for path in ROOT.glob("*.py")] + OTHER_PACKAGES}:
     if not os.path.exists(name + ".py"):
         sys.modules[name] = None
 """
