@@ -81,7 +81,7 @@ def objective(X, y, eta, z, c, epsilon=0):
 
 def optimal_c(X, y, eta, fit):
     """The ends of the interval of c that are optimal with this fit's z."""
-    return smo.intercept_interval(s_vector(X) @ z_of(fit), y, np.full(len(y), float(eta)))
+    return smo.intercept_interval(s_vector(X) @ z_of(fit), y, eta)
 
 
 def hard_margin(Q, X, y):
@@ -324,7 +324,7 @@ def test_kkt_primal_feasibility(seed):
     """Only fit_primal has xi as unknowns. fit_dual defines it so that this must hold."""
     X, y = noisy(seed, 80)
     fit = fit_primal(X, y, ETA)
-    assert (y * fit.surface.value(X) >= 1 - fit.xi - 1e-9).all() and (fit.xi >= -1e-9).all()
+    assert (y * fit.surface.value(X) >= 1 - fit.xi - 1e-9).all() and (fit.xi >= 0).all()
 
 
 def test_kkt_dual_feasibility(solved):
@@ -341,7 +341,7 @@ def test_kkt_complementary_slackness(solved):
 
 def test_z_is_a_combination_of_the_support_vectors(solved):
     X, y, fit, _ = solved
-    rows = fit.alpha > 1e-6 * ETA
+    rows = fit.alpha > 0
     assert not rows.all()
     z = np.linalg.solve(g_matrix(X), (fit.alpha * y)[rows] @ s_vector(X[rows])) / 2
     assert_near(z, z_of(fit))
@@ -356,12 +356,21 @@ def test_there_is_no_duality_gap(solved):
 
 def test_the_three_cases_of_alpha(solved):
     _, _, fit, margins = solved
-    zero, full = fit.alpha < 1e-3 * ETA, fit.alpha > 0.999 * ETA
+    zero, full = fit.alpha == 0, np.isclose(fit.alpha, ETA, rtol=1e-12)
     between = ~zero & ~full
     assert zero.any() and between.any() and full.any()
     assert (margins[zero] > 1 - 1e-4).all() and (fit.xi[~full] < 1e-4).all()
     assert_allclose(margins[between], 1, atol=1e-4)
     assert (margins[full] < 1 + 1e-4).all() and (fit.xi[full] > 0.1).any()
+
+
+@seeds
+def test_alpha_is_exactly_zero_outside_the_margin_and_xi_everywhere_but_inside_it(seed):
+    X, y = noisy(seed, 80)
+    fit = fit_primal(X, y, ETA)
+    margins = y * fit.surface.value(X)
+    assert ((fit.alpha == 0) == (margins > 1 + 1e-9)).all()
+    assert ((fit.xi == 0) == (margins > 1 - 1e-9)).all()
 
 
 @seeds

@@ -82,6 +82,21 @@ def test_a_small_eta_predicts_one_class_and_says_so(solver):
     check(model, 1 / 8, 0, 3 / 4)
 
 
+def test_a_rare_class_that_is_never_predicted_gets_advice_to_weigh_it():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1000, 2))
+    y = rng.random(1000) < 1 / (1 + np.exp(3 - X[:, 0]))
+    with pytest.warns(UserWarning, match='one class, False.*class_weight="balanced"'):
+        SQSSVM(eta=1e6).fit(X, y)
+    assert SQSSVM(eta=1e6, class_weight="balanced").fit(X, y).predict(X)[y].mean() > 0.5
+
+
+@pytest.mark.parametrize(("sizes", "weight"), [((51, 49), None), ((90, 10), "balanced")])
+def test_classes_of_like_weight_get_no_such_advice(sizes, weight):
+    with pytest.warns(UserWarning, match="for every row; try an eta above 1$"):
+        SQSSVM(eta=1, class_weight=weight).fit(np.ones((100, 1)), np.repeat([0, 1], sizes))
+
+
 @pytest.mark.parametrize("n", [30, 300])
 @pytest.mark.parametrize("unit", [1e-3, 1, 1e3])
 def test_the_default_eta_fits_unbalanced_circles_in_any_unit(n, unit):

@@ -162,6 +162,25 @@ def test_a_path_gives_each_eta_its_own_answer():
     near(second.W_, SQSSVM(eta=4).fit(X, y).W_)
 
 
+@pytest.mark.parametrize("model", [SQSSVM(), KernelSVM(solver="interior-point")], ids=repr)
+def test_a_path_solves_again_only_after_slack_or_for_a_bound_that_alpha_passes(model, rows_solved):
+    X, y = datasets.make_quadratic(1, per_class=15)
+    etas = [1, 1e5, 1e7, 1e6, 1]
+    path = list(model.fit_path(X, y, etas))
+    assert len(rows_solved) == 3 and not np.shares_memory(path[1].alpha_, path[2].alpha_)
+    for eta, fit in zip(etas, path, strict=True):
+        alone = type(model)(eta=eta, solver="interior-point").fit(X, y)
+        near([fit.decision_function(X), fit.alpha_], [alone.decision_function(X), alone.alpha_])
+
+
+def test_a_few_hundred_rows_of_many_columns_are_screened(monkeypatch, rows_solved):
+    X = np.random.default_rng(0).normal(size=(400, 24))
+    y = np.sign(X[:, 0])
+    screened = SQSSVM(eta=1).fit(X, y)
+    assert max(rows_solved) < 200
+    near(screened.alpha_, fit_directly(monkeypatch, SQSSVM(eta=1), X, y).alpha_, 1e-9)
+
+
 def test_a_start_is_accepted_and_changes_nothing():
     X, y = datasets.make_noisy_quadratic(12_000, 2)
     problem = svm_interior.solve_svm, y, np.full(len(y), 0.01), s_vector(X), 1e-8

@@ -149,3 +149,41 @@ def test_the_kkt_report_needs_the_fits_own_data():
 def test_the_kkt_report_sends_a_classifier_to_its_own():
     with pytest.raises(TypeError, match="kkt_"):
         kkt_residuals(*THREE, 100, SQSSVM(eta=100).fit(*THREE))
+
+
+def test_iris_has_54_support_vectors_and_51_outliers():
+    fit = fit_primal(*datasets.load("iris"), 16)
+    assert ((fit.alpha > 0).sum(), (fit.xi > 0).sum()) == (54, 51)
+
+
+@pytest.mark.parametrize("name", ["iris", "seeds", "haberman", "bupa", "cleveland"])
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_the_primal_marks_the_classifiers_support_vectors_and_outliers(name, standardize):
+    """At the smaller eta, Iris and Seeds have a whole interval of c."""
+    X, y = datasets.load(name)
+    X = (X - X.mean(axis=0)) / X.std(axis=0) if standardize else X
+    for model in SQSSVM().fit_path(X, y, [1 / 16, 256]):
+        fit = fit_primal(X, y, model.eta)
+        assert np.flatnonzero(fit.alpha).tolist() == model.support_.tolist()
+        assert np.flatnonzero(fit.xi).tolist() == model.outliers_.tolist()
+
+
+def test_a_point_that_is_just_about_to_become_an_outlier_has_no_slack():
+    assert not fit_primal(*THREE, 8).xi.any()
+
+
+@both_fits
+@pytest.mark.parametrize(
+    ("shift", "unit", "advice"),
+    [
+        (0, 1, "Try a smaller eta"),
+        (0, [1, 1, 50, 1], "so standardise it"),
+        (9, 1, "so centre it"),
+        (9, 0.01, "so centre it and standardise it"),
+    ],
+)
+def test_a_fit_that_stops_short_advises_only_what_x_lacks(literal, shift, unit, advice):
+    X, y = datasets.load("iris")
+    with pytest.warns(UserWarning, match=f"iteration limit.*{advice}$"):
+        literal((X - X.mean(axis=0)) / X.std(axis=0) * unit + shift, y, 100, max_iter=2)

@@ -66,3 +66,10 @@ def test_the_other_released_results_are_whole(results):
     near([results[name].alpha for name in ("interior point", "smo")], [[0, 0.5, 0.5, 0]] * 2)
     assert results["search"].model.predict(THREE[0]).tolist() == THREE[1].tolist()
     assert isinstance(results["error"], NotSeparableError)
+
+
+@pytest.mark.parametrize("entry", [ENTRIES[0], ENTRIES[-1]], ids=["oldest", "newest"])
+def test_a_released_pickle_takes_a_threshold(entry):
+    model, X, scores = pickle.loads(pickle.dumps(entry))
+    model.c_ = model.c_ + 1
+    near(pickle.loads(pickle.dumps(model)).decision_function(X), scores + 1, 1e-10)

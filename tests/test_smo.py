@@ -1,9 +1,11 @@
-"""What smo.py prints. Its answers are tested with the other solver's, in test_solve_svm.py."""
+"""What smo.py prints, and its interval of c. test_solve_svm.py tests its answers."""
 
 import numpy as np
+import pytest
 from known import MIXED, blobs, near
 
-from smo import solve_svm
+import smo
+from smo import intercept_interval, solve_svm
 
 
 def test_verbose_shows_a_rising_dual_below_a_primal_that_jumps(capsys):
@@ -26,3 +28,24 @@ def test_a_result_prints_in_a_few_lines_and_still_unpacks():
     assert f"status='optimal', iterations={result.iterations}" in repr(result)
     assert result._fields == ("alpha", "intercept", "weights", "status", "iterations", "history")
     assert result.history[0]._fields == ("steps", "objective", "violation", "gap")
+
+
+def test_the_interval_of_c_takes_lists_and_one_penalty():
+    assert "intercept_interval" in smo.__all__
+    near(intercept_interval([0.5371, 0], [1, -1], 16), [-1, 0.4629], 1e-12)
+    assert intercept_interval([3, 0, 1], [1, -1, -1], [5, 1, 1]) == (-2, -2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (([0, 1], [0, 1], 1), "y must be"),
+        (([0, 1], [1, 1], 1), "both classes"),
+        (([0], [1, -1], 1), "scores must"),
+        (([0, np.nan], [1, -1], 1), "scores contains"),
+        (([0, 1], [1, -1], -1), "penalty must"),
+    ],
+)
+def test_the_interval_of_c_names_bad_input(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        intercept_interval(*arguments)

@@ -449,3 +449,18 @@ def test_nadeau_and_bengios_correction_by_hand():
 def test_a_test_share_is_a_share(share):
     with pytest.raises(ValueError, match="test_share must be between 0 and 1"):
         paired_t_test([1, 2], [2, 4], test_share=share)
+
+
+class FirstColumn:
+    """Written for arrays."""
+
+    def fit(self, X, y):
+        self.middle = X[:, 0].mean()
+
+    def predict(self, X):
+        return X[:, 0] > self.middle
+
+
+def test_a_model_that_cannot_take_a_dataframe_gets_an_array():
+    frame = pytest.importorskip("pandas").DataFrame({"x": [0, 1, 2, 3, 10, 11, 12, 13]})
+    assert cross_validate(FirstColumn(), frame, frame.x > 5, folds=2).tolist() == [1, 1]
