@@ -561,7 +561,7 @@ class _StandardQP:
 
 
 def _typical_size(f: _Array, limits: _Array) -> float:
-    """The median size of the entries of f, or of the limits if that is less, and at most 1."""
+    """The median non-zero size in f, or in the limits if that is less, and at most 1."""
     noise = _NOISE * min(1.0, max(largest(f), largest(limits)))
     return min(1.0, _median_size(f, noise), _median_size(limits, noise))
 
@@ -588,10 +588,10 @@ def _finish(qp: _StandardQP, run: _Run, settings: Settings) -> _Run:
     tight = run.best.z > run.best.s
     for _ in range(_TRIES):
         point = _hold_tight(qp, run.best, tight)
-        wrong = (point.s < 0) | (point.z < 0)  # a broken row, or a tight one that pulls
+        wrong = (point.s < 0) | (point.z < 0)  # a violated row, or a negative multiplier
         if not wrong.any():
             break
-        tight ^= wrong  # swap those rows
+        tight ^= wrong  # change the guess for those rows
     now = qp.measure(point, qp.residuals(point))
     worse = not (settings.is_accurate(now) or now.worst_error() <= run.errors.worst_error())
     if wrong.any() or worse:
@@ -608,7 +608,7 @@ def _hold_tight(qp: _StandardQP, point: Point, tight: _Array) -> Point:
     e, x, slack = qp.equalities, qp.split(point)[0], ~tight
     point = Point(point.free, point.s * slack, point.z * tight)
     for damping in _DAMPINGS:
-        D = qp.padded(np.where(tight, damping, 1 / damping))  # for s / z, which is 0 or infinite
+        D = qp.padded(np.where(tight, damping, 1 / damping))  # s / z is 0 if tight, else infinite
         dual, primal = qp.residuals(point)
         dx, d_multipliers = _system_solver(qp.blocks, D, damping, 1 + largest(x))(-dual, -primal)
         x, free = x + dx, point.free + np.append(dx, d_multipliers[:e])
@@ -618,8 +618,8 @@ def _hold_tight(qp: _StandardQP, point: Point, tight: _Array) -> Point:
         if max(now.primal_residual, now.dual_residual) <= _EXACT:
             break
     point.s[abs(point.s) <= _ZERO * (largest(x) + qp.typical)] = 0
-    pulls = abs(qp.split(point)[1])[:, None] * qp.abs_C  # each row's term in each dual equation
-    point.z[(pulls[e:] <= _ZERO * (abs(qp.f) + pulls.sum(axis=0))).all(axis=1)] = 0
+    terms = abs(qp.split(point)[1])[:, None] * qp.abs_C  # each row's term in each dual equation
+    point.z[(terms[e:] <= _ZERO * (abs(qp.f) + terms.sum(axis=0))).all(axis=1)] = 0
     return point
 
 
@@ -670,7 +670,7 @@ def _scale(qp: _QP) -> tuple[_QP, _Units]:
 
 
 def _unit_of_x(qp: _QP) -> float:
-    """The likely size of x. The objective suggests one, and the limits another, but either can
+    """The likely size of x. f / H suggests one, as H x = -f, and the limits another. Either can
     mislead: a limit of 1e20 may just mean no limit. So rescale only if both say that x is large,
     or both that it is small, and then by the milder. That is the median of the two and 1.
     """
@@ -694,7 +694,7 @@ def _unscale(qp: _QP, rows: _Rows, point: Point, units: _Units) -> tuple[_Array,
     return x, Multipliers(
         ineqlin=ineqlin * units.A,
         eqlin=eqlin * units.Aeq,
-        lower=(lower + np.maximum(-fixed, 0)) / units.column,
+        lower=(lower + np.maximum(-fixed, 0)) / units.column,  # where lb = ub, the sign says which
         upper=(upper + np.maximum(fixed, 0)) / units.column,
     )
 

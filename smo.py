@@ -227,7 +227,7 @@ class _Dual:
             slope = r[i] - r
             slope -= no_fall
             j = int((slope * inverse_root).argmax())  # slope / sqrt(a) = sqrt(2 gain)
-            if slope[j] <= target and slope.max() <= target:
+            if slope[j] <= target and slope.max() <= target:  # the first test only saves time
                 return taken
             rise, fall = high[i] - beta[i], beta[j] - low[j]
             t = min(slope[j] * inverse_root[j] ** 2, rise, fall)  # the first is the peak, slope / a
@@ -256,16 +256,16 @@ class _Dual:
     def assess(self, steps: int, tol: float) -> tuple[Iteration, bool]:
         """The present errors, and whether they are small enough to stop."""
         y, beta, r, scores = self.y, self.beta, self.r, self.y - self.r
-        total, w_squared = float(y @ beta), float(beta @ scores)
+        total, w_squared = float(y @ beta), float(beta @ scores)  # sum_i alpha_i, and |w|^2
         violation = max(0.0, float(r[beta < self.high].max() - r[beta > self.low].min()))
-        c = _interval(scores, y, self.penalty)[0]
+        c = _interval(scores, y, self.penalty)[0]  # any best c will do
         rounding = 8 * _EPS * (1 + abs(beta) @ self.K.reach)  # in each score
-        xi = np.maximum(y * (r - c) - min(rounding, tol), 0)
+        xi = np.maximum(y * (r - c) - min(rounding, tol), 0)  # y (r - c) is 1 - the margin
         primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
-        settled = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
-        return now, max(violation, now.gap) <= tol and settled
+        w_right = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
+        return now, max(violation, now.gap) <= tol and w_right
 
     def proves_infeasible(self) -> bool:
         """Whether the classes' convex hulls meet, among the rows of infinite penalty.
@@ -286,7 +286,7 @@ class _Dual:
 def intercept_interval(scores: ArrayLike, y: ArrayLike, penalty: ArrayLike) -> tuple[float, float]:
     """The ends of the set of c that minimise sum_i penalty_i max(0, 1 - y_i (scores_i + c)).
 
-    With scores_i = s_i'z and the penalty eta, these are the optimal c of Theorems 4 and 5.
+    For Theorems 4 and 5, the penalty is eta, and the scores are surface.value(X) - surface.c.
     """
     (y, penalty), scores = _check_labels(y, penalty), _real("scores", scores)
     if scores.shape != y.shape:

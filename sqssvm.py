@@ -185,7 +185,7 @@ class QuadraticSurface:
         return float(self.centred_c + self.centre @ (self.W @ self.centre / 2 - self.centred_b))
 
     def value(self, x: ArrayLike) -> Any:
-        """g(x), which for one point is v @ W @ v / 2 + b @ v + c, where v = x - centre.
+        """g(x) = v @ W @ v / 2 + centred_b @ v + centred_c, for one point's v = x - centre.
 
         A loop over many points would be slow, so the code does that for a block of them at once.
         """
@@ -321,8 +321,8 @@ def fit_primal(
     With epsilon > 0 it is (SQSSVM'-epsilon), and with eta = inf it is (QSSVM'). eta may have an
     entry for each point, which makes the last term sum_i eta_i xi_i.
 
-    quadprog's exact finish makes the zeros of alpha and xi exact, so alpha > 0 marks the support
-    vectors and xi > 0 the outliers. An outlier's alpha equals eta only to within rounding.
+    If quadprog's finish succeeds, as it nearly always does, zeros are exact: alpha > 0 marks the
+    support vectors, and xi > 0 the outliers among them. Their alpha is eta only to within rounding.
     """
     from interior_point import quadprog
 
@@ -464,18 +464,18 @@ BLUR = 1e-3  # with a `blur` above this, the surface is in doubt
 
 
 def blur(gap: float, objective: float, energy: float, scores: _Array) -> float:
-    """The duality gap as a share of `energy` = z'Gz, given it as a share of the objective.
+    """The duality gap over `energy` = z'Gz. The argument `gap` is relative to the objective.
 
     An error e in z has e'Ge <= the duality gap. At a huge eta the objective is nearly all slack,
-    so a gap that is tiny beside it, or lost in its rounding, can still leave z wrong. But z may
-    rightly be zero, so a z whose `scores` span less than 1 is first scaled up until they do.
+    so a gap that is tiny beside it, or lost in its rounding, can still leave z wrong. As z may
+    rightly be zero, first scale it up until its `scores`, the g(x_i), span at least 1.
     """
     error = (gap + np.finfo(float).eps) * abs(objective)
     return float(error * min(np.ptp(scores), 1) ** 2 / energy) if energy > 0 else 0.0
 
 
 def _is_blurred(fit: Fit, X: _Array, largest_cost: float) -> bool:
-    """Where the objective is small beside the costs in f, quadprog's gap is a share of those."""
+    """Adding the largest cost, which is eta, allows for the floor in quadprog's divisor."""
     gap, energy = fit.history[-1].gap, np.sum(fit.surface.gradient(X) ** 2)
     return blur(gap, fit.objective + largest_cost, energy, fit.surface.value(X)) > BLUR
 
