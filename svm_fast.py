@@ -237,14 +237,10 @@ def _choose_route(n: int, m: int, solver: str, perturbed: bool) -> _Route:
     if needs_kernel(n, m) and not perturbed:
         return _Route("kernel", "the kernel matrix", n, n, "Use fewer rows.")
     name = route_of(n, d, solver)
-    if name == "screened" and not perturbed:
-        return _kept_rows(min(n, d), d)  # as many rows as there are features can lie on the margin
+    if name == "screened" and not perturbed:  # as many rows as features can lie on the margin
+        matrix = "the features of the rows near the margin"
+        return _Route(name, matrix, min(n, d), d, "Use fewer columns.")
     return _Route(name, "the features", n, d, "Use fewer rows or fewer columns.")
-
-
-def _kept_rows(rows: int, d: int) -> _Route:
-    matrix = "the features of the rows near the margin"
-    return _Route("screened", matrix, rows, d, "Use fewer columns.")
 
 
 def needs_kernel(n: int, m: int) -> bool:
@@ -255,9 +251,8 @@ def needs_kernel(n: int, m: int) -> bool:
 
 def route_of(n: int, d: int, solver: str) -> str:
     """The route for n rows of d features, if they are not to become a kernel."""
-    if solver == "smo" and n <= _FEW_ROWS:
-        return "direct"
-    if n < _MANY_ROWS and not importlib.util.find_spec("svm_large"):
+    can_do_without = n < _MANY_ROWS and not importlib.util.find_spec("svm_large")
+    if can_do_without or (solver == "smo" and n <= _FEW_ROWS):
         return "direct"
     with _naming_the_file():
         import svm_large
@@ -304,13 +299,7 @@ class Solver(NamedTuple):
 
     def module(self) -> Any:
         with _naming_the_file():
-            if self.name == "smo":
-                import smo
-
-                return smo
-            import svm_interior
-
-            return svm_interior
+            return importlib.import_module("smo" if self.name == "smo" else "svm_interior")
 
     def solve(
         self, route: str, matrix: Any, y: _Array, penalty: _Array, last: Solved | None = None
@@ -376,5 +365,4 @@ def build_features(axes: Axes, solver: Solver) -> tuple[str, Any]:
         import svm_large
     if route.name == "kernel":
         return route.name, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
-    unbuilt = svm_large.quadratic_features(axes.u, axes.root, lambda n, d: _kept_rows(n, d).check())
-    return route.name, unbuilt
+    return route.name, svm_large.quadratic_features(axes.u, axes.root)

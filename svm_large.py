@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sqssvm import s_vector
+from sqssvm import check_size, s_vector
 
 if TYPE_CHECKING:
     from svm_interior import SVMResult  # smo.py's has the same fields
@@ -53,7 +53,6 @@ class QuadraticFeatures(NamedTuple):
     first: _Array
     second: _Array
     scale: _Array
-    check_size: Callable[[int, int], None]  # raises if a matrix of this shape is too large
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -95,15 +94,13 @@ class QuadraticFeatures(NamedTuple):
 
     def build(self) -> _Array:
         """phi itself, without the final 1."""
-        self.check_size(*self.shape)
+        check_size("the features of the rows near the margin", *self.shape, "Use fewer columns.")
         phi = s_vector(self.x[:-1].T)
         phi *= np.where(self.first == self.second, 2, 1)[:-1] * self.scale[:-1]  # s halves squares
         return phi
 
 
-def quadratic_features(
-    u: _Array, root: _Array, check_size: Callable[[int, int], None]
-) -> QuadraticFeatures:
+def quadratic_features(u: _Array, root: _Array) -> QuadraticFeatures:
     """phi = s(u) / root for the rows of u, where s is the paper's."""
     n, m = u.shape
     size = np.append(np.maximum(u.max(axis=0), -u.min(axis=0)), 1)  # so that no power overflows
@@ -113,7 +110,7 @@ def quadratic_features(
     first, second = np.append(j, np.arange(m + 1)), np.append(k, np.full(m + 1, m))
     factors = np.append(np.where(j == k, 0.5, 1), np.ones(m)) / root
     scale = np.append(factors, 1) * size[first] * size[second]
-    return QuadraticFeatures(x, first, second, scale, check_size)
+    return QuadraticFeatures(x, first, second, scale)
 
 
 class _BuiltFeatures(NamedTuple):

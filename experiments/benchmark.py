@@ -37,11 +37,12 @@ import datasets
 from experiments import peers
 from experiments.common import available, print_table
 from experiments.maros_meszaros import read
+from interior_point import quadprog
+from sqssvm import Fit, fit_primal
 from svm_baselines import gaussian_kernel
-from svm_classifiers import SQSSVM
+from svm_classifiers import SQSSVM, OneClassWarning
 from svm_tuning import ETA_GRID, stratified_split
 
-PARTS = ("peers", "rows", "mnist", "spambase", "extremes", "command", "smo", "grid", "finish")
 BUNDLED = ("bupa", "car", "cleveland", "haberman", "iris", "seeds", "votes", "wisconsin", "wpbc")
 AGREEMENT = 1e-6
 OFF_MARGIN = 1e-6  # a margin further than this from 1 is not rounding
@@ -86,8 +87,9 @@ def peak_megabytes() -> float:
 def prepare(release: Path | None) -> None:
     """Make this process's jobs use the modules in the release's folder, if one is given."""
     if release:
-        for path in release.glob("*.py"):
-            sys.modules.pop(path.stem, None)
+        theirs = {path.stem for path in (*release.glob("*.py"), *release.glob("svm_*"))}
+        for name in [name for name in sys.modules if name.partition(".")[0] in theirs]:
+            del sys.modules[name]
         sys.path.insert(0, str(release))
         importlib.reload(peers)
 
@@ -242,6 +244,23 @@ def many_rows_and_columns() -> None:
     print_table("Many rows and many columns", header, rows)
 
 
+def mid_sized() -> None:
+    X, y = load_breast_cancer(return_X_y=True)
+    tables = {"WDBC": (X, y), "noisy synthetic": datasets.make_noisy_quadratic(900, 40)}
+    for X, y in map(datasets.load, available(["spambase"])):
+        fifth = stratified_split(y, 0.2)[0]
+        tables["a fifth of Spambase"] = X[fifth], y[fifth]
+    jobs: dict[str, Any] = {
+        f"Search on {titled(name, t[0])}": (peers.our_search, t) for name, t in tables.items()
+    }
+    for shape in ((600, 20), (400, 60)):  # many of these rows are support vectors
+        data = datasets.make_noisy_quadratic(*shape)
+        jobs[f"Search on {titled('noisy synthetic', data[0])}"] = peers.our_search, data
+        jobs[f"One fit of {titled('noisy synthetic', data[0])}"] = peers.ours, data
+    rows = [[name, *measure(name, Entry(*job))] for name, job in jobs.items()]
+    print_table("Hundreds of rows and dozens of columns", ["Job", "Ours"], rows)
+
+
 def extremes() -> None:
     rng = np.random.default_rng(0)
     X = np.hstack([np.eye(4)[rng.integers(4, size=100_000)] for _ in range(3)])
@@ -293,19 +312,26 @@ def is_exact(model: Any, X: Any, y: Any) -> bool:
     return not alpha[excess > OFF_MARGIN].any() and all(alpha[excess < -OFF_MARGIN] == model.eta)
 
 
+def has_the_same_cases(fit: Fit, model: Any) -> bool:
+    support, outliers = np.flatnonzero(fit.alpha), np.flatnonzero(fit.xi)
+    return np.array_equal(support, model.support_) and np.array_equal(outliers, model.outliers_)
+
+
 def exact_finish() -> None:
-    warnings.filterwarnings("ignore", "the fit predicts one class")
+    warnings.simplefilter("ignore", OneClassWarning)
     rows = []
     for standardize in (False, True):
-        gaps, tried = [], 0
+        gaps, literal = [], []
         for X, y in map(datasets.load, BUNDLED):
-            for model in SQSSVM(standardize=standardize).fit_path(X, y, ETA_GRID):
-                tried += 1
+            X = (X - X.mean(axis=0)) / X.std(axis=0) if standardize else X
+            for model in SQSSVM().fit_path(X, y, ETA_GRID):
+                literal.append(has_the_same_cases(fit_primal(X, y, model.eta_), model))
                 if is_exact(model, X, y):
                     gaps.append(model.kkt_.gap)
         spread = f"{np.median(gaps):.0e}", f"{max(gaps):.0e}"
-        rows.append(["standardised" if standardize else "raw", f"{len(gaps)} of {tried}", *spread])
-    header = ["Columns", "Exact", "Their median gap", "Their largest"]
+        columns = "standardised" if standardize else "raw"
+        rows.append([columns, len(literal), len(gaps), *spread, sum(literal)])
+    header = ["Columns", "Fits", "Exact", "Their median gap", "Their largest", "fit_primal agrees"]
     print_table(f"The exact finish, on {len(BUNDLED)} data sets and the paper's grid", header, rows)
 
 
@@ -324,6 +350,25 @@ def general_qps(folder: Path) -> None:
     ]
     header = ["Solver", "Total", "Median of ours / theirs"]
     print_table(f"{len(problems)} Maros-Mészáros problems", header, rows)
+    histories = [quadprog(*parts).output.history for parts in problems]
+    finished = sum(history[-1].complementarity == 0 for history in histories if history)
+    print(f"The exact finish succeeded on {finished} of them.\n")
+    if releases:
+        measure("quadprog on all of them", Entry(peers.our_quadprogs, problems))
+
+
+PARTS = {
+    "peers": beside_compiled_solvers,
+    "rows": many_rows,
+    "mnist": many_columns,
+    "spambase": many_rows_and_columns,
+    "tables": mid_sized,
+    "extremes": extremes,
+    "command": command,
+    "smo": smo_beside_libsvm,
+    "grid": eta_grid,
+    "finish": exact_finish,
+}
 
 
 def main() -> None:
@@ -340,19 +385,8 @@ def main() -> None:
     names = ("numpy", "piqp", "clarabel", "scikit-learn")
     packages = ", ".join(f"{name} {version(name)}" for name in names)
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
-    parts = {
-        "peers": beside_compiled_solvers,
-        "rows": many_rows,
-        "mnist": many_columns,
-        "spambase": many_rows_and_columns,
-        "extremes": extremes,
-        "command": command,
-        "smo": smo_beside_libsvm,
-        "grid": eta_grid,
-        "finish": exact_finish,
-    }
     for name in args.only:
-        parts[name]()
+        PARTS[name]()
     if args.maros_meszaros:
         general_qps(args.maros_meszaros)
     if beside_releases:

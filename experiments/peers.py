@@ -33,7 +33,7 @@ def ours(X: Any, y: Any, eta: float = ETA) -> float:
 def our_extreme(X: Any, y: Any, eta: float) -> None:
     """A fit that may well end in a refusal, or predict one class."""
     with warnings.catch_warnings(), contextlib.suppress(NotSeparableError):
-        warnings.filterwarnings("ignore", "the fit predicts one class")
+        warnings.simplefilter("ignore", UserWarning)
         ours(X, y, eta)
 
 
@@ -99,6 +99,11 @@ def our_grid(X: Any, y: Any) -> None:
     grid_search(SQSSVM(), X, y, {"eta": ETA_GRID}, folds=5)
 
 
+def our_search(X: Any, y: Any) -> None:
+    """The command's search, on all the rows."""
+    grid_search(SQSSVM(standardize=True), X, y, {"eta": [4.0**k for k in range(-1, 7)]}, folds=5)
+
+
 def piqp_grid(X: Any, y: Any) -> None:
     """Only the 75 solves, with no scoring or refit."""
     for train, _ in stratified_folds(y, 5):
@@ -108,6 +113,11 @@ def piqp_grid(X: Any, y: Any) -> None:
 
 def our_quadprog(*parts: Any) -> float:
     return quadprog(*parts).fval
+
+
+def our_quadprogs(*problems: Any) -> None:
+    for parts in problems:
+        quadprog(*parts)
 
 
 def piqp_dense(H: Any, f: Any, A: Any, b: Any, Aeq: Any, beq: Any, lb: Any, ub: Any) -> float:
