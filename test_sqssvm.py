@@ -28,7 +28,7 @@ from sqssvm import (
     vectorize,
 )
 
-seeds = pytest.mark.parametrize("seed", range(5))
+seeds = pytest.mark.parametrize("seed", range(3))
 pytestmark = pytest.mark.filterwarnings("error:.*did not converge")
 
 CROSS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])

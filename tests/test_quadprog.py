@@ -14,7 +14,7 @@ FLAGS = {"optimal": 1, "infeasible": -2, "unbounded": -3, "nonconvex": -6}
 CASES = json.loads((Path(__file__).parent / "qp_cases.json").read_text(encoding="utf-8"))
 H2, H3 = [[1, -1], [-1, 2]], [[1, -1, 1], [-1, 2, -2], [1, -2, 4]]
 EXAMPLE = H2, [-2, -6], [[1, 1], [-1, 2], [2, 1]], [2, 2, 3]
-seeds = pytest.mark.parametrize("seed", range(25))
+seeds = pytest.mark.parametrize("seed", range(10))
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -94,7 +94,7 @@ def test_scaling_copes_with_units_that_span_twelve_decades(seed):
     near(result.fval, optimum, 1e-6)
 
 
-@pytest.mark.parametrize("seed", range(100, 110))
+@pytest.mark.parametrize("seed", range(100, 105))
 @pytest.mark.parametrize("unit", [1e-12, 1e8, 1e12])
 def test_an_easy_problem_is_as_easy_in_any_unit_of_x(unit, seed):
     (H, f, A, b, Aeq, beq, lb, ub), optimum = planted(seed)

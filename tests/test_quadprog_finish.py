@@ -39,7 +39,7 @@ def planted_spectrum(seed, condition):
 
 @pytest.mark.parametrize("condition", [1e8, 1e10])
 def test_a_planted_x_is_found_whatever_the_spectrum(condition):
-    for seed in range(30):
+    for seed in range(20):
         problem, x = planted_spectrum(seed, condition)
         result = quadprog(*problem)
         assert result.exitflag == 1

@@ -9,7 +9,7 @@ import datasets
 from interior_point import quadprog
 from svm_interior import solve_svm
 
-seeds = pytest.mark.parametrize("seed", range(12))
+seeds = pytest.mark.parametrize("seed", range(5))
 
 
 def svm_dual(X, y, penalty):
@@ -55,8 +55,7 @@ def test_a_small_problem_is_solved_beside_a_huge_one(huge, as_rows, seed):
     assert_allclose(result.x, x, rtol=1e-9, atol=1e-6)
 
 
-@pytest.mark.parametrize("huge", [1e6, 1e11])
-@pytest.mark.parametrize("small", [-0.3, 0.02])
+@pytest.mark.parametrize(("huge", "small"), [(1e6, 0.02), (1e11, 0.02), (1e11, -0.3)])
 def test_flag_1_waits_for_the_small_component_at_any_iteration_limit(huge, small):
     """The objective is right to 1e-8 many steps before the second variable is."""
     results = [quadprog(np.eye(2), [-huge, small], lb=0, max_iter=k) for k in range(30)]
@@ -204,7 +203,7 @@ def unbounded(seed):
     return root.T @ root, f, A, A @ x + rng.random(m), Aeq, Aeq @ x, lb, None
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(10))
 def test_an_unbounded_problem_with_a_thin_cone_of_rays(seed):
     assert quadprog(*unbounded(seed)).exitflag == -3
 

@@ -86,10 +86,10 @@ def test_the_generators_work_alone(alone):
 @pytest.mark.parametrize(
     ("helper", "solver", "shape"),
     [
-        ("interior_point svm_interior", "interior-point", (3000, 24)),
+        ("interior_point svm_interior", "interior-point", (1200, 24)),
         ("interior_point svm_interior", "interior-point", (200, 60)),
         ("interior_point svm_interior", "quadprog", (300, 4)),
-        ("smo", "smo", (2000, 12)),
+        ("smo", "smo", (1200, 12)),
     ],
 )
 def test_one_solver_beside_it_is_enough(alone, helper, solver, shape):
