@@ -9,7 +9,7 @@ import numpy as np
 
 Array = np.ndarray
 TOLERANCE = 1e-9  # for the relative errors in the KKT conditions
-SETTLED = 1e-4  # at a huge eta those can be met while the surface is still moving
+ENOUGH = 1e-4  # for the same errors, if rounding ends the path before it reaches TOLERANCE
 CENTRING = 0.2  # each step aims at this share of the present mean of t * u
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
 
@@ -50,22 +50,32 @@ def newton_step(
 ) -> tuple[Array, Array, Array]:
     """Newton's dv, dt and du, from (v, t, u), for Q v + f = A'u, A v - t = h and t * u = mu."""
     k, size = A.shape
-    jacobian = np.block(
-        [
-            [Q, np.zeros((size, k)), -A.T],
-            [A, -np.eye(k), np.zeros((k, k))],
-            [np.zeros((k, size)), np.diag(u), np.diag(t)],
-        ]
-    )
+    jacobian = [
+        [Q, np.zeros((size, k)), -A.T],
+        [A, -np.eye(k), np.zeros((k, k))],
+        [np.zeros((k, size)), np.diag(u), np.diag(t)],
+    ]
     residuals = np.concatenate([Q @ v + f - A.T @ u, A @ v - t - h, t * u - mu])
-    dv, dt, du = np.split(np.linalg.solve(jacobian, -residuals), [size, size + k])
-    return dv, dt, du
+    step = np.linalg.solve(np.block(jacobian), -residuals)
+    return step[:size], step[size : size + k], step[size + k :]
 
 
 def step_length(t: Array, u: Array, dt: Array, du: Array) -> float:
     """The share of the step to take: 1, or else most of the way to where a t or u reaches 0."""
     steepest = max(*(-dt / t), *(-du / u))
     return 1.0 if steepest <= 0.99 else 0.99 / steepest
+
+
+def has_converged(Q: Array, f: Array, A: Array, h: Array, point: tuple, tolerance: float) -> bool:
+    """Whether the point (v, t, u) meets the three KKT conditions, to a relative tolerance."""
+    v, t, u = point
+    # The constraints' forces balance the objective's slope.
+    balanced = abs(Q @ v + f - A.T @ u).max() <= tolerance * max(*abs(A.T) @ u, *abs(f))
+    feasible = abs(A @ v - t - h).max() <= tolerance  # Every constraint holds, with its slack.
+    flat = abs(A @ np.where(Q.diagonal() > 0, v, 0)).max() <= tolerance  # z = 0, and so v'Qv = 0
+    # The gap t'u is small beside v'Qv, or W may be wrong. If g is flat, a sliver of f'v stands in.
+    closed = t @ u <= tolerance * (v @ Q @ v + (1e-6 * abs(f @ v) if flat else 0))
+    return balanced and feasible and closed
 
 
 def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
@@ -75,20 +85,21 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
     At mu = 0 those are the KKT conditions. Take one Newton step towards it, lower mu, and repeat.
     """
     v, t, u = np.ones(len(f)), np.ones(len(h)), np.full(len(h), abs(f).max() or 1.0)
+    answer = None
     for _ in range(200):
-        dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * (t @ u) / len(t))
-
-        # Stop once the KKT conditions hold, and this step would hardly move the surface.
-        dual = abs(Q @ v + f - A.T @ u).max() / max(*abs(A.T) @ u, *abs(f))
-        gap_size = v @ Q @ v + 1e-6 * abs(f @ v)  # all of f'v would hide a wrong W at a small eta
-        errors = dual, abs(A @ v - t - h).max(), t @ u / gap_size
-        dz = np.where(Q.diagonal() > 0, dv, 0)  # only z, as c may wander in its optimal range
-        if all(error <= TOLERANCE for error in errors) and abs(A @ dz).max() <= SETTLED:
-            return v, u
-
+        if has_converged(Q, f, A, h, (v, t, u), ENOUGH):
+            answer = v, u
+        if has_converged(Q, f, A, h, (v, t, u), TOLERANCE):
+            break
+        try:
+            dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * (t @ u) / len(t))
+        except np.linalg.LinAlgError:  # near the end, rounding can make the system singular
+            break
         length = step_length(t, u, dt, du)
         v, t, u = v + length * dv, t + length * dt, u + length * du
-    raise RuntimeError("no optimum was reached; standardise X, or try a less extreme eta")
+    if answer is None:
+        raise RuntimeError("no optimum was reached; standardise X, or try a less extreme eta")
+    return answer
 
 
 def solve_qp(Q: Array, f: Array, A: Array, h: Array) -> Array:
@@ -100,8 +111,7 @@ def solve_primal(G: Array, S: Array, y: Array, eta: float) -> tuple[Array, float
     """z, c, xi and alpha, where row i of S is s_i."""
     # The unknowns are v = (z, c, xi). A's first n rows are the margins, and the rest are xi >= 0.
     n, d = S.shape
-    Q = np.zeros((d + 1 + n, d + 1 + n))
-    Q[:d, :d] = 2 * G
+    Q = np.pad(2 * G, (0, 1 + n))  # with rows and columns of zeros for c and xi
     f = np.concatenate([np.zeros(d + 1), np.full(n, eta)])
     A = np.block([[y[:, None] * S, y[:, None], np.eye(n)], [np.zeros((n, d + 1)), np.eye(n)]])
     v, u = follow_path(Q, f, A, h=np.concatenate([np.ones(n), np.zeros(n)]))
@@ -118,7 +128,9 @@ def fit(X: Array, y: Array, eta: float) -> tuple[Array, Array, float]:
     G, S, m = g_matrix(X), np.array([s_vector(x) for x in X]), X.shape[1]
     if np.linalg.cond(G) > WORST_CONDITION:
         raise ValueError("G is singular or nearly so; standardise X, and drop dependent columns")
-    z, c, _, _ = solve_primal(G, S, y, eta)
+    z, c, _, alpha = solve_primal(G, S, y, eta)
+    if not 1e-10 < alpha.max() * X.var(axis=0).max() < 1e14:  # alpha has units of 1/length^2
+        raise ValueError("W is lost in rounding; standardise X, or try a less extreme eta")
     W = np.array([m_matrix(unit) @ z[:-m] for unit in np.eye(m)])  # W times each unit vector
     return W, z[-m:], c
 
@@ -133,10 +145,8 @@ def c_interval(scores: Array, y: Array) -> tuple[float, float]:
 if __name__ == "__main__":
     print("Class -1 is four points on the unit circle, and class +1 four at twice the radius.")
     ring = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
-    X, y = np.vstack([ring, 2 * ring]), np.repeat([-1, 1], 4)
-    eta = 100
-    W, b, c = fit(X, y, eta)
-    W, b = W.round(4) + 0, b.round(4) + 0  # adding 0 turns -0. into 0.
+    X, y, eta = np.vstack([ring, 2 * ring]), np.repeat([-1, 1], 4), 100
+    W, b, c = (np.round(part, 4) + 0 for part in fit(X, y, eta))  # adding 0 turns -0. into 0.
     print(f"With eta = {eta}:\nW =\n{W}\nb = {b}\nc = {c:.4f}")
 
     print("\nThe largest error in each of the KKT conditions:")

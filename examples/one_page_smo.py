@@ -15,6 +15,7 @@ Array = np.ndarray
 Rule = Callable[[Array, Array, Array, Array], tuple[int, int]]
 TOLERANCE = 1e-12  # a pair is worth a step only if r_i - r_j is above this
 MOST_STEPS = 300_000  # where the classes overlap, the steps needed grow with eta
+ENOUGH = 1e-7  # if the steps run out while they creep, a steepest r_i - r_j of this will do
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
 
 
@@ -87,7 +88,10 @@ def steps(K: Array, y: Array, eta: float, beta: Array, rule: Rule) -> Iterator[t
         beta[j] = max(beta[j] - t, low[j])
         r -= t * (K[i] - K[j])
         yield i, j, t
-    raise RuntimeError("no optimum was reached; try a smaller eta, or the interior point")
+    if r[beta < high].max() - r[beta > low].min() > ENOUGH:
+        raise RuntimeError(
+            "no optimum was reached; standardise X, or try a smaller eta or the interior point"
+        )
 
 
 def fit(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple[Array, Array, float]:
@@ -106,6 +110,8 @@ def fit(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple[Array
         raise ValueError("eta is so small that the whole surface would be lost in TOLERANCE")
     for _ in steps(K, y, eta, beta, rule):
         pass
+    if abs(beta).max() * K.max() > 1e12:  # each r_i is a sum of terms of this size, which cancel
+        raise ValueError("W is lost in rounding; standardise X, or try a smaller eta")
     z = np.linalg.solve(2 * G, beta @ centred)
     W = np.array([h_matrix(unit)[:, :-m] @ z[:-m] for unit in np.eye(m)])  # W times unit vectors
     c = intercept(y - S @ z, beta < np.maximum(eta * y, 0), beta > np.minimum(eta * y, 0))

@@ -113,7 +113,7 @@ def test_the_examples_import_only_public_names():
 both_pages = pytest.mark.parametrize("page", [one_page, one_page_smo], ids=["primal", "smo"])
 
 
-@pytest.mark.parametrize("name, most_lines", [("one_page", 160), ("one_page_smo", 140)])
+@pytest.mark.parametrize("name, most_lines", [("one_page", 167), ("one_page_smo", 140)])
 def test_a_page_is_short_and_needs_only_numpy(name, most_lines):
     path = ROOT / "examples" / f"{name}.py"
     lines = path.read_text(encoding="utf-8").splitlines()
@@ -224,11 +224,43 @@ def test_one_page_smo_refuses_an_eta_that_its_tolerance_would_swallow():
         one_page_smo.fit(*THREE, 1e-14)
 
 
+@pytest.mark.parametrize("page, eta", [(one_page, 1e-14), (one_page, 1e17), (one_page_smo, 1e17)])
+def test_a_page_refuses_a_w_that_rounding_has_spoiled(page, eta):
+    with pytest.raises((ValueError, RuntimeError), match="standardise X"):
+        page.fit([[3], [-2], [2], [-2]], [1, -1, 1, 1], eta)
+
+
+def test_one_page_finds_a_flat_optimum_at_which_newtons_system_is_singular():
+    X = np.c_[[-1, 0, -3, 0, -3, 0, -3, 0, -2, 3, -2, 2, 2, 1, 2]]
+    y = [1 if sign == "+" else -1 for sign in "+----+---++--+-"]
+    near(QuadraticSurface(*one_page.fit(X, y, 100)).value(X), -1)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_on_whole_numbers_with_ties_one_page_is_right_or_says_so(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-3, 4, (12, 1)), rng.permutation([1] * 5 + [-1] * 7)
+    limit = fit_primal(X, y, 1e4).surface.gradient(X)  # which no larger eta changes
+    for eta in (1e4, 1e6, 1e12):
+        try:
+            gradients = QuadraticSurface(*one_page.fit(X, y, eta)).gradient(X)
+        except RuntimeError as error:
+            assert eta > 1e6 and "less extreme eta" in str(error)
+        else:
+            assert gradients == pytest.approx(limit, abs=1e-4)
+
+
+def test_one_page_smo_keeps_an_answer_that_its_steps_were_only_polishing(monkeypatch):
+    monkeypatch.setattr(one_page_smo, "TOLERANCE", -1)  # so that the steps must run out
+    monkeypatch.setattr(one_page_smo, "MOST_STEPS", 200)
+    assert_agrees(one_page_smo.fit, smo_steps.X, smo_steps.Y, 5)
+
+
 @both_pages
 def test_a_page_raises_if_its_loop_stops_short(page, monkeypatch):
     monkeypatch.setattr(one_page, "CENTRING", 0.99)
     monkeypatch.setattr(one_page_smo, "MOST_STEPS", 2)
-    with pytest.raises(RuntimeError, match="no optimum"):
+    with pytest.raises(RuntimeError, match="no optimum was reached; standardise X"):
         page.fit(*THREE, 100)
 
 
