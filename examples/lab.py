@@ -3,6 +3,7 @@
 The folder gets the two one-page files with their tasks left blank, a grader, a handout and the
 three lessons. It needs only NumPy and pytest. The one-page files here are its solution. A file
 that is already in the folder is never touched, so the command can also restore one that was lost.
+docs/instructors.md says how to set the lab and mark it.
 """
 
 import argparse
@@ -10,11 +11,13 @@ import ast
 import re
 from pathlib import Path
 
-from examples.lab_grader import DUAL, PRIMAL, TASKS
+from examples import lab_cases
+from examples.grader.tasks import CASES_FILE, DUAL, PATH, PRIMAL, SMO, TASKS, WALK
 
 EXAMPLES = Path(__file__).resolve().parent
-DOCS = EXAMPLES.parent / "docs"
-LESSONS = sorted({task.page for task in TASKS.values()})
+CLONE = EXAMPLES.parent
+# The students' copy of a lesson ends with this section. The rest is about the library.
+LESSONS = {WALK: "The KKT conditions", PATH: "Newton's system", SMO: "The interval of c"}
 SETTINGS = "# This file keeps out the pytest settings of any folder above.\n[pytest]\n"
 BORROWED = ("g_matrix", "h_matrix", "s_vector")  # in the lab, the SMO file imports the student's
 UNGRADED = """\
@@ -59,29 +62,49 @@ def blanked(file: str) -> str:
 
 
 def lesson(page: str) -> str:
-    """A page of docs/, on the student's own files. A link to what the lab lacks is plain text."""
+    """A page of docs/ as far as the lab needs it, with nothing that points to a solution."""
+    sections = (CLONE / page).read_text(encoding="utf-8").split("\n## ")
+    last = next(k for k, section in enumerate(sections) if section.startswith(LESSONS[page]))
+    text = "\n## ".join(sections[: last + 1])
+    # What the student has written comes from their own files, and other imports go.
+    text = re.sub(r"examples[./]one_page", "one_page", text)
+    text = text.replace("from sqssvm import g_matrix", "from one_page import g_matrix")
+    text = re.sub(r">>> from (?!one_page).*\n", "", text)
+    text = re.sub(r"\[([^][]+)\]\(([^) ]+)\)", relinked, text)
+    return "\n\n".join(map(without_examples, text.split("\n\n")))
 
-    def link(match: re.Match[str]) -> str:
-        text, target = match.groups()
-        return match[0] if target in LESSONS or target.startswith(("figures/", "http")) else text
 
-    linked = re.sub(r"\[([^][]+)\]\(([^) ]+)\)", link, (DOCS / page).read_text(encoding="utf-8"))
-    return re.sub(r"examples[./]one_page", "one_page", linked)
+def relinked(link: re.Match[str]) -> str:
+    """A link to what the lab lacks becomes plain text."""
+    words, target = link.groups()
+    if f"docs/{target}" in LESSONS or target.startswith(("figures/", "http")):
+        return link[0]
+    return "the library" if re.fullmatch(r"\.\./(?!one_page)\w+\.py", target) else words
+
+
+def without_examples(paragraph: str) -> str:
+    """The paragraph, less each sentence that names one of the clone's examples."""
+    sentences = re.split(r"(?<=\.)(?=\s)", paragraph)
+    return "".join(s for s in sentences if not re.search(r"examples[./]\w", s))
 
 
 def contents() -> dict[str, bytes]:
     """Each file of the lab, by its path in the folder."""
+    tests = (EXAMPLES / "lab_grader.py").read_text(encoding="utf-8")
     texts = {
         "README.md": (EXAMPLES / "lab_handout.md").read_text(encoding="utf-8"),
         PRIMAL: blanked(PRIMAL),
         DUAL: blanked(DUAL),
-        "test_lab.py": (EXAMPLES / "lab_grader.py").read_text(encoding="utf-8"),
+        "test_lab.py": tests.replace("\nfrom examples.grader", "\nfrom grader"),
         "pytest.ini": SETTINGS,
+        CASES_FILE: lab_cases.for_students(),
     }
-    texts |= {f"docs/{page}": lesson(page) for page in LESSONS}
+    for path in sorted((EXAMPLES / "grader").glob("*.py")):
+        texts[f"grader/{path.name}"] = path.read_text(encoding="utf-8")
+    texts |= {page: lesson(page) for page in LESSONS}
     files = {name: text.encode("utf-8") for name, text in texts.items()}
     for figure in re.findall(r"\]\((figures/.+?)\)", "".join(texts.values())):
-        files[f"docs/{figure}"] = (DOCS / figure).read_bytes()
+        files[f"docs/{figure}"] = (CLONE / "docs" / figure).read_bytes()
     return files
 
 
@@ -101,6 +124,8 @@ def main(arguments: list[str] | None = None) -> None:
     folder = parser.parse_args(arguments).folder.expanduser()
     if folder.is_file():
         parser.error(f"{folder} is a file, not a folder")
+    if folder.resolve() in (CLONE, EXAMPLES, CLONE / "docs", CLONE / "tests"):
+        parser.error(f"{folder} holds the project's own files; name a new folder for the lab")
     for name, content in contents().items():
         try:
             written = write_if_new(folder / name, content)
