@@ -135,14 +135,14 @@ def pair_step(rng: Generator, size: int) -> Case | None:
     n = int(rng.integers(2, size + 3))
     i, j = map(int, rng.choice(n, 2, replace=False))
     eta = rng.choice([1, 1, 2.5, 20, 1e-8, 1e-3, 1e8])
-    balanced = max(1 / eta, 2e-7)  # at this scale of K, the peak and the bounds compete
-    K = kernel(rng, n) * rng.choice([1, 1, balanced, balanced, 2e-7, 1e4])
-    r = numbers(rng, n) * rng.choice([1, 1, 1, 1e-9, 1e3])
-    y = rng.choice([-1, 1], n)
+    r, y = numbers(rng, n) * rng.choice([1, 1, 1, 1e-9, 1e3]), rng.choice([-1, 1], n)
+    i, j = (i, j) if r[i] > r[j] else (j, i)
     low, high = np.minimum(eta * y, 0), np.maximum(eta * y, 0)
     beta = eta * y * rng.choice([0, 1, *rng.random(3).round(3)], n) + 0.0
     if r[i] - r[j] <= one_page_smo.TOLERANCE or beta[i] == high[i] or beta[j] == low[j]:
         return None
+    balanced = max(1 / eta, 2e-7)  # at this scale of K, the peak and the bounds compete
+    K = kernel(rng, n) * rng.choice([1, 1, balanced, balanced, 2e-7, 1e4])
     t, a = one_page_smo.pair_step(K, r, beta, low, high, i, j), K[i, i] + K[j, j] - 2 * K[i, j]
     guarded = min(t, (r[i] - r[j]) / (a + 2 * GUARD))
     return case([K, r, beta, low, high, i, j], [t, t], ACCURACY * t + t - guarded)

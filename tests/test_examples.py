@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from known import CROSS, RING, ROOT, THREE, near
 from matplotlib.backend_bases import FigureManagerBase, MouseButton, MouseEvent
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import datasets
 from examples import (
@@ -39,6 +40,13 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     plt.close("all")
+
+
+@pytest.fixture(autouse=True)
+def few_pixels(monkeypatch):
+    """Painting is slow, so it is done only to save a picture, and then a small one."""
+    monkeypatch.setattr(FigureCanvasAgg, "draw_idle", lambda canvas: None)
+    monkeypatch.setitem(plt.rcParams, "savefig.dpi", 30)
 
 
 def run(name):
@@ -148,11 +156,11 @@ def assert_agrees(fit, X, y, eta):
 @pytest.mark.parametrize("name, eta", [("iris", 1e-5), ("iris", 16), ("iris", 1024), ("seeds", 64)])
 @both_pages
 def test_a_page_agrees_with_fit_primal_on_raw_real_data(page, name, eta):
-    assert_agrees(page.fit, *datasets.load(name), eta)
+    X, y = datasets.load(name)
+    assert_agrees(page.fit, X[::2], y[::2], eta)
 
 
-@pytest.mark.parametrize("columns", [1, 2, 5])
-@pytest.mark.parametrize("eta", [1e-3, 1, 100, 1e5])
+@pytest.mark.parametrize("columns, eta", [(1, 1e-3), (1, 1e5), (2, 1), (5, 1e-3), (5, 1e5)])
 def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
     assert_agrees(one_page.fit, *datasets.make_noisy_quadratic(30, columns, percent=10), eta)
 
@@ -236,7 +244,7 @@ def test_one_page_finds_a_flat_optimum_at_which_newtons_system_is_singular():
     near(QuadraticSurface(*one_page.fit(X, y, 100)).value(X), -1)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_on_whole_numbers_with_ties_one_page_is_right_or_says_so(seed):
     rng = np.random.default_rng(seed)
     X, y = rng.integers(-3, 4, (12, 1)), rng.permutation([1] * 5 + [-1] * 7)

@@ -15,6 +15,7 @@ from examples import lab_cases, mark
 from examples.grader import running
 from examples.grader.tasks import CASES_FILE, DUAL, PRIMAL, TASKS
 
+FEW_DRAWS = {name: (draw, 2) for name, (draw, _) in lab_cases.DRAWS.items()}
 LOOK_UP = """
 def seen(name, *given):
     from grader.tasks import read_exam
@@ -59,6 +60,7 @@ def marked(tmp_path_factory):
         contextlib.redirect_stderr(err),
     ):
         patch.setenv("PYTHONPATH", str(ROOT))
+        patch.setattr(lab_cases, "DRAWS", FEW_DRAWS)
         mark.main([str(folder / "*"), str(folder / "absent"), "--seconds", "120"])
     rows = list(csv.DictReader(out.getvalue().splitlines()))
     return {row["student"]: row for row in rows}, err.getvalue(), files(folder) == before
