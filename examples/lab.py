@@ -18,6 +18,7 @@ EXAMPLES = Path(__file__).resolve().parent
 CLONE = EXAMPLES.parent
 # The students' copy of a lesson ends with this section. The rest is about the library.
 LESSONS = {WALK: "The KKT conditions", PATH: "Newton's system", SMO: "The interval of c"}
+OWN_FOLDERS = (".", "docs", "examples", "examples/grader", "tests")  # a lab there would spoil them
 SETTINGS = "# This file keeps out the pytest settings of any folder above.\n[pytest]\n"
 BORROWED = ("g_matrix", "h_matrix", "s_vector")  # in the lab, the SMO file imports the student's
 UNGRADED = """\
@@ -124,7 +125,7 @@ def main(arguments: list[str] | None = None) -> None:
     folder = parser.parse_args(arguments).folder.expanduser()
     if folder.is_file():
         parser.error(f"{folder} is a file, not a folder")
-    if folder.resolve() in (CLONE, EXAMPLES, CLONE / "docs", CLONE / "tests"):
+    if folder.resolve() in (CLONE / own for own in OWN_FOLDERS):
         parser.error(f"{folder} holds the project's own files; name a new folder for the lab")
     for name, content in contents().items():
         try:

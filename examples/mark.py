@@ -17,11 +17,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from examples import lab_cases
+from examples.grader.judging import shortened
 from examples.grader.running import SECONDS, grade
 from examples.grader.tasks import DUAL, PRIMAL, TASKS
 
 AT_ONCE = min(4, os.cpu_count() or 1)  # students
-LONGEST_REASON = 100  # characters
+LONGEST_REASON, LONGEST_NOTE = 80, 400  # characters
 NOT_COPIED = shutil.ignore_patterns(".*", "__pycache__", "venv", "site-packages")
 
 
@@ -46,8 +47,8 @@ def note(failed: dict[str, str]) -> str:
     for reason in dict.fromkeys(failed.values()):
         names = [name for name in failed if failed[name] == reason]
         tasks = "every task" if len(names) == len(TASKS) else ", ".join(names)
-        parts.append(f"{tasks}: {reason[:LONGEST_REASON]}")
-    return " | ".join(parts)
+        parts.append(f"{tasks}: {shortened(reason, LONGEST_REASON)}")
+    return shortened(" | ".join(parts), LONGEST_NOTE)
 
 
 def as_text(cell: str) -> str:

@@ -210,6 +210,13 @@ def test_broken_code_fails_its_task_alone_and_is_described_in_two_lines(start, f
         assert re.search(BROKEN[name][1], words)
 
 
+def test_a_return_that_has_lost_its_indent_is_pointed_out(failures, tmp_path):
+    (tmp_path / PRIMAL).write_text(
+        SOLUTION[PRIMAL].replace("    return M\n", "return M\n"), "utf-8"
+    )
+    assert "'return' outside function" in failures(tmp_path, ["m_matrix"])["m_matrix"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_by_notepad_passes(encoding, failures, tmp_path):
     (tmp_path / DUAL).write_text(filled(DUAL) + "# ½ café\n", encoding=encoding, newline="\r\n")

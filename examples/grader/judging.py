@@ -28,9 +28,9 @@ def text(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else shortened(repr(value))
 
 
-def shortened(words: str) -> str:
+def shortened(words: str, longest: int = LONGEST) -> str:
     words = " ".join(words.split())
-    return words if len(words) <= LONGEST else words[:LONGEST] + "..."
+    return words if len(words) <= longest else words[:longest] + "..."
 
 
 def report(task: Task, case: Case, outcome: str) -> str:

@@ -13,13 +13,15 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
+import numpy.random  # now, so that it takes none of the first task's time
 
 from .judging import Fault, difference, report, shortened
 from .loading import StudentModule
-from .tasks import CHECKS, LAYOUTS, PRIMAL, Case, Task, read_exam
+from .statements import statements
+from .tasks import CHECKS, LAYOUTS, PRIMAL, Case, Exam, Task, read_exam
 
 MOST_PRINTED = 20_000  # characters that are kept of what one case prints
 
@@ -67,11 +69,19 @@ class Submission:
         if self.module is None:
             return f"no {self.task.file}", f"There is no {self.task.file}"
         try:
-            return wrong_with(getattr(self.module, self.task.function), self.task, case)
+            outcome = wrong_with(getattr(self.module, self.task.function), self.task, case)
         except BaseException as error:
             cause = self.failures.get(str(error.name), error) if type(error) is NameError else error
             words = stopped_by(cause)
             return "blank" if isinstance(cause, NotImplementedError) else words, f"It gave {words}"
+        return outcome and (outcome[0], outcome[1] + self.stray_lines())
+
+    def stray_lines(self) -> str:
+        """A line that has lost its indent cuts a function short, with no error in the function."""
+        for statement in statements(self.folder / self.task.file):
+            if isinstance(statement.node, SyntaxError) and not statement.sets:
+                return f". Note the {stopped_by(statement.node)}"
+        return ""
 
 
 def wrong_with(function: Callable[..., Any], task: Task, case: Case) -> tuple[str, str] | None:
@@ -103,29 +113,37 @@ def stopped_by(error: BaseException) -> str:
     return shortened(f"{type(error).__name__}{''.join(places[-1:])}: {error}").removesuffix(":")
 
 
+def first_fault(folder: Path, name: str, exam: Exam, log: TextIO) -> Fault | None:
+    os.chdir(folder)
+    random.seed(0)  # so that even a random answer gets the same mark each time
+    np.random.seed(0)  # noqa: NPY002
+    submission = Submission(folder, CHECKS[name], exam.layouts)
+    for number, case in enumerate(exam.cases[name]):
+        write(log, name=name, case=number)
+        sys.stdout = sys.stderr = printed = Printed()
+        if outcome := submission.attempt(case):
+            reason, sentence = outcome
+            return Fault(reason, report(CHECKS[name], case, sentence), printed.getvalue())
+    return None
+
+
+def write(log: TextIO, **entry: Any) -> None:
+    print(json.dumps(entry), file=log, flush=True)
+
+
 def main(folder: Path, cases_file: Path, log_file: Path, seconds: float, names: list[str]) -> None:
-    cases, layouts, barred = read_exam(cases_file.read_text(encoding="utf-8"))
+    exam, stderr = read_exam(cases_file.read_text(encoding="utf-8")), sys.stderr
     sys.path[0] = str(folder)
-    sys.modules.update(dict.fromkeys(barred))  # type: ignore[arg-type]
-    stderr = sys.stderr
+    sys.modules.update(dict.fromkeys(exam.barred))  # type: ignore[arg-type]
     faulthandler.enable(stderr)
-    with log_file.open("w", encoding="ascii", buffering=1) as log:
+    with log_file.open("w", encoding="ascii") as log:
         for name in names:
-            os.chdir(folder)
-            random.seed(0)  # so that even a random answer gets the same mark each time
-            np.random.seed(0)  # noqa: NPY002
-            submission, fault = Submission(folder, CHECKS[name], layouts), None
-            for number, case in enumerate(cases[name]):
-                log.write(json.dumps({"name": name, "case": number}) + "\n")
-                if number == 0:  # this timer is a thread of C, which no loop can hold up
-                    faulthandler.dump_traceback_later(seconds, exit=True, file=stderr)
-                sys.stdout = sys.stderr = printed = Printed()
-                if outcome := submission.attempt(case):
-                    reason, sentence = outcome
-                    fault = Fault(reason, report(CHECKS[name], case, sentence), printed.getvalue())
-                    break
+            write(log, name=name, case=0)
+            # This timer is a thread of C, which no loop can hold up. It ends the process.
+            faulthandler.dump_traceback_later(seconds, exit=True, file=stderr)
+            fault = first_fault(folder, name, exam, log)
             faulthandler.cancel_dump_traceback_later()
-            log.write(json.dumps({"name": name, "fault": fault}) + "\n")
+            write(log, name=name, fault=fault)
 
 
 if __name__ == "__main__":
