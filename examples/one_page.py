@@ -72,7 +72,7 @@ def has_converged(Q: Array, f: Array, A: Array, h: Array, point: tuple, toleranc
     # The constraints' forces balance the objective's slope.
     balanced = abs(Q @ v + f - A.T @ u).max() <= tolerance * max(*abs(A.T) @ u, *abs(f))
     feasible = abs(A @ v - t - h).max() <= tolerance  # Every constraint holds, with its slack.
-    flat = abs(A @ np.where(Q.diagonal() > 0, v, 0)).max() <= tolerance  # z = 0, and so v'Qv = 0
+    flat = np.all(abs(A * (Q @ v)) <= tolerance * Q.diagonal())  # Qv = 0, in units of the margin
     # The gap t'u is small beside v'Qv, or W may be wrong. If g is flat, a sliver of f'v stands in.
     closed = t @ u <= tolerance * (v @ Q @ v + (1e-6 * abs(f @ v) if flat else 0))
     return balanced and feasible and closed

@@ -190,6 +190,11 @@ def test_solve_qp_returns_the_minimiser_alone(f, nearest):
     near(one_page.solve_qp(np.eye(2), np.array(f, dtype=float), -A, -b), nearest)
 
 
+def test_solve_qp_finds_an_optimum_at_which_a_singular_q_has_no_effect():
+    Q = np.array([[1.0, -1], [-1, 1]])
+    near(one_page.solve_qp(Q, -np.ones(2), -np.eye(2), np.full(2, -2)), [2, 2])
+
+
 @both_pages
 def test_a_page_keeps_w_accurate_when_the_slacks_dwarf_it(page):
     near(page.fit(*THREE, 1e-6)[0], [[1e-6 / 8]])
