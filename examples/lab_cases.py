@@ -7,7 +7,6 @@ It returns None for a draw so delicate that right code could miss it by rounding
 
 import json
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -17,6 +16,7 @@ from examples.grader.tasks import LAYOUTS, Case, Exam
 
 Array = np.ndarray
 ACCURACY = 1e-6  # of an answer, as a share of its largest number
+ROUNDING = 1e-12  # the same, where it takes only a few sums and products
 GUARD = 1e-12  # right code may add this much to a divisor, to keep it from zero
 SCALES = [1, 1, 1, 1e-9, 1e-4, 1e4, 1e12]
 SOLUTIONS = ["examples", "sqssvm", "smo", "interior_point", "svm_interior"]  # as modules
@@ -63,10 +63,10 @@ def kernel(rng: Generator, count: int) -> Array:
     return np.round(features @ features.T, 2)
 
 
-def case(arguments: list[Any], answer: Any, allowance: float | None = None) -> Case:
-    if allowance is None:
-        allowance = ACCURACY * max(float(np.max(np.abs(part))) for part in answer)
-    return Case(arguments, answer, allowance)
+def exactly(argument: Array, function: Callable[[Array], Array]) -> Case:
+    """A case for a task that has one answer, and no system to solve."""
+    answer = function(argument)
+    return Case([argument], answer, ROUNDING * abs(answer).max())
 
 
 # ---- The tasks -----------------------------------------------------------------------------------
@@ -74,21 +74,16 @@ def case(arguments: list[Any], answer: Any, allowance: float | None = None) -> C
 
 def vectorize(rng: Generator, m: int) -> Case:
     upper = np.triu(any_scale(rng, m, m))
-    W = upper + np.triu(upper, 1).T
-    return case([W], one_page.vectorize(W))
+    return exactly(upper + np.triu(upper, 1).T, one_page.vectorize)
 
 
 def of_one_point(function: Callable[[Array], Array]) -> Callable[[Generator, int], Case]:
-    def draw(rng: Generator, m: int) -> Case:
-        x = any_scale(rng, m)
-        return case([x], function(x))
-
-    return draw
+    return lambda rng, m: exactly(any_scale(rng, m), function)
 
 
 def g_matrix(rng: Generator, m: int) -> Case:
     X = with_repeats(rng, any_scale(rng, rng.choice([1, 2, m, m + 1, m + 3, 24]), m))
-    return case([X], one_page.g_matrix(X))
+    return exactly(X, one_page.g_matrix)
 
 
 def newton_step(rng: Generator, size: int) -> Case | None:
@@ -103,7 +98,7 @@ def newton_step(rng: Generator, size: int) -> Case | None:
     scale = rng.choice([1, 1, 1e-4, 1e3])
     arguments = [Q, scale * f, A, scale * h, scale * v, scale * t, scale * u, float(scale**2 * mu)]
     step = one_page.newton_step(*arguments)  # type: ignore[arg-type]
-    return case(arguments, step, ACCURACY * max(scale, *abs(np.concatenate(step))))
+    return Case(arguments, step, ACCURACY * max(scale, *abs(np.concatenate(step))))
 
 
 def step_length(rng: Generator, size: int) -> Case:
@@ -117,7 +112,7 @@ def step_length(rng: Generator, size: int) -> Case:
         moves[nearest] = -values[nearest] * rng.choice([1, 0.995, 1.005, 0.95, 1.05, 0.85])
     boundary = np.min(-values[moves < 0] / moves[moves < 0], initial=np.inf)
     longest = 1 if boundary > 1 + ACCURACY else 0.999 * boundary
-    return case([*values, *moves], [min(0.9 * boundary, 1), longest])
+    return Case([*values, *moves], [min(0.9 * boundary, 1), longest], ACCURACY * longest)
 
 
 def choose_pair(rng: Generator, size: int) -> Case | None:
@@ -128,7 +123,7 @@ def choose_pair(rng: Generator, size: int) -> Case | None:
     slopes = np.where(can_rise[:, None] & can_fall, r[:, None] - r, 0) / one_page_smo.TOLERANCE
     if slopes.max() < 1 or (abs(slopes - 1) < 0.5).any():
         return None
-    return case([kernel(rng, n), r, can_rise, can_fall], np.argwhere(slopes > 1), 0)
+    return Case([kernel(rng, n), r, can_rise, can_fall], np.argwhere(slopes > 1), 0)
 
 
 def pair_step(rng: Generator, size: int) -> Case | None:
@@ -145,7 +140,8 @@ def pair_step(rng: Generator, size: int) -> Case | None:
     K = kernel(rng, n) * rng.choice([1, 1, balanced, balanced, 2e-7, 1e4])
     t, a = one_page_smo.pair_step(K, r, beta, low, high, i, j), K[i, i] + K[j, j] - 2 * K[i, j]
     guarded = min(t, (r[i] - r[j]) / (a + 2 * GUARD))
-    return case([K, r, beta, low, high, i, j], [t, t], ACCURACY * t + t - guarded)
+    allowance = ACCURACY * t + (t - guarded) + ROUNDING * eta  # t may be a difference of two beta
+    return Case([K, r, beta, low, high, i, j], [t, t], allowance)
 
 
 def intercept(rng: Generator, size: int) -> Case | None:
@@ -159,7 +155,7 @@ def intercept(rng: Generator, size: int) -> Case | None:
     r = scale * np.round(numbers(rng, 1) * rng.choice([1, 20]) + side * distances, 7)
     r += rng.choice([0, 1e-13]) * rng.integers(-1, 2, n)  # SMO leaves errors up to TOLERANCE
     ends = sorted([r[can_rise].max(), r[can_fall].min()])
-    return case([r, can_rise, can_fall], ends, ACCURACY * max(map(abs, ends)) + GUARD)
+    return Case([r, can_rise, can_fall], ends, ACCURACY * max(map(abs, ends)) + GUARD)
 
 
 def c_interval(rng: Generator, size: int) -> Case | None:
@@ -180,7 +176,7 @@ def c_interval(rng: Generator, size: int) -> Case | None:
     outside = (kinks < low - 1e-9) | (kinks > high + 1e-9)
     if np.isclose(sums[outside], sums.min(), rtol=2e-5, atol=2e-6).any():
         return None
-    return case([scores, y], [low, high], ACCURACY * max(1, abs(low), abs(high)))
+    return Case([scores, y], [low, high], ACCURACY * max(1, abs(low), abs(high)))
 
 
 # Each task's way to draw a case, and how many it gets of each size.

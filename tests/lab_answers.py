@@ -79,6 +79,7 @@ RIGHT = {
         A_AND_ROOM + "return min((r[i] - r[j]) / max(a, 1e-12), room)",
         A_AND_ROOM + "return min((r[i] - r[j]) / (a + 1e-12), room)",
         A_AND_ROOM + f"return room if a * room <= r[i] - r[j] else {PEAK}",
+        A_AND_ROOM + f"return min(beta[i] + {PEAK}, beta[i] + room) - beta[i]",
     ],
     "intercept": [
         ENDS + "return low",
@@ -129,7 +130,7 @@ WRONG = {
         ("in X]", "in X if x.any()]"),
         ("in X]", "in (X if len(X) >= X.shape[1] else X.T)]"),
         ("in X]", "in X[:3]]"),
-        "H = np.vstack([h_matrix(x) for x in X]);;return H.T @ H + 1e-3 * np.eye(H.shape[1])",
+        "H = np.vstack([h_matrix(x) for x in X]);;return H.T @ H + 1e-9 * np.eye(H.shape[1])",
     ],
     "newton_step": [
         ("-A.T]", "A.T]"),
