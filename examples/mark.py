@@ -10,6 +10,7 @@ import contextlib
 import csv
 import glob
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -54,7 +55,7 @@ def note(failed: dict[str, str]) -> str:
 def as_text(cell: str) -> str:
     """A cell on one line, which a spreadsheet will not take for a formula."""
     cell = "".join(character if character.isprintable() else " " for character in cell)
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return re.sub(r"(^|;)(?=\s*[-=+@＝＋－＠])", r"\1'", cell)  # some also split at semicolons
 
 
 def students(folders: list[Path]) -> list[str]:
