@@ -70,11 +70,11 @@ def has_converged(Q: Array, f: Array, A: Array, h: Array, point: tuple, toleranc
     """Whether the point (v, t, u) meets the three KKT conditions, to a relative tolerance."""
     v, t, u = point
     # The constraints' forces balance the objective's slope.
-    balanced = abs(Q @ v + f - A.T @ u).max() <= tolerance * max(*abs(A.T) @ u, *abs(f))
+    balanced = abs(Q @ v + f - A.T @ u).max() <= tolerance * np.max([abs(A).T @ u, abs(f)])
     feasible = abs(A @ v - t - h).max() <= tolerance  # Every constraint holds, with its slack.
-    flat = np.all(abs(A * (Q @ v)) <= tolerance * Q.diagonal())  # Qv = 0, in units of the margin
-    # The gap t'u is small beside v'Qv, or W may be wrong. If g is flat, a sliver of f'v stands in.
-    closed = t @ u <= tolerance * (v @ Q @ v + (1e-6 * abs(f @ v) if flat else 0))
+    # The gap t'u is small beside v'Qv. But if W and b are too small to move g, f'v must stand in.
+    g_is_flat = np.all(abs(A).max(axis=0) * abs(Q @ v) <= tolerance * Q.diagonal())
+    closed = t @ u <= tolerance * (v @ Q @ v + (1e-6 * abs(f @ v) if g_is_flat else 0))
     return balanced and feasible and closed
 
 
@@ -88,7 +88,7 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
     answer = None
     for _ in range(200):
         if has_converged(Q, f, A, h, (v, t, u), ENOUGH):
-            answer = v, u
+            answer = v, u  # kept, in case rounding ends the path
         if has_converged(Q, f, A, h, (v, t, u), TOLERANCE):
             break
         try:
@@ -129,9 +129,9 @@ def fit(X: Array, y: Array, eta: float) -> tuple[Array, Array, float]:
     if np.linalg.cond(G) > WORST_CONDITION:
         raise ValueError("G is singular or nearly so; standardise X, and drop dependent columns")
     z, c, _, alpha = solve_primal(G, S, y, eta)
-    if not 1e-10 < alpha.max() * X.var(axis=0).max() < 1e14:  # alpha has units of 1/length^2
+    if not 1e-10 < alpha.max() * X.var(axis=0).max() < 1e14:  # a guard against extreme scales
         raise ValueError("W is lost in rounding; standardise X, or try a less extreme eta")
-    W = np.array([m_matrix(unit) @ z[:-m] for unit in np.eye(m)])  # W times each unit vector
+    W = np.array([m_matrix(unit) @ z[:-m] for unit in np.eye(m)])  # row k is W e_k
     return W, z[-m:], c
 
 

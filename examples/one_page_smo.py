@@ -15,7 +15,7 @@ Array = np.ndarray
 Rule = Callable[[Array, Array, Array, Array], tuple[int, int]]
 TOLERANCE = 1e-12  # a pair is worth a step only if r_i - r_j is above this
 MOST_STEPS = 300_000  # where the classes overlap, the steps needed grow with eta
-ENOUGH = 1e-7  # if the steps run out while they creep, a steepest r_i - r_j of this will do
+ENOUGH = 1e-7  # after MOST_STEPS, a largest r_i - r_j of this will do
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
 
 
@@ -46,7 +46,7 @@ def kernel(G: Array, S: Array) -> Array:
 
 
 def choose_pair(K: Array, r: Array, can_rise: Array, can_fall: Array) -> tuple[int, int]:
-    """An i that can rise and a j that can fall, with r_i - r_j > TOLERANCE. Some pair has."""
+    """An i that can rise and a j that can fall, with r_i - r_j > TOLERANCE. One exists."""
     i = np.where(can_rise, r, -np.inf).argmax()  # the steepest pair, which needs no K
     j = np.where(can_fall, r, np.inf).argmin()
     return int(i), int(j)
@@ -104,16 +104,16 @@ def fit(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple[Array
     G, S, m = g_matrix(X), np.array([s_vector(x) for x in X]), X.shape[1]
     if np.linalg.cond(G) > WORST_CONDITION:
         raise ValueError("G is singular or nearly so; standardise X, and drop dependent columns")
-    centred = S - S.mean(axis=0)  # as sum_i beta_i = 0, this changes only the rounding
+    centred = S - S.mean(axis=0)  # as sum_i beta_i = 0, z is the same, with less rounding
     K, beta = kernel(G, centred), np.zeros(len(y))
-    if eta * K.max() < 1000 * TOLERANCE:
+    if eta * K.max() < 1000 * TOLERANCE:  # about how far one beta_i can move r
         raise ValueError("eta is so small that the whole surface would be lost in TOLERANCE")
     for _ in steps(K, y, eta, beta, rule):
         pass
     if abs(beta).max() * K.max() > 1e12:  # each r_i is a sum of terms of this size, which cancel
         raise ValueError("W is lost in rounding; standardise X, or try a smaller eta")
     z = np.linalg.solve(2 * G, beta @ centred)
-    W = np.array([h_matrix(unit)[:, :-m] @ z[:-m] for unit in np.eye(m)])  # W times unit vectors
+    W = np.array([h_matrix(unit)[:, :-m] @ z[:-m] for unit in np.eye(m)])  # row k is W e_k
     c = intercept(y - S @ z, beta < np.maximum(eta * y, 0), beta > np.minimum(eta * y, 0))
     return W, z[-m:], float(c)
 

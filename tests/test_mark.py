@@ -123,6 +123,7 @@ def test_one_seed_gives_one_set_of_cases_and_none_gives_the_students(monkeypatch
 
 @pytest.mark.parametrize("name", ["=A1", "+1", "-1", "@x", "\t=A1"])
 def test_a_name_like_a_formula_stays_text(name):
+    assert mark.as_text(f"ann;{name}").startswith("ann;'")
     assert mark.as_text(name).startswith("'") and mark.as_text("ann-marie") == "ann-marie"
 
 

@@ -25,7 +25,7 @@ def text(value: Any) -> str:
     if isinstance(value, list | tuple):
         inside = shortened(", ".join(map(text, value[:LONGEST])))
         return f"[{inside}]" if isinstance(value, list) else f"({inside})"
-    return f"{value:.12g}" if isinstance(value, float) else shortened(repr(value))
+    return f"{value:.14g}" if isinstance(value, float) else shortened(repr(value))
 
 
 def shortened(words: str, longest: int = LONGEST) -> str:
