@@ -20,15 +20,20 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sqssvm import check_size, s_vector
+
+if TYPE_CHECKING:
+    from svm_interior import SVMResult  # smo.py's has the same fields
+
 __all__ = ["quadratic_kernel", "solve_screened"]
 
 _Array = NDArray[Any]
-_Solve = Callable[..., Any]  # either solver's solve_svm, which returns an SVMResult
+_Solve = Callable[..., "SVMResult"]  # either solver's solve_svm
 
 # ---- 1. Products with phi ------------------------------------------------------------------------
 #
@@ -48,7 +53,6 @@ class QuadraticFeatures(NamedTuple):
     first: _Array
     second: _Array
     scale: _Array
-    check_size: Callable[[int, int], None]  # raises if a matrix of this shape is too large
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -90,16 +94,13 @@ class QuadraticFeatures(NamedTuple):
 
     def build(self) -> _Array:
         """phi itself, without the final 1."""
-        self.check_size(*self.shape)
-        phi = self.x[self.first[:-1]]
-        phi *= self.x[self.second[:-1]]
-        phi *= self.scale[:-1, None]
-        return phi.T
+        check_size("the features of the rows near the margin", *self.shape, "Use fewer columns.")
+        phi = s_vector(self.x[:-1].T)
+        phi *= np.where(self.first == self.second, 2, 1)[:-1] * self.scale[:-1]  # s halves squares
+        return phi
 
 
-def quadratic_features(
-    u: _Array, root: _Array, check_size: Callable[[int, int], None]
-) -> QuadraticFeatures:
+def quadratic_features(u: _Array, root: _Array) -> QuadraticFeatures:
     """phi = s(u) / root for the rows of u, where s is the paper's."""
     n, m = u.shape
     size = np.append(np.maximum(u.max(axis=0), -u.min(axis=0)), 1)  # so that no power overflows
@@ -109,7 +110,7 @@ def quadratic_features(
     first, second = np.append(j, np.arange(m + 1)), np.append(k, np.full(m + 1, m))
     factors = np.append(np.where(j == k, 0.5, 1), np.ones(m)) / root
     scale = np.append(factors, 1) * size[first] * size[second]
-    return QuadraticFeatures(x, first, second, scale, check_size)
+    return QuadraticFeatures(x, first, second, scale)
 
 
 class _BuiltFeatures(NamedTuple):
@@ -175,8 +176,8 @@ def _smallest(keys: _Array, count: int) -> _Array:
     return np.arange(len(keys)) if count >= len(keys) else np.argpartition(keys, count)[:count]
 
 
-def _w(result: Any) -> _Array:
-    return np.append(result.weights, result.intercept)
+def _w(result: SVMResult) -> _Array:
+    return np.append(np.asarray(result.weights), result.intercept)
 
 
 # ---- 2. Screening: guess, solve and check --------------------------------------------------------
@@ -202,8 +203,8 @@ def solve_screened(
     features: _Array | _Features,
     tol: float,
     *,
-    start: Any = None,
-) -> Any:
+    start: object = None,
+) -> SVMResult:
     """The result of `solve(y, penalty, features=features, tol=tol)`, from far smaller problems.
 
     `solve` is either solver's `solve_svm`, and every penalty is positive. `start` is ignored.
@@ -239,17 +240,18 @@ def solve_screened(
 
 
 _W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
+_W_MULTIPLE = 1e5  # as in svm_interior.py: under a huge penalty, judge it by this many |w|^2
 
 
-def _is_negligible(gap: float, result: Any, tol: float) -> bool:
+def _is_negligible(gap: float, result: SVMResult, tol: float) -> bool:
     """Compare a duality gap with the objective, and with |w|^2, which a tiny penalty makes tiny."""
-    total, w_squared = result.alpha.sum(), result.weights @ result.weights
+    total, w_squared = result.alpha.sum(), np.sum(_w(result)[:-1] ** 2)
     return bool(gap <= tol * min(total / 2, max(w_squared, _W_FLOOR * total)))
 
 
 def _solve_reduced(
     solve: _Solve, problem: _Problem, guess: _Array, kept: _Array, tol: float
-) -> Any:
+) -> SVMResult:
     """Solve on the kept rows and a few mean rows. The result has an alpha for every row."""
     rows = np.flatnonzero(kept)
     firsts, copy_of = _distinct(problem.take(rows))
@@ -266,11 +268,12 @@ def _solve_reduced(
     )
     result = _solve_built(solve, reduced, tol, _sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
-    claims = np.nan_to_num(problem.penalty[rows], posinf=1)  # on their pool's alpha
-    alpha[rows] = result.alpha[copy_of] / np.bincount(copy_of, claims)[copy_of] * claims
+    # Split each pooled alpha among its copies, by penalty; or equally, if that is infinite.
+    shares = np.nan_to_num(problem.penalty[rows], posinf=1)
+    alpha[rows] = result.alpha[copy_of] / np.bincount(copy_of, shares)[copy_of] * shares
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
         alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
-    intercept = float(result.intercept - result.weights @ centre)
+    intercept = float(_w(result) @ np.append(-centre, 1))
     return result._replace(alpha=np.minimum(alpha, problem.penalty), intercept=intercept)
 
 
@@ -278,9 +281,10 @@ def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
     """The first of each set of equal rows, and each row's set."""
     features, y, penalty = problem
     points = features.x.T if isinstance(features, QuadraticFeatures) else features.phi
-    table = np.ascontiguousarray(np.column_stack([points, y, np.isinf(penalty)]))
-    rows_as_bytes = table.view(f"V{table[0].nbytes}").ravel()
-    return np.unique(rows_as_bytes, return_index=True, return_inverse=True)[1:]
+    sets: dict[Any, int] = {}
+    keys = zip(map(np.ndarray.tobytes, points), y.tolist(), np.isinf(penalty).tolist(), strict=True)
+    copy_of = np.array([sets.setdefault(key, len(sets)) for key in keys])
+    return np.unique(copy_of, return_index=True)[1], copy_of
 
 
 _FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
@@ -288,10 +292,10 @@ _SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
 
 
 def _sharpened(tol: float, share: float) -> float:
-    """The tolerance at which the exact finish can tell the cases of this share of the rows apart.
+    """tol * share^2, at which the exact finish can tell the cases of this share of the rows apart.
 
-    The share counts once because the mean rows swell the objective, and again because the kept
-    rows are crowded at the margin.
+    One factor is needed as the gap is relative to an objective that the mean rows swell. The other
+    is needed as the kept rows are crowded at the margin.
     """
     return max(tol * share**2, _SHARPEST) if _SHARPEST < tol <= _FULL_ACCURACY else tol
 
@@ -319,10 +323,10 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
     return means
 
 
-_KERNEL_ROWS = 1.5  # up to this many rows for each feature, a solver is quicker given the kernel
+_KERNEL_ROWS = 1.25  # up to this many rows for each feature, a solver is quicker given the kernel
 
 
-def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> Any:
+def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> SVMResult:
     """Aim at the sharper tolerance, and be content with `tol`.
 
     For few rows the kernel is quicker. But it fails under mixed units or a large penalty, where the
@@ -339,14 +343,15 @@ def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -
 
 
 @np.errstate(all="ignore")  # an error of NaN meets no tolerance
-def _error(problem: _Problem, result: Any) -> float:
+def _error(problem: _Problem, result: SVMResult) -> float:
     """The worst of the relative duality gap, the imbalance in alpha and a hard row's shortfall."""
     xi, hard = np.maximum(-problem.excess(_w(result)), 0), np.isinf(problem.penalty)
     expansion = problem.features.expansion(result.alpha * problem.y)
     total, w_dual, imbalance = result.alpha.sum(), expansion[:-1], expansion[-1]
-    primal = result.weights @ result.weights / 2 + problem.penalty[~hard] @ xi[~hard]
-    dual = total - w_dual @ w_dual / 2
-    gap = abs(primal - dual) / max(primal, abs(dual))
+    w_squared, phi = np.sum(_w(result)[:-1] ** 2), problem.features.build()
+    primal, dual = w_squared / 2 + problem.penalty[~hard] @ xi[~hard], total - w_dual @ w_dual / 2
+    w_size = _W_MULTIPLE * max(w_squared, len(phi) / np.einsum("ij,ij", phi, phi))
+    gap = abs(primal - dual) / min(max(primal, abs(dual)), w_size)
     return float(np.max([gap, abs(imbalance) / total, *xi[hard]]))
 
 
@@ -384,11 +389,8 @@ def _guess(problem: _Problem) -> tuple[_Array, _Array]:
     if hard.any():
         stand_in = _HARD / _usual_square(problem.features)
         problem = problem._replace(penalty=np.where(hard, stand_in, problem.penalty))
-    spare = _spare(n, d)
-    estimate, doubts = _estimate(problem, spare)
-    # Only ties put more than d + 1 rows on the margin, and a mean row can stand for most of those.
-    count = min(int((1 + _SPARE) * doubts.on_margin), 2 * d) + spare
-    return np.nan_to_num(estimate.alpha), doubts.nearest[:count]
+    estimate, kept = _estimate(problem, _spare(n, d))
+    return np.nan_to_num(estimate.alpha), kept
 
 
 _OVERHEAD = 100_000  # Python's part in a stage takes as long as a pass over this many short rows
@@ -411,8 +413,8 @@ _STAGES = 24  # at most; after that, rounds of the exact solver are the quicker 
 _SETTLED = 0.1  # if a stage changes alpha by more than this share, the cases mean little yet
 
 
-def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
-    """Take stages until no more than `spare` rows are in doubt, besides those on the margin."""
+def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Array]:
+    """Take stages until the rows in doubt are those on the margin and `spare` more. Keep those."""
     n, d = problem.features.shape
     estimate = _from_subsample(problem) if _is_tall(n, d) else _from_zero(problem)
     doubtful = most = math.isqrt(n * (d + 1))  # about as many as sampling puts on the wrong side
@@ -420,10 +422,13 @@ def _estimate(problem: _Problem, spare: int) -> tuple[_Estimate, _Doubts]:
         before = estimate.alpha
         estimate, doubts = _stage(problem, estimate, doubtful)
         clear = doubts.doubtful <= (1 + _SPARE / 2) * doubts.on_margin + spare
-        if clear and abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum():
+        settled = abs(estimate.alpha - before).sum() <= _SETTLED * estimate.alpha.sum()
+        # Only ties put over d + 1 rows on the margin, and a mean row can stand for most of those.
+        count = min(int((1 + _SPARE) * doubts.on_margin), 2 * d) + spare
+        if (clear and settled) or count >= n:  # if every row is kept, the guess does not matter
             break
         doubtful = min(most, doubts.doubtful)
-    return estimate, doubts
+    return estimate, doubts.nearest[:count]
 
 
 _FIRST_SIGMA = 64  # times 1 / |phi|^2; a softer start only adds stages

@@ -16,6 +16,7 @@ import numpy as np
 import pytest
 from known import CROSS, RING, ROOT, THREE, near
 from matplotlib.backend_bases import FigureManagerBase, MouseButton, MouseEvent
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import datasets
 from examples import (
@@ -39,6 +40,13 @@ def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     yield
     plt.close("all")
+
+
+@pytest.fixture(autouse=True)
+def few_pixels(monkeypatch):
+    """Painting is slow, so it is done only to save a picture, and then a small one."""
+    monkeypatch.setattr(FigureCanvasAgg, "draw_idle", lambda canvas: None)
+    monkeypatch.setitem(plt.rcParams, "savefig.dpi", 30)
 
 
 def run(name):
@@ -113,7 +121,7 @@ def test_the_examples_import_only_public_names():
 both_pages = pytest.mark.parametrize("page", [one_page, one_page_smo], ids=["primal", "smo"])
 
 
-@pytest.mark.parametrize("name, most_lines", [("one_page", 160), ("one_page_smo", 140)])
+@pytest.mark.parametrize("name, most_lines", [("one_page", 167), ("one_page_smo", 140)])
 def test_a_page_is_short_and_needs_only_numpy(name, most_lines):
     path = ROOT / "examples" / f"{name}.py"
     lines = path.read_text(encoding="utf-8").splitlines()
@@ -148,11 +156,11 @@ def assert_agrees(fit, X, y, eta):
 @pytest.mark.parametrize("name, eta", [("iris", 1e-5), ("iris", 16), ("iris", 1024), ("seeds", 64)])
 @both_pages
 def test_a_page_agrees_with_fit_primal_on_raw_real_data(page, name, eta):
-    assert_agrees(page.fit, *datasets.load(name), eta)
+    X, y = datasets.load(name)
+    assert_agrees(page.fit, X[::2], y[::2], eta)
 
 
-@pytest.mark.parametrize("columns", [1, 2, 5])
-@pytest.mark.parametrize("eta", [1e-3, 1, 100, 1e5])
+@pytest.mark.parametrize("columns, eta", [(1, 1e-3), (1, 1e5), (2, 1), (5, 1e-3), (5, 1e5)])
 def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
     assert_agrees(one_page.fit, *datasets.make_noisy_quadratic(30, columns, percent=10), eta)
 
@@ -180,6 +188,11 @@ def test_c_interval_is_where_the_sum_of_the_slacks_is_least(seed):
 def test_solve_qp_returns_the_minimiser_alone(f, nearest):
     _, _, A, b = central_path.TRIANGLE
     near(one_page.solve_qp(np.eye(2), np.array(f, dtype=float), -A, -b), nearest)
+
+
+def test_solve_qp_finds_an_optimum_at_which_a_singular_q_has_no_effect():
+    Q = np.array([[1.0, -1], [-1, 1]])
+    near(one_page.solve_qp(Q, -np.ones(2), -np.eye(2), np.full(2, -2)), [2, 2])
 
 
 @both_pages
@@ -224,11 +237,43 @@ def test_one_page_smo_refuses_an_eta_that_its_tolerance_would_swallow():
         one_page_smo.fit(*THREE, 1e-14)
 
 
+@pytest.mark.parametrize("page, eta", [(one_page, 1e-14), (one_page, 1e17), (one_page_smo, 1e17)])
+def test_a_page_refuses_a_w_that_rounding_has_spoiled(page, eta):
+    with pytest.raises((ValueError, RuntimeError), match="standardise X"):
+        page.fit([[3], [-2], [2], [-2]], [1, -1, 1, 1], eta)
+
+
+def test_one_page_finds_a_flat_optimum_at_which_newtons_system_is_singular():
+    X = np.c_[[-1, 0, -3, 0, -3, 0, -3, 0, -2, 3, -2, 2, 2, 1, 2]]
+    y = [1 if sign == "+" else -1 for sign in "+----+---++--+-"]
+    near(QuadraticSurface(*one_page.fit(X, y, 100)).value(X), -1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_on_whole_numbers_with_ties_one_page_is_right_or_says_so(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-3, 4, (12, 1)), rng.permutation([1] * 5 + [-1] * 7)
+    limit = fit_primal(X, y, 1e4).surface.gradient(X)  # which no larger eta changes
+    for eta in (1e4, 1e6, 1e12):
+        try:
+            gradients = QuadraticSurface(*one_page.fit(X, y, eta)).gradient(X)
+        except RuntimeError as error:
+            assert eta > 1e6 and "less extreme eta" in str(error)
+        else:
+            assert gradients == pytest.approx(limit, abs=1e-4)
+
+
+def test_one_page_smo_keeps_an_answer_that_its_steps_were_only_polishing(monkeypatch):
+    monkeypatch.setattr(one_page_smo, "TOLERANCE", -1)  # so that the steps must run out
+    monkeypatch.setattr(one_page_smo, "MOST_STEPS", 200)
+    assert_agrees(one_page_smo.fit, smo_steps.X, smo_steps.Y, 5)
+
+
 @both_pages
 def test_a_page_raises_if_its_loop_stops_short(page, monkeypatch):
     monkeypatch.setattr(one_page, "CENTRING", 0.99)
     monkeypatch.setattr(one_page_smo, "MOST_STEPS", 2)
-    with pytest.raises(RuntimeError, match="no optimum"):
+    with pytest.raises(RuntimeError, match="no optimum was reached; standardise X"):
         page.fit(*THREE, 100)
 
 

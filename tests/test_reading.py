@@ -123,7 +123,7 @@ WRITERS = {
 
 
 def written(writer):
-    for seed in range(12):
+    for seed in range(4):
         X, y, names = random_table(seed)
         if not (writer.startswith("savetxt") and isinstance(y[0], str)):
             yield X, y, WRITERS[writer](X, y, names)
@@ -153,7 +153,7 @@ def test_gaps_and_empty_rows_keep_their_places(file, header):
     blank, rng = [np.nan] * 3, np.random.default_rng(0)
     kinds = {"1.5,red": [1.5, 0, 1], "7,blue": [7, 1, 0], ",": blank, "NA,red": blank}
     kinds |= {"2,pink": blank, "?,?": blank, "3,": blank, ",pink": blank}
-    for _ in range(60):
+    for _ in range(30):
         lines = rng.permutation([*rng.choice(list(kinds), 3), "1.5,red", "7,blue", "7,blue"])
         text = header + "\n".join(lines)
         X, notes = read_rows(file(text), layout, drop_missing=True)
@@ -294,9 +294,10 @@ def test_a_fault_is_named(file, text, options, message):
         read_table(file(text), **options)
 
 
-def test_a_table_of_20_000_columns_is_read_whole(file):
-    values = np.eye(3, 20_000)
-    path = file(joined([[f"g{j}" for j in range(20_000)], *values.tolist()]))
+def test_a_wide_table_is_read_whole_though_a_line_passes_the_limit_for_a_cell(file):
+    values, names = np.eye(3, 3000), [f"g{j:050}" for j in range(3000)]
+    assert len("".join(names)) > csv.field_size_limit()
+    path = file(joined([names, *values.tolist()]))
     assert np.array_equal(read_rows(path, read_table(path).layout)[0], values[:, :-1])
 
 

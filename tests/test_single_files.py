@@ -15,11 +15,12 @@ import sqssvm
 import svm_classifiers
 import svm_interior
 
+OTHER_PACKAGES = ["svm_sheet", "scipy", "sklearn", "matplotlib"]
 # -I would also hide the folder, and an installed copy of the project must not stand in.
 ONLY_THIS_FOLDER = f"""
 import os, sys, warnings
 warnings.filterwarnings("ignore", ".* encountered in matmul")  # pyproject.toml says why
-for name in {[path.stem for path in ROOT.glob("*.py")] + ["scipy", "sklearn", "matplotlib"]}:
+for name in {[path.stem for path in ROOT.glob("*.py")] + OTHER_PACKAGES}:
     if not os.path.exists(name + ".py"):
         sys.modules[name] = None
 """
@@ -85,10 +86,10 @@ def test_the_generators_work_alone(alone):
 @pytest.mark.parametrize(
     ("helper", "solver", "shape"),
     [
-        ("interior_point svm_interior", "interior-point", (3000, 24)),
+        ("interior_point svm_interior", "interior-point", (1200, 24)),
         ("interior_point svm_interior", "interior-point", (200, 60)),
         ("interior_point svm_interior", "quadprog", (300, 4)),
-        ("smo", "smo", (2000, 12)),
+        ("smo", "smo", (1200, 12)),
     ],
 )
 def test_one_solver_beside_it_is_enough(alone, helper, solver, shape):

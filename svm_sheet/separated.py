@@ -1,7 +1,7 @@
 """The structure of separated text: its separator, comments, title and header.
 
-docs/command.md states each rule. No option that chooses rows or columns can change the result, and
-a rule that is unsure asks. `model` is a fitted model's layout, if the rows are to be classified.
+No option that chooses rows or columns can change the result, and a rule that is unsure asks.
+`model` is a fitted model's layout, if the rows are to be classified.
 """
 
 import contextlib
@@ -12,12 +12,12 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
 from statistics import multimode
 
-from svm_cells import NUMBER, as_number, is_missing, is_numeric, is_word, shown
 from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, loose_name, names_columns
+from svm_sheet.cells import NUMBER, as_number, is_missing, is_numeric, is_word, shown
 
 _Rows = dict[int, list[str]]  # each row's cells, under the number of its line
 _Line = tuple[int, list[str]]
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
 _COMMENT = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
 _REMARK = re.compile("[#%][a-zA-Z](?!/)")  # a comment, unless as wide as the table: #ff0000,3,a
 _QUESTION = "may be a header; use --header or --no-header"
@@ -37,7 +37,8 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
         _close_runs_of_tabs(rows)
     width, written = _trim_padding(rows)
     sheet.given, sheet.padding = [""] * width, written - width
-    sheet.form = "one column" if written == 1 else f"separated by {_SEPARATORS[separator]}"
+    sheet.separator = "" if written == 1 else separator
+    sheet.form = "one column" if written == 1 else f"separated by {SEPARATORS[separator]}"
     # Within a single column a blank line is a gap, as a spreadsheet writes it.
     last = max(line for line in rows if rows[line]) if written == 1 else 0
     for line in [line for line, cells in rows.items() if len(cells) != width]:
@@ -57,7 +58,7 @@ def _separator(sheet: Sheet, decimal: str | None, model: Layout | None) -> str:
             return "\t"  # which no cell holds
     elif 2 * len(list(filter(_ONE_QUOTATION.fullmatch, sheet.sample))) > len(sheet.sample):
         raise ValueError("each whole line is in quotes, and so is one cell; remove the quotes")
-    return max(_SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
+    return max(SEPARATORS, key=lambda separator: _evidence(sheet.lines, separator))
 
 
 def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
@@ -88,7 +89,7 @@ def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterato
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
             cause = f"{error}; check its quotation marks"
-            if "limit" in str(error) and len(lines[i]) > csv.field_size_limit():
+            if max(map(len, lines[i].split(separator))) > csv.field_size_limit():
                 cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
             raise ValueError(f"line {i + 1}: {cause}") from None
         for further in range(i + 1, reader.line_num + comments):
