@@ -82,7 +82,7 @@ class Training(NamedTuple):
 
     def signs(self, k: int) -> _Array:
         """y for class k against the rest."""
-        return np.where(self.codes == k, 1.0, -1.0)
+        return 2.0 * (self.codes == k) - 1
 
     def label(self, k: int) -> Any:
         return self.classes.tolist()[k]
@@ -102,14 +102,14 @@ class Training(NamedTuple):
         difference.
         """
         (energy, dual_energy, error_energy), y, alpha = energies, self.signs(k), result.alpha
-        unused_signs = np.where(self.unused_codes == k, 1, -1)
-        margins = self._merged(y * scores, unused_signs * unused_scores)
+        used_margins, unused_signs = y * scores, np.where(self.unused_codes == k, 1, -1)
+        margins = self._merged(used_margins, unused_signs * unused_scores)
         is_hard = np.isinf(penalty).any()
         xi = np.where((margins < 1 - _ON_MARGIN) & ~is_hard, 1 - margins, 0)
         used_xi = xi[self.used]
         primal = float(energy + (penalty @ used_xi if used_xi.any() else 0))
         dual, distance = alpha.sum() - dual_energy, math.sqrt(error_energy)
-        kkt = measure_kkt(y, penalty, used_xi, alpha, y * scores, primal, dual, distance)
+        kkt = measure_kkt(y, penalty, used_xi, alpha, used_margins, primal, dual, distance)
         blur = sqssvm.blur(kkt.gap, primal, energy, scores)
 
         alpha, penalty = self._merged(alpha, 0), self._merged(penalty, 0)

@@ -254,7 +254,7 @@ class _FeatureForm:
         B = self.B[:, rows]
         scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
         matrix = scaled @ scaled.T
-        matrix[np.diag_indices(len(B) - 1)] += 1
+        matrix.flat[: -1 : len(B) + 1] += 1  # the diagonal, but for its last entry
         inner = _positive_definite_solver(matrix)
 
         def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
@@ -378,7 +378,7 @@ def _hold_on_margin(svm: _SVM, free: _Array, alpha: _Array, rows: _Array) -> tup
 # ---- 4. The intercept, a Cholesky solver and the checks ------------------------------------------
 
 _FLAT = 1e-12  # a slope in c within this share of the penalties is rounding, and counts as zero
-_BLOCK = 32  # rows in a block of the Cholesky factor; up to three blocks, plain LU is quicker
+_BLOCK = 48  # rows in a block of the Cholesky factor; up to two blocks, plain LU is quicker
 _JITTER = (4 * _EPS, 1e-14, 1e-11)  # relative lifts of a diagonal, against rounding
 _ASYMMETRY = 1e-6  # a kernel may differ this much from its transpose, as one from float32 does
 
@@ -441,8 +441,8 @@ def _cholesky_solver(matrix: _Array, jitter: float) -> Callable[[_Array], _Array
 
 
 def _positive_definite_solver(matrix: _Array) -> Callable[[_Array], _Array]:
-    if len(matrix) <= 3 * _BLOCK:
-        matrix[np.diag_indices(len(matrix))] *= 1 + _JITTER[0]
+    if len(matrix) <= 2 * _BLOCK:
+        matrix.flat[:: len(matrix) + 1] *= 1 + _JITTER[0]  # the diagonal
         return lambda rhs: np.linalg.solve(matrix, rhs)
     for jitter in _JITTER[:-1]:
         with contextlib.suppress(np.linalg.LinAlgError):

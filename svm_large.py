@@ -73,8 +73,7 @@ class QuadraticFeatures(NamedTuple):
 
     def expansion(self, a: _Array) -> _Array:
         """sum_i a_i phi_i, whose entries are those of sum_i a_i x_i x_i'."""
-        used = a != 0
-        if self.x.size > _BLOCK_ENTRIES and np.count_nonzero(used) < _SPARSE * len(a):
+        if self.x.size > _BLOCK_ENTRIES and np.count_nonzero(used := a != 0) < _SPARSE * len(a):
             return self.take(np.flatnonzero(used)).expansion(a[used])
         x, moments = self.x, np.zeros((len(self.x), len(self.x)))
         size = max(a.max(initial=0), -a.min(initial=0)) or 1  # a may not fit in single precision
