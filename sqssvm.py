@@ -284,10 +284,10 @@ class Fit(NamedTuple):
         return np.where(self.surface.value(check_X(X)) > 0, 1, -1)
 
     def warn_if_short(self, X: _Array | None = None, largest_cost: float = 0.0) -> "Fit":
-        """Warn if this fit of the points X may not be the optimum. Return it either way."""
+        """Return this fit of X, and warn if it may be wrong. `largest_cost` is quadprog's max f."""
         if self.status not in ("optimal", "nearly optimal"):
             fault = f"its status is {self.status!r}"
-        elif X is not None and _is_blurred(self, X, largest_cost):
+        elif X is not None and largest_cost > 0 and _is_blurred(self, X, largest_cost):
             fault = "beside so large a penalty, its error hides the surface"
         else:
             return self

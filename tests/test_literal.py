@@ -187,3 +187,10 @@ def test_a_fit_that_stops_short_advises_only_what_x_lacks(literal, shift, unit, 
     X, y = datasets.load("iris")
     with pytest.warns(UserWarning, match=f"iteration limit.*{advice}$"):
         literal((X - X.mean(axis=0)) / X.std(axis=0) * unit + shift, y, 100, max_iter=2)
+
+
+@both_fits
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_epsilon_that_dwarfs_g_is_no_cause_for_a_warning(literal):
+    X, y = datasets.load("iris")
+    assert literal((X - X.mean(axis=0)) / 1e4, y, 1e8, epsilon=1e3).status == "optimal"
