@@ -138,13 +138,13 @@ class Training(NamedTuple):
         if chosen.min() < chosen.max():
             return
         fault = f"the fit predicts one class, {self.label(chosen[0])!r}, for every row"
-        weigh = 'class_weight="balanced", or ' if are_unbalanced(self.codes, self.costs) else ""
+        totals = np.bincount(self.codes, self.costs)
+        weigh = 'class_weight="balanced", or ' if are_unbalanced(totals) else ""
         warn_caller(f"{fault}; try {weigh}an eta above {eta:g}", OneClassWarning)
 
 
-def are_unbalanced(y: _Array, weights: _Array | None = None) -> bool:
-    totals = np.bincount(np.unique(y, return_inverse=True)[1], weights)
-    return bool(totals.max() > _UNBALANCED * totals.min())
+def are_unbalanced(totals: ArrayLike) -> bool:
+    return bool(np.max(totals) > _UNBALANCED * np.min(totals))
 
 
 class Classifier:

@@ -182,7 +182,7 @@ def _fit(args: argparse.Namespace) -> None:
     answers = model.classes_[np.unique(winners(model.decision_function(X)))].tolist()
     if len(answers) == 1:
         remedies = [f"an --eta above {args.eta:g}"] if args.eta else []  # a search has tried them
-        if not args.class_weight and svm_classifiers.are_unbalanced(y):
+        if not args.class_weight and svm_classifiers.are_unbalanced(_class_sizes(y)):
             remedies.append("--class-weight balanced")
         advice = f"; try {', or '.join(remedies)}" if remedies else ""
         _say(f"{WARNING}the fit predicts one class, {answers[0]!r}, for every row{advice}")

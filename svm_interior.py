@@ -317,7 +317,7 @@ class _KernelForm:
 # Solving those, and moving any row that then breaks its case, is the active-set method.
 
 _ROUGH = 1e-6  # a caller whose tol is looser than this wants speed, and the cases are unclear
-_TRIES = 6  # at moving the rows that break their case
+_TRIES = 24  # at moving the rows that break their case; a small penalty crowds them at the margin
 _EXACT = 1e-12  # relative errors within this are rounding
 _STIFFNESS = 1e-8  # D = this / max alpha. D = 0 would be exact, but singular with duplicate rows
 _REFINEMENTS = 2  # each solve leaves about _STIFFNESS of the error before it

@@ -169,6 +169,14 @@ def test_the_primal_marks_the_classifiers_support_vectors_and_outliers(name, sta
         assert np.flatnonzero(fit.xi).tolist() == model.outliers_.tolist()
 
 
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_they_agree_on_car_where_a_small_eta_crowds_the_margin():
+    X, y = datasets.load("car")
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    fit, model = fit_primal(X, y, 1 / 16), SQSSVM(eta=1 / 16).fit(X, y)
+    assert np.flatnonzero(fit.alpha).tolist() == model.support_.tolist()
+
+
 def test_a_point_that_is_just_about_to_become_an_outlier_has_no_slack():
     assert not fit_primal(*THREE, 8).xi.any()
 
