@@ -216,7 +216,7 @@ class KernelSVM(_KernelModel):
                 if model.eta == math.inf and not _separable(space, data.signs(k)):
                     raise data.not_separable(k, f"surface of the {self.kernel} kernel")
                 answers.append(answer := _answer(space, data, k, penalty, solver, last.get(k)))
-                last[k] = Solved(answer.result, penalty, answer.xi)
+                last[k] = Solved(answer.result, penalty, answer.cases.xi)
             w, c = [a.result.weights for a in answers], [a.result.intercept for a in answers]
             model._set_functions(space, w, c)
             model._publish(data, solver, answers, model.eta)

@@ -49,15 +49,21 @@ class OneClassWarning(UserWarning):
     """A fit predicts one class for all its rows. svm_tuning.py ignores this class, by its name."""
 
 
+class Cases(NamedTuple):
+    """The paper's three cases, for each of the caller's rows."""
+
+    alpha: _Array
+    xi: _Array
+    support: _Array  # the rows with alpha > 0
+    outliers: _Array  # the rows with xi > 0
+
+
 class Answer(NamedTuple):
     """What is published about one class's solve."""
 
     result: svm_fast.SVMResult
     scores: _Array  # g at the rows that have weight
-    alpha: _Array  # for each of the caller's rows
-    xi: _Array  # likewise
-    support: _Array  # the rows with alpha > 0
-    outliers: _Array  # the rows with xi > 0
+    cases: Cases
     objective: float
     kkt: KKT
     blur: float
@@ -116,8 +122,8 @@ class Training(NamedTuple):
         # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
         support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
         unsettled = (alpha < penalty) & (xi <= _NEAR_MARGIN)
-        outliers = np.flatnonzero((xi > 0) & ~unsettled)
-        return Answer(result, scores, alpha, xi, support, outliers, primal, kkt, blur)
+        cases = Cases(alpha, xi, support, np.flatnonzero((xi > 0) & ~unsettled))
+        return Answer(result, scores, cases, primal, kkt, blur)
 
     def _merged(self, used: _Array, unused: _Array | float) -> _Array:
         """A value for each of the caller's rows, from those for the used rows and the others."""
@@ -213,9 +219,9 @@ class Classifier:
 
     def _publish(self, data: Training, solver: Solver, answers: list[Answer], eta: float) -> None:
         """Set the fitted attributes that every SVM has, and warn of anything amiss."""
-        self.alpha_ = by_class(each.alpha for each in answers)
-        self.support_ = by_class((each.support for each in answers), list)
-        self.outliers_ = by_class((each.outliers for each in answers), list)
+        self.alpha_ = by_class(each.cases.alpha for each in answers)
+        self.support_ = by_class((each.cases.support for each in answers), list)
+        self.outliers_ = by_class((each.cases.outliers for each in answers), list)
         self.objective_ = by_class(each.objective for each in answers)
         self.n_iter_ = by_class(each.result.iterations for each in answers)
         self.history_ = by_class((each.result.history for each in answers), list)
@@ -394,10 +400,10 @@ class _SurfaceModel(Classifier):
             for k in data.surface_classes():
                 result = solver.solve(route, matrix, data.signs(k), penalty, last.get(k))
                 fits.append(_surface_from(axes, data, k, penalty, solver, result))
-                last[k] = Solved(result, penalty, fits[-1].answer.xi)
+                last[k] = Solved(result, penalty, fits[-1].answer.cases.xi)
             model.set_surfaces([fit.surface for fit in fits])
             model.c_interval_ = by_class(fit.c_interval for fit in fits)
-            model.xi_ = by_class(fit.answer.xi for fit in fits)
+            model.xi_ = by_class(fit.answer.cases.xi for fit in fits)
             model.kkt_ = by_class((fit.answer.kkt for fit in fits), list)
             model._publish(data, solver, [fit.answer for fit in fits], model.eta_)
             yield model

@@ -168,3 +168,12 @@ def test_with_the_toolkit_its_names_can_be_imported_from_the_text(text, toolkit)
     exec(f"from {text.__name__} import *", starred)
     assert all(starred[name] is getattr(toolkit, name) for name in toolkit.__all__)
     assert not hasattr(text, "no_such_name")
+
+
+@pytest.mark.parametrize("name", sqssvm._MOVED.split())
+def test_every_name_that_sqssvm_forwards_is_still_in_the_toolkit(name):
+    assert getattr(sqssvm, name).__name__ == name
+
+
+def test_cases_keeps_its_released_fields():
+    assert sqssvm.Cases._fields == ("alpha", "xi", "support", "outliers")
