@@ -32,12 +32,11 @@ To follow one step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 
 from __future__ import annotations
 
 import contextlib
-import importlib.util
 import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -859,25 +858,6 @@ def check_settings(settings: Settings) -> Settings:
     if not (isinstance(settings.max_iter, numbers.Real) and settings.max_iter >= 0):
         raise ValueError(f"an iteration limit needs max_iter >= 0, not {settings.max_iter!r}")
     return settings
-
-
-# ---- Not for reading: svm_interior.py's names can also be imported from here ---------------------
-
-if importlib.util.find_spec("svm_interior"):
-    __all__ += ["SVMResult", "solve_svm"]
-
-if TYPE_CHECKING:
-    from svm_interior import SVMResult, solve_svm
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name not in ("SVMResult", "solve_svm", "solve_svm_by_quadprog", "intercept_interval"):
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        if not importlib.util.find_spec("svm_interior"):
-            raise ImportError(f"{name} is in svm_interior.py: put that beside interior_point.py")
-        import svm_interior
-
-        return getattr(svm_interior, name)
 
 
 if __name__ == "__main__":

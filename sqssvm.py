@@ -10,7 +10,7 @@ g(x) = x'Wx/2 + b'x + c = 0 by
 Parts 1 to 5 are the paper, in its symbols: 1. the matrices, 2. the surface, 3. the primal problem,
 4. the dual problem, 5. the KKT conditions. To see the method, read parts 1 and 3 first.
 What follows part 5 holds no mathematics. `fit_primal` needs interior_point.py beside this file, and
-`fit_dual` needs smo.py. The class SQSSVM, in the project's toolkit (svm_*.py), is faster.
+`fit_dual` needs smo.py. The class SQSSVM, which is faster, is in svm_classifiers.py.
 
 >>> fit = fit_primal([[-2], [0], [2]], [1, -1, 1], eta=100)
 >>> fit.surface.W.round(4), round(fit.surface.c, 4)
@@ -19,12 +19,11 @@ What follows part 5 holds no mathematics. `fit_primal` needs interior_point.py b
 (array([4., 8., 4.]), 8.0)
 """
 
-import importlib.util
 import math
 import numbers
 import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -653,35 +652,6 @@ def _term_names(m: int, places: _Array, names: Sequence[str] | None) -> list[str
         return f"{names[j]}^2" if j == k else f"{names[j]}*{names[k]}"
 
     return [name(p) for p in places]
-
-
-# ---- Not for reading: the toolkit's names can also be imported from here -------------------------
-
-_MOVED = """SQSSVM QSSVM QSVM2 NotSeparableError Classifier Training Cases by_class winners
-    warn_caller Frame find_frame whitened_axes Solver choose_solver needs_kernel"""
-
-
-def _lacking(*modules: str) -> list[str]:
-    return [f"{module}.py" for module in modules if not importlib.util.find_spec(module)]
-
-
-if not _lacking("svm_classifiers", "svm_fast"):
-    __all__ += ["QSSVM", "QSVM2", "SQSSVM", "NotSeparableError"]
-
-if TYPE_CHECKING:
-    from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _MOVED.split():
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        if _lacking("svm_classifiers", "svm_fast"):
-            files = _lacking("svm_classifiers", "svm_fast", "svm_interior", "interior_point")
-            raise ImportError(f"{name} is in the toolkit: put {', '.join(files)} beside sqssvm.py")
-        import svm_classifiers
-        import svm_fast
-
-        return getattr(svm_fast if hasattr(svm_fast, name) else svm_classifiers, name)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,8 @@ from sklearn.svm import SVC
 import smo
 import svm_cli
 from interior_point import quadprog
-from sqssvm import SQSSVM, NotSeparableError, g_matrix, s_vector  # as in every --release
+from sqssvm import g_matrix, s_vector
+from svm_classifiers import SQSSVM, NotSeparableError
 from svm_tuning import ETA_GRID, grid_search, stratified_folds
 
 ETA = 16.0

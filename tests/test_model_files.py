@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 from known import LINE, ROOT, blobs, near
 
-from sqssvm import QSSVM, QSVM2, SQSSVM
 from svm_baselines import KernelSVM
+from svm_classifiers import QSSVM, QSVM2, SQSSVM
 from svm_files import load_model, read_rows, read_table, replacing, save_model
 
 VERSION_1 = ROOT / "tests" / "version_1"  # users hold such files, so these are never rewritten

@@ -10,10 +10,6 @@ import pytest
 from known import ROOT, near
 
 import datasets
-import interior_point
-import sqssvm
-import svm_classifiers
-import svm_interior
 
 OTHER_PACKAGES = ["svm_sheet", "scipy", "sklearn", "matplotlib"]
 # -I would also hide the folder, and an installed copy of the project must not stand in.
@@ -145,35 +141,3 @@ def test_the_text_passes_its_own_tests(alone, tmp_path, with_data, outcome):
         "import pytest; print(pytest.main(['-q', '-k', 'real_data or theorem_4']) == 0)",
     )
     assert out.endswith("True") and re.search(outcome, out), out
-
-
-@pytest.mark.parametrize(
-    ("statement", "files"),
-    [
-        ("from sqssvm import SQSSVM", "svm_classifiers.py, svm_fast.py, svm_interior.py beside"),
-        ("from interior_point import solve_svm", "svm_interior.py"),
-    ],
-)
-def test_the_text_names_the_files_that_hold_a_name(alone, statement, files):
-    stars = "from sqssvm import *; from interior_point import *; print(fit_primal, quadprog)\n"
-    first, *_, last = alone("sqssvm interior_point", stars + statement).splitlines()
-    assert "function fit_primal" in first and last.startswith("ImportError") and files in last
-
-
-@pytest.mark.parametrize(
-    ("text", "toolkit"), [(sqssvm, svm_classifiers), (interior_point, svm_interior)]
-)
-def test_with_the_toolkit_its_names_can_be_imported_from_the_text(text, toolkit):
-    starred = {}
-    exec(f"from {text.__name__} import *", starred)
-    assert all(starred[name] is getattr(toolkit, name) for name in toolkit.__all__)
-    assert not hasattr(text, "no_such_name")
-
-
-@pytest.mark.parametrize("name", sqssvm._MOVED.split())
-def test_every_name_that_sqssvm_forwards_is_still_in_the_toolkit(name):
-    assert getattr(sqssvm, name).__name__ == name
-
-
-def test_cases_keeps_its_released_fields():
-    assert sqssvm.Cases._fields == ("alpha", "xi", "support", "outliers")
