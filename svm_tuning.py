@@ -13,14 +13,12 @@ that, and otherwise as attributes that it already has. Every random choice comes
 
 from __future__ import annotations
 
-import contextlib
 import copy
-import functools
 import itertools
 import math
 import statistics
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -40,17 +38,21 @@ __all__ = [
 
 _Array = NDArray[Any]
 _Seed = int | Sequence[int] | np.random.Generator
+_Split = tuple[_Array, _Array]
+_Folds = int | Iterable[Any]  # a count, or else (train, test) pairs
 
 ETA_GRID = tuple(2.0**power for power in range(-4, 11))  # the 15 values of Luo et al., section 5
 SCORINGS = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
-_MUCH_LARGER = 2  # with this many times the other's rows, a class has an F1 of 0.8 for nothing
+_FEW_ROWS = 96  # distinct ones. Holding out whole groups cost 7 points on 64 rows, and 1.5 on 128
 
 
 class GridResult(NamedTuple):
     model: Any  # refitted on all the rows
     params: dict[str, Any]
     accuracy: float  # or the score that `scoring` named: optimistic, since it chose the parameters
-    table: list[tuple[dict[str, Any], float]]  # every candidate and its score
+    table: list[
+        tuple[dict[str, Any], float]
+    ]  # every candidate and its score: NaN if it was refused
 
 
 class TTest(NamedTuple):
@@ -68,35 +70,92 @@ def _labels(y: ArrayLike) -> _Array:
     return y.ravel()
 
 
-def _shuffled_classes(y: ArrayLike, least: int, purpose: str, seed: _Seed) -> list[_Array]:
-    rng = np.random.default_rng(seed)
-    labels, codes, counts = np.unique(_labels(y), return_inverse=True, return_counts=True)
-    if (count := counts.min()) < least:
-        rare = labels.tolist()[counts.argmin()]
+def _codes(column: _Array) -> _Array:
+    """A number for each distinct value. All NaNs get the same one, and so do 0.0 and -0.0."""
+    if column.dtype == object:  # text and numbers cannot be sorted together
+        column = np.array([str(v + 0.0) if isinstance(v, (int, float)) else str(v) for v in column])
+    return np.unique(column, return_inverse=True)[1]
+
+
+def find_copies(X: ArrayLike) -> tuple[int, _Array]:
+    """How many rows repeat an earlier row, and each row's group, which no split may divide.
+
+    Equal rows form a group, unless repeats are the table's nature, as with four 0/1 columns. New
+    rows will then be repeats too, so each row is a group of its own.
+    """
+    n = len(X := np.asarray(X))
+    groups = np.zeros(n, dtype=np.int64)
+    matches = Fraction(n)  # how often a row would occur by chance, were each column shuffled
+    for codes in map(_codes, X.reshape(n, -1).T):
+        groups, counts = _codes(groups * n + codes), np.bincount(codes)
+        matches *= Fraction(int(counts @ counts), n * n)
+        if groups.max() == n - 1:
+            return 0, np.arange(n)
+    distinct = int(groups.max()) + 1
+    natural = distinct < _FEW_ROWS and matches > 2  # a small table written twice has 2 at most
+    return n - distinct, np.arange(n) if natural else groups
+
+
+def _packs(y: ArrayLike, X: Any, least: int, aim: str, seed: _Seed) -> tuple[_Array, list[_Array]]:
+    """Each row's group, and each class's groups, shuffled. A mixed one goes to its rarest class."""
+    labels, codes = np.unique(_labels(y), return_inverse=True)
+    groups = np.arange(len(codes)) if X is None else find_copies(_checked(X, y)[0][:])[1]
+    members = [np.unique(groups[codes == k]) for k in range(len(labels))]
+    counts = np.array([len(each) for each in members])
+    if (count := counts[rare := counts.argmin()]) < least:
         size = "1 row" if count == 1 else f"{count} rows"
-        needs = f"{purpose} needs {least} in every class"
-        raise ValueError(f"class {rare!r} has only {size}, but {needs}")
-    return [rng.permutation(np.flatnonzero(codes == k)) for k in range(len(labels))]
+        size += " apart from copies" if count < np.sum(codes == rare) else ""
+        needs = f"{aim} needs {least} in every class"
+        raise ValueError(f"class {labels.tolist()[rare]!r} has only {size}, but {needs}")
+    owners, rng = np.empty(groups.max() + 1, dtype=int), np.random.default_rng(seed)
+    for k in np.argsort(-counts, kind="stable"):
+        owners[members[k]] = k
+    return groups, [rng.permutation(np.flatnonzero(owners == k)) for k in range(len(labels))]
 
 
-def stratified_split(y: ArrayLike, train_share: float, *, seed: _Seed = 0) -> tuple[_Array, _Array]:
-    """Row numbers (train, test): that share of each class to the nearest row, but some in both."""
+def stratified_split(y: ArrayLike, train_share: float, *, seed: _Seed = 0, X: Any = None) -> _Split:
+    """Row numbers (train, test): that share of each class to the nearest row, but some in both.
+
+    Given X, equal rows stay on one side: see `find_copies`.
+    """
     if not 0 < train_share < 1:
         raise ValueError(f"train_share must be between 0 and 1, not {train_share!r}")
-    classes = _shuffled_classes(y, 2, "a split", seed)
-    train = np.zeros(sum(map(len, classes)), dtype=bool)
-    for rows in classes:
-        train[rows[: min(max(int(train_share * len(rows) + 0.5), 1), len(rows) - 1)]] = True
-    return np.flatnonzero(train), np.flatnonzero(~train)
+    groups, packs = _packs(y, X, 2, "a split", seed)
+    sizes, train = np.bincount(groups), np.zeros(groups.max() + 1, dtype=bool)
+    for pack in packs:
+        middles = sizes[pack].cumsum() - sizes[pack] / 2
+        count = np.sum(middles <= train_share * sizes[pack].sum())
+        train[pack[: max(min(count, len(pack) - 1), 1)]] = True
+    return np.flatnonzero(train[groups]), np.flatnonzero(~train[groups])
 
 
-def stratified_folds(y: ArrayLike, folds: int, *, seed: _Seed = 0) -> list[tuple[_Array, _Array]]:
-    """Row numbers (train, test) for each fold. Each class is dealt round the folds like cards."""
+def stratified_folds(y: ArrayLike, folds: int, *, seed: _Seed = 0, X: Any = None) -> list[_Split]:
+    """Such a pair for each fold. Each class is dealt round the folds like cards."""
     if folds < 2:
         raise ValueError(f"cross-validation needs at least 2 folds, not {folds}")
-    order = np.concatenate(_shuffled_classes(y, folds, f"{folds}-fold cross-validation", seed))
-    fold = np.argsort(order) % folds  # from each row's place in the pack
+    groups, packs = _packs(y, X, folds, f"{folds}-fold cross-validation", seed)
+    sizes = np.bincount(groups)  # the largest groups are dealt first, to keep the folds even
+    order = np.concatenate([pack[np.argsort(-sizes[pack], kind="stable")] for pack in packs])
+    fold = np.argsort(order)[groups] % folds  # from each row's place in the pack
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+
+
+def _splits(folds: _Folds, X: Any, y: _Array, seed: _Seed) -> list[_Split]:
+    """That many stratified folds, or else the caller's own splits, checked."""
+    if isinstance(folds, (int, np.integer)):
+        return stratified_folds(y, folds, seed=seed, X=X)
+    rows = np.arange(len(y))
+    try:
+        splits = [(rows[train, ...], rows[test, ...]) for train, test in folds]
+    except (TypeError, IndexError, ValueError) as error:
+        fault = "folds must be a whole number, or a list of (train, test) pairs of row numbers"
+        raise ValueError(f"{fault}: {error}") from error
+    if not splits or not all(part.ndim == 1 and part.size for split in splits for part in split):
+        raise ValueError("folds needs (train, test) pairs, with a list of some rows on each side")
+    for k, split in enumerate(splits):
+        if len(shared := np.intersect1d(*split)):
+            raise ValueError(f"folds[{k}] has row {shared[0]} both in train and in test")
+    return splits
 
 
 # ---- Scores, as exact fractions, so that rounding cannot break a tie between two models ----------
@@ -121,63 +180,50 @@ def _auc(positive: _Array, scores: _Array) -> Fraction:
 
 def positive_class(y: _Array, scoring: str, positive: Any) -> Any:
     """Check both options. Give the class that was named, or else the one whose F1 is the score."""
-    classes, counts = np.unique(y, return_counts=True)
+    classes, counts = (each.tolist() for each in np.unique(y, return_counts=True))
     if scoring not in SCORINGS:
         raise ValueError(f"scoring must be one of {list(SCORINGS)}, not {scoring!r}")
-    if positive is not None and positive not in set(classes):
-        raise ValueError(f"the positive class must be one of {classes.tolist()}, not {positive!r}")
+    if positive is not None and positive not in classes:
+        raise ValueError(f"the positive class must be one of {classes}, not {positive!r}")
     if positive is not None and scoring not in ("f1", "roc_auc"):
         warnings.warn(f"{scoring} ignores the positive class; score by f1 to use it", stacklevel=3)
         return None
     if positive is None and scoring == "f1" and len(classes) == 2:
-        positive, (small, large) = classes[1], classes.tolist()
-        if counts[1] >= _MUCH_LARGER * counts[0]:
-            fault = f"F1 is that of {large!r}, much the larger class, and says little of {small!r}"
-            warnings.warn(f"{fault}; name the class with positive=, or --positive", stacklevel=3)
+        return classes[1] if classes in ([0, 1], [-1, 1]) or counts[1] <= counts[0] else classes[0]
     return positive
 
 
-def _call(method: Callable[..., Any], X: Any, *rest: Any) -> Any:
-    """Call a model's method. One that fails on a DataFrame may have been written for arrays."""
-    try:
-        return method(X, *rest)
-    except Exception:
-        if hasattr(X, "iloc"):
-            with contextlib.suppress(Exception):  # the first error is the one to report
-                return method(np.asarray(X), *rest)
-        raise
-
-
-def _answers(model: Any, X: Any, y: _Array, scoring: str) -> _Array:
-    """What a score judges: each row's predicted label, or for the AUC its decision values."""
+def _answers(model: Any, X: Any, classes: _Array, scoring: str) -> _Array:
+    """What a score judges: each row's predicted place in `classes`, or its decision values."""
     if scoring == "roc_auc":
-        return np.asarray(_call(model.decision_function, X)).reshape(len(y), -1)
-    predicted, classes = np.asarray(_call(model.predict, X)).reshape(len(y)), np.unique(y).tolist()
-    for label in set(predicted.tolist()).difference(classes):
-        raise ValueError(f"{type(model).__name__} predicts {label!r}, but y's labels are {classes}")
-    return predicted
+        values = np.asarray(model.decision_function(X)).reshape(len(X), -1)
+        if values.shape[1] != (1 if len(classes) == 2 else len(classes)):
+            raise ValueError("roc_auc needs decision values for every class; was each trained on?")
+        return np.column_stack([-values, values]) if len(classes) == 2 else values
+    predicted, known = np.asarray(model.predict(X)).reshape(len(X)), classes.tolist()
+    for label in set(predicted.tolist()).difference(known):
+        raise ValueError(f"{type(model).__name__} predicts {label!r}, but y's labels are {known}")
+    return np.searchsorted(classes, predicted).astype(np.min_scalar_type(len(classes)))
 
 
-def _score(answers: _Array, y: _Array, scoring: str, positive: Any) -> Fraction:
-    classes = np.unique(y)
-    scored = classes[1:] if len(classes) == 2 else classes
-    if scoring == "roc_auc":  # two classes have one column of values, and the same AUC
-        aucs = {k: _auc(y == k, g) for k, g in zip(scored, answers.T, strict=True)}
-        return aucs.get(positive, statistics.mean(aucs.values()))
-    if scoring == "f1":
-        positives = scored if positive is None else [positive]
-        return statistics.mean(_f1(y == k, answers == k) for k in positives)
-    if scoring == "balanced_accuracy":
-        return statistics.mean(_share(answers[y == k] == k) for k in classes)
-    return _share(answers == y)
+def _score(answers: _Array, y: _Array, classes: _Array, scoring: str, positive: Any) -> Any:
+    """The mean over the classes that these rows can judge, or NaN if there is none."""
+    if scoring == "accuracy":
+        return _share(classes[answers] == y)
+    members = {k: y == label for k, label in enumerate(classes) if positive in (None, label)}
+    if scoring == "roc_auc":
+        scores = [_auc(own, answers[:, k]) for k, own in members.items() if 0 < own.mean() < 1]
+    elif scoring == "f1":
+        scores = [_f1(own, answers == k) for k, own in members.items() if own.any() or k in answers]
+    else:
+        scores = [_share(answers[own] == k) for k, own in members.items() if own.any()]
+    return statistics.mean(scores) if scores else math.nan
 
 
-def evaluate(model: Any, X: Any, y: _Array, scoring: str, positive: Any = None) -> Fraction:
-    """A fitted model's score, on rows that include each of its classes.
-
-    F1 and the AUC are those of `positive`, or of the second of two classes, or else their mean.
-    """
-    return _score(_answers(model, X, y, scoring), y, scoring, positive)
+def evaluate(model: Any, X: Any, y: _Array, scoring: str, positive: Any = None) -> Any:
+    """A fitted model's score. F1 and the AUC are those of `positive`, or else the classes' mean."""
+    classes = np.union1d(y, getattr(model, "classes_", y))
+    return _score(_answers(model, X, classes, scoring), y, classes, scoring, positive)
 
 
 # ---- Cross-validation ----------------------------------------------------------------------------
@@ -197,7 +243,7 @@ def _fitted(model: Any, params: Mapping[str, Any], X: Any, y: _Array) -> Any:
             if not hasattr(model, name):
                 raise ValueError(f"{type(model).__name__} has no option {name!r}")
             setattr(model, name, value)
-    return _after(model, _call(model.fit, X, y))
+    return _after(model, model.fit(X, y))
 
 
 def _checked(X: Any, y: ArrayLike) -> tuple[Any, _Array]:
@@ -214,30 +260,32 @@ def cross_validate(
     y: ArrayLike,
     *,
     grid: Mapping[str, Sequence[Any]] | None = None,
-    folds: int = 10,
+    folds: _Folds = 10,
     inner_folds: int = 5,
     seed: _Seed = 0,
     scoring: str = "accuracy",
     positive: Any = None,
 ) -> _Array:
-    """Each fold's score after a fit to the others. Given a grid, they alone also tune the model."""
+    """Each fold's score after a fit to the others. Given a grid, they alone also tune the model.
+
+    `folds` is a number of stratified folds that keep equal rows together, or a list of splits.
+    """
     rows, y = _checked(X, y)
-    search = {"folds": inner_folds, "seed": seed, "positive": positive_class(y, scoring, positive)}
-    splits = stratified_folds(y, folds, seed=seed)
-    results = fold_results(model, rows, y, grid, splits, scoring, **search)
-    return np.array([score for score, _ in results])
-
-
-def fold_results(
-    model: Any, X: Any, y: _Array, grid: Any, splits: Any, scoring: str, **rest: Any
-) -> Iterator[tuple[float, dict[str, Any]]]:
-    """Each split's score, and the options chosen in its training rows. `rest` is for the search."""
-    for train, test in splits:
+    positive, classes, scores = positive_class(y, scoring, positive), np.unique(y), []
+    search: Any = {"folds": inner_folds, "seed": seed, "scoring": scoring, "positive": positive}
+    for train, test in _splits(folds, X, y, seed):
         if grid:
-            fit, params = grid_search(model, X[train], y[train], grid, scoring=scoring, **rest)[:2]
+            fit = grid_search(model, rows[train], y[train], grid, **search).model
         else:
-            fit, params = _fitted(model, {}, X[train], y[train]), {}
-        yield float(evaluate(fit, X[test], y[test], scoring, rest.get("positive"))), params
+            fit = _fitted(model, {}, rows[train], y[train])
+        answers = _answers(fit, rows[test], classes, scoring)
+        scores.append(_score(answers, y[test], classes, scoring, positive))
+    return np.array(scores, dtype=float)
+
+
+def _named(name: str, base: Any) -> tuple[Any, ...]:
+    """One of this project's errors or warnings. It goes by name, so that this file runs alone."""
+    return tuple(kind for kind in base.__subclasses__() if kind.__name__ == name)
 
 
 def _paths(model: Any, candidates: list[dict[str, Any]]) -> list[list[int]]:
@@ -266,7 +314,7 @@ def grid_search(
     y: ArrayLike,
     grid: Mapping[str, Sequence[Any]],
     *,
-    folds: int = 5,
+    folds: _Folds = 5,
     seed: _Seed = 0,
     progress: Callable[[int, int], None] | None = None,
     scoring: str = "accuracy",
@@ -274,44 +322,66 @@ def grid_search(
 ) -> GridResult:
     """Cross-validate every combination in `grid`, and refit the one with the best score.
 
-    Accuracy is the share of all the rows that are right; another score is the mean over the folds.
+    Accuracy is that of all the test rows together. So is any score if a fold lacks a class;
+    otherwise it is the mean over the folds. A fit that raises NotConvergedError loses.
     A tie goes to the combination listed first, with the grid's first option changing slowest: for
     `ETA_GRID`, the smallest eta. `progress(done, total)` is called after each fit. This project's
     models share a fold's features or kernel matrix between the values of eta or delta.
     """
     rows, y = _checked(X, y)
-    positive = positive_class(y, scoring, positive)
-    splits = stratified_folds(y, folds, seed=seed)
+    positive, classes = positive_class(y, scoring, positive), np.unique(y)
+    splits = _splits(folds, X, y, seed)
     grid = {name: list(values) for name, values in grid.items()}
     candidates = [dict(zip(grid, row, strict=True)) for row in itertools.product(*grid.values())]
     if not candidates:
         raise ValueError("every option in the grid needs at least one value")
-    totals, done = [Fraction(0)] * len(candidates), itertools.count(1)
-    digests = [0] * len(candidates)  # of all that each candidate has answered
+    answers: list[list[_Array]] = [[] for _ in candidates]  # on each fold that gave a fit
+    failure = ValueError(f"the test rows lack a class that {scoring} needs")
+    done, total = itertools.count(1), len(splits) * len(candidates)
     with warnings.catch_warnings():
-        # Usual at a grid's low end. It goes by name, as this file runs without svm_classifiers.py.
-        for kind in (k for k in UserWarning.__subclasses__() if k.__name__ == "OneClassWarning"):
+        for kind in _named("OneClassWarning", UserWarning):  # usual at a grid's low end
             warnings.simplefilter("ignore", kind)
         for (train, test), path in itertools.product(splits, _paths(model, candidates)):
-            weight = Fraction(len(test), len(y)) if scoring == "accuracy" else Fraction(1, folds)
-            ask = functools.partial(_answers, X=rows[test], y=y[test], scoring=scoring)
-            fits = _fits(model, rows[train], y[train], [candidates[i] for i in path])
-            # map lets go of each fit before the next is made, where a loop variable would hold it.
-            for i, answers in zip(path, map(ask, fits), strict=True):
-                totals[i] += weight * _score(answers, y[test], scoring, positive)
-                if not hasattr(model, "set_params"):
-                    digests[i] = hash((digests[i], repr(answers.tolist())))
+            fits = None
+            for place, i in enumerate(path):
+                try:
+                    rest = [candidates[j] for j in path[place:]]
+                    fits = fits or iter(_fits(model, rows[train], y[train], rest))
+                    answers[i].append(_answers(next(fits), rows[test], classes, scoring))
+                except _named("NotConvergedError", ValueError) as error:
+                    failure, fits = error, None  # it ends fit_path, so the rest begin a new one
                 if progress:
-                    progress(next(done), folds * len(candidates))
+                    progress(next(done), total)
+    truths = [y[test] for _, test in splits]
+    scores = [_overall(given, truths, classes, scoring, positive) for given in answers]
+    scored = (i for i, score in enumerate(scores) if not math.isnan(score))
+    for best in sorted(scored, key=lambda i: -scores[i]):
+        try:
+            fit = _fitted(model, candidates[best], X, y)
+            break
+        except _named("NotConvergedError", ValueError) as error:
+            failure, scores[best] = error, math.nan
+    else:
+        raise failure
     if not hasattr(model, "set_params"):
-        _warn_of_unread_options(grid, digests)
-    table = list(zip(candidates, map(float, totals), strict=True))
-    params, best = table[totals.index(max(totals))]
-    return GridResult(_fitted(model, params, X, y), params, best, table)
+        _warn_of_unread_options(grid, answers)
+    table = list(zip(candidates, map(float, scores), strict=True))
+    return GridResult(fit, *table[best], table)
 
 
-def _warn_of_unread_options(grid: Mapping[str, Sequence[Any]], digests: list[int]) -> None:
+def _overall(answers: list[_Array], truths: list[_Array], classes: _Array, *scoring: Any) -> Any:
+    """A candidate's score from its answers on each fold, or NaN if one of its fits was refused."""
+    if len(answers) < len(truths):
+        return math.nan
+    if scoring[0] == "accuracy" or any(len(np.unique(y)) < len(classes) for y in truths):
+        answers, truths = [np.concatenate(answers)], [np.concatenate(truths)]
+    pairs = zip(answers, truths, strict=True)
+    return statistics.mean(_score(given, y, classes, *scoring) for given, y in pairs)
+
+
+def _warn_of_unread_options(grid: Mapping[str, Sequence[Any]], answers: list[list[_Array]]) -> None:
     """Setting an attribute does nothing to an object that read it only in `__init__`."""
+    digests = [hash(tuple(fold.tobytes() for fold in given)) for given in answers]
     table = np.reshape(digests, [len(values) for values in grid.values()])
     for axis, name in enumerate(grid):
         if len(grid[name]) > 1 and (table == table.take([0], axis)).all():

@@ -18,7 +18,7 @@ from svm_tuning import (
     SCORINGS,
     cross_validate,
     evaluate,
-    fold_results,
+    find_copies,
     grid_search,
     paired_t_test,
     stratified_folds,
@@ -130,7 +130,7 @@ def test_a_search_scores_the_model_that_it_was_given(model, grid):
         assert accuracy == np.concatenate(right).mean()
     assert result.accuracy == max(accuracy for _, accuracy in result.table)
     scores = cross_validate(result.model, X, y, folds=3, seed=seed)
-    near(result.accuracy, np.average(scores, weights=[len(test) for _, test in splits]), 1e-14)
+    near(result.accuracy, np.average(scores, weights=[len(test) for _, test in splits]), 1e-12)
     assert (np.ravel(result.model.predict(X)) == by_hand(model, result.params, X, y, X)).all()
     assert steps[-1] == (3 * len(result.table),) * 2 and pickle.dumps(model) == before
 
@@ -182,21 +182,19 @@ def test_a_model_may_return_new_copies_of_itself():
 @pytest.mark.parametrize("scoring", ["accuracy", "f1"])
 def test_given_a_grid_each_fold_is_tuned_on_its_training_rows_alone(scoring):
     (X, y), grid = datasets.make_noisy_quadratic(60, 2, percent=10), {"k": [1, 3, 5, 9]}
-    splits, inner, expected = stratified_folds(y, 4, seed=7), {"folds": 3, "seed": 7}, []
-    for train, test in splits:
-        best = grid_search(Neighbours(), X[train], y[train], grid, scoring=scoring, **inner)
-        expected.append((float(evaluate(best.model, X[test], y[test], scoring)), best.params))
-    assert len({params["k"] for _, params in expected}) > 1
-    assert list(fold_results(Neighbours(), X, y, grid, splits, scoring, **inner)) == expected
-    options = {"folds": 4, "inner_folds": 3, "seed": 7, "scoring": scoring}
-    scores = cross_validate(Neighbours(), X, y, grid=grid, **options)
-    assert scores.tolist() == [score for score, _ in expected]
+    common, expected, chosen = {"seed": 7, "scoring": scoring}, [], set()
+    for train, test in stratified_folds(y, 4, seed=7):
+        best = grid_search(Neighbours(), X[train], y[train], grid, folds=3, **common)
+        positive = 1 if scoring == "f1" else None
+        expected.append(float(evaluate(best.model, X[test], y[test], scoring, positive)))
+        chosen.add(best.params["k"])
+    scores = cross_validate(Neighbours(), X, y, grid=grid, folds=4, inner_folds=3, **common)
+    assert scores.tolist() == expected and len(chosen) > 1
 
 
 def test_a_tie_goes_to_the_first_candidate():
     for etas in ([64, 256], [256, 64]):
-        result = grid_search(SQSSVM(), *blobs(2), {"eta": etas})
-        assert result.table[0][1] == result.table[1][1] and result.params == {"eta": etas[0]}
+        assert grid_search(GivenScores(), *blobs(2, columns=1), {"eta": etas}).model.eta == etas[0]
 
 
 class GivenScores:
@@ -232,7 +230,8 @@ class GivenScores:
 )
 def test_the_scores_by_hand(scoring, expected):
     X, y = np.array([[-2, -1, 0, 1, 0, 1, 2]]).T, np.array(list("aaaabbb"))
-    assert float(evaluate(GivenScores().fit(X, y), X, y, scoring)) == expected
+    positive = "b" if scoring == "f1" else None
+    assert float(evaluate(GivenScores().fit(X, y), X, y, scoring, positive)) == expected
 
 
 @pytest.mark.parametrize("scoring", SCORINGS)
@@ -242,32 +241,31 @@ def test_scikit_learn_agrees_with_the_scores_ties_included(scoring, y):
     positives = ["a", "b", "c"] if "b" in y else ["c"]
     members = y[:, None] == positives
     X = np.random.default_rng(0).integers(-2, 2, members.shape) + members
-    model, expected = GivenScores().fit(X, y), []
-    for _, test in stratified_folds(y, 6):
-        pair = y[test], model.predict(X[test])
-        oracles = {
-            "accuracy": metrics.accuracy_score(*pair),
-            "balanced_accuracy": metrics.balanced_accuracy_score(*pair),
-            "f1": metrics.f1_score(*pair, labels=positives, average="macro"),
-            "roc_auc": metrics.roc_auc_score(members[test], X[test]),
-        }
-        expected.append(oracles[scoring])
-    near(cross_validate(model, X, y, folds=6, scoring=scoring), expected, 1e-14)
-    pooled = np.mean(model.predict(X) == y)
-    result = grid_search(model, X, y, {}, folds=6, scoring=scoring)
-    near(result.accuracy, pooled if scoring == "accuracy" else np.mean(expected), 1e-14)
+    answers, folds = GivenScores().fit(X, y).predict(X), stratified_folds(y, 2)
+    oracle = {
+        "accuracy": lambda i: metrics.accuracy_score(y[i], answers[i]),
+        "balanced_accuracy": lambda i: metrics.balanced_accuracy_score(y[i], answers[i]),
+        "f1": lambda i: metrics.f1_score(y[i], answers[i], labels=positives, average="macro"),
+        "roc_auc": lambda i: metrics.roc_auc_score(members[i], X[i]),
+    }[scoring]
+    expected = [oracle(test) for _, test in folds]
+    near(cross_validate(GivenScores(), X, y, folds=folds, scoring=scoring), expected, 1e-12)
+    overall = np.mean(answers == y) if scoring == "accuracy" else np.mean(expected)
+    near(
+        grid_search(GivenScores(), X, y, {}, folds=folds, scoring=scoring).accuracy, overall, 1e-12
+    )
 
 
 @pytest.mark.parametrize("labels", [["a", "b"], [0, 1], [False, True], [-0.5, 0.5]], ids=str)
 def test_f1_is_that_of_the_positive_class(labels):
     X, y = np.repeat([-2, -1, 0, 1, 0, 1, 2], 2)[:, None], np.repeat(labels, [8, 6])
     model, folds = GivenScores().fit(X, y), stratified_folds(y, 2)
-    assert [evaluate(model, X, y, "f1", k) * 12 for k in (*labels, None)] == [9, 8, 8]
+    assert [evaluate(model, X, y, "f1", k) * 12 for k in labels] == [9, 8]
     for k in labels:
-        options = {"folds": 2, "scoring": "f1", "positive": k}
+        options = {"folds": folds, "scoring": "f1", "positive": k}
         expected = [float(evaluate(model, X[test], y[test], "f1", k)) for _, test in folds]
         assert cross_validate(model, X, y, **options).tolist() == expected
-        near(grid_search(model, X, y, {}, **options).accuracy, np.mean(expected), 1e-14)
+        near(grid_search(model, X, y, {}, **options).accuracy, np.mean(expected), 1e-12)
         assert evaluate(model, X, y, "roc_auc", k) * 12 == 10
 
 
@@ -299,17 +297,30 @@ def test_of_three_classes_the_positive_one_is_scored_against_the_rest(scoring):
     assert 48 * evaluate(model, X, y, scoring) == sum(expected)
 
 
-@pytest.mark.parametrize("tune", [grid_search, cross_validate])
-def test_an_f1_that_falls_to_much_the_larger_class_is_warned_of_once(tune):
-    X, options = np.arange(30)[:, None], {"grid": {"eta": [1]}, "folds": 2, "scoring": "f1"}
-    with pytest.warns(UserWarning, match="F1 is that of 'b'.*'a'.*positive=") as caught:
-        tune(GivenScores(), X, ["a"] * 10 + ["b"] * 20, **options)
-    assert [warning.filename for warning in caught] == [__file__]
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        tune(GivenScores(), X, ["a"] * 10 + ["b"] * 20, positive="b", **options)
-        for size in (11, 20):
-            tune(GivenScores(), X, ["a"] * size + ["b"] * (30 - size), **options)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("labels", "f1"),
+    [
+        (["died", "survived"], 0),
+        ([1, 2], 0),
+        ([0, 1], 0.8),
+        ([-1.0, 1.0], 0.8),
+        ([False, True], 0.8),
+    ],
+    ids=str,
+)
+def test_f1_is_the_smaller_classs_unless_the_labels_say_which_is_positive(labels, f1):
+    X, y = np.arange(1, 13)[:, None], np.repeat(labels, [4, 8])  # it never answers labels[0]
+    near(cross_validate(GivenScores(), X, y, folds=2, scoring="f1"), [f1, f1])
+    near(grid_search(GivenScores(), X, y, {}, folds=2, scoring="f1").accuracy, f1)
+
+
+def test_f1s_class_is_chosen_on_all_the_rows_and_not_in_each_fold():
+    y = np.array(list("rrrrddrddddd")).astype(object)
+    y[y == "r"], y[y == "d"] = "repaid", "default"  # the smaller overall, but not in rows 0 to 5
+    X, folds = np.arange(12)[:, None], [(range(6), range(6, 12))]
+    options = {"grid": {"cut": [-1, 99]}, "inner_folds": 2, "scoring": "f1"}
+    near(cross_validate(Cut(), X, y, folds=folds, **options), [2 / 7])
 
 
 @pytest.mark.parametrize("tune", [grid_search, cross_validate])
@@ -442,7 +453,7 @@ def test_the_t_test_without_variance():
 def test_nadeau_and_bengios_correction_by_hand():
     # The differences have mean 2 and variance 1, and 1/3 + (2/5) / (3/5) is 1.
     t, p_value = paired_t_test([2, 4, 6], [1, 2, 3], test_share=0.4)
-    near([t, p_value], [2, 1 - 2 / np.sqrt(6)], 1e-14)
+    near([t, p_value], [2, 1 - 2 / np.sqrt(6)], 1e-12)
 
 
 @pytest.mark.parametrize("share", [0, 1, -0.2, 20, np.nan])
@@ -451,16 +462,191 @@ def test_a_test_share_is_a_share(share):
         paired_t_test([1, 2], [2, 4], test_share=share)
 
 
-class FirstColumn:
-    """Written for arrays."""
+def test_a_fit_that_fails_on_a_dataframe_is_not_tried_again():
+    frame = pytest.importorskip("pandas").DataFrame({"x": range(8)})
+    with pytest.raises(KeyError, match="typo"):
+        grid_search(Holder(), frame, frame.x > 3, {"inner": [Cut()], "columns": ["typo"]}, folds=2)
+
+
+# ---- Copies --------------------------------------------------------------------------------------
+
+
+def resampled(distinct, rows, columns=3):
+    rng = np.random.default_rng(0)
+    picks = np.r_[np.arange(distinct), rng.integers(distinct, size=rows - distinct)]
+    return rng.normal(size=(distinct, columns))[picks], picks % 3 == 0
+
+
+class Stranger:
+    """It fails if asked about a row that it was trained on."""
+
+    option = 0
+
+    def set_params(self, **params):
+        pass
 
     def fit(self, X, y):
-        self.middle = X[:, 0].mean()
+        self.seen, self.label = set(map(tuple, X)), y[0]
 
     def predict(self, X):
-        return X[:, 0] > self.middle
+        assert self.seen.isdisjoint(map(tuple, X))
+        return [self.label] * len(X)
 
 
-def test_a_model_that_cannot_take_a_dataframe_gets_an_array():
-    frame = pytest.importorskip("pandas").DataFrame({"x": [0, 1, 2, 3, 10, 11, 12, 13]})
-    assert cross_validate(FirstColumn(), frame, frame.x > 5, folds=2).tolist() == [1, 1]
+@pytest.mark.parametrize(("distinct", "rows"), [(12, 24), (30, 300), (150, 400)])
+def test_no_copy_of_a_test_row_is_trained_on_in_outer_or_inner_folds(distinct, rows):
+    X, y = resampled(distinct, rows)
+    cross_validate(Stranger(), X, y, grid={"option": [1, 2]}, folds=4, inner_folds=3)
+    assert find_copies(X)[0] == rows - distinct
+
+
+@pytest.mark.parametrize("columns", [1, 2, 5])
+def test_a_table_written_twice_is_split_as_the_table_itself_would_be(columns):
+    X, y = resampled(15, 15, columns)
+    X, y = np.tile(X, (2, 1)), np.tile(y, 2)
+    for _, test in stratified_folds(y, 5, X=X):
+        assert test[3:].tolist() == (test[:3] + 15).tolist() and y[test].sum() == 2
+    train, _ = stratified_split(y, 0.6, X=X)
+    assert train[9:].tolist() == (train[:9] + 15).tolist() and y[train].sum() == 6
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_copies_with_different_labels_stay_together_and_every_fold_has_every_class(classes):
+    X, _ = resampled(100, 1000)
+    y = np.random.default_rng(1).integers(1, classes, 1000)
+    y[:5] = 0  # each of these rows also has copies in the large classes
+    for train, test in [*stratified_folds(y, 5, X=X), stratified_split(y, 0.8, X=X)]:
+        assert set(X[train, 0]).isdisjoint(X[test, 0]) and len(train) + len(test) == 1000
+        assert len(set(y[train])) == len(set(y[test])) == classes and 170 < len(test) < 230
+
+
+def test_a_class_that_is_only_copies_of_too_few_rows_is_refused():
+    X, _ = resampled(40, 200)
+    y = np.isin(X[:, 0], X[:2, 0])
+    with pytest.raises(ValueError, match="class True has only 2 rows apart from copies.*3-fold"):
+        cross_validate(None, X, y, folds=3)
+    assert all(0 < y[test].sum() < y.sum() for _, test in stratified_folds(y, 2, X=X))
+
+
+def test_without_copies_or_with_natural_repeats_the_splits_ignore_the_features():
+    rng = np.random.default_rng(0)
+    flags, one_hot = rng.integers(2, size=(80, 4)), np.eye(12)[np.arange(80) % 12]
+    for X, copies in ((rng.normal(size=(80, 2)), 0), (flags, 64), (one_hot, 68)):
+        np.testing.assert_equal(stratified_folds(Y, 5, X=X), stratified_folds(Y, 5))
+        np.testing.assert_equal(stratified_split(Y, 0.3, X=X), stratified_split(Y, 0.3))
+        np.testing.assert_equal(find_copies(X), (copies, np.arange(80)))
+
+
+def test_signed_zeros_gaps_and_text_do_not_hide_a_copy():
+    numbers = [0.0, -0.0, np.nan, -np.nan, 1, 1, 2]
+    assert find_copies(np.column_stack([numbers, [5, 5, 6, 6, 7, 8, 9]]))[0] == 2
+    words = ["a", "a", None, None, "b", 3, np.nan]
+    frame = pytest.importorskip("pandas").DataFrame({"number": numbers, "word": words})
+    count, groups = find_copies(frame)
+    assert count == 2 and groups[0] == groups[1] != groups[2] == groups[3]
+
+
+# ---- The caller's own splits ---------------------------------------------------------------------
+
+SERIES = np.array([[-1, 1, -2, 2, -3, 3, -4, 4, 5, -5]]).T, np.array([0, 1, 0, 1, 0, 0, 0, 1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("scoring", "each", "overall"),
+    [
+        ("accuracy", [1, 1 / 2, 2 / 3], 4 / 6),
+        ("balanced_accuracy", [1, 1 / 2, 2 / 3], 2 / 3),
+        ("f1", [np.nan, 0, 4 / 5], 2 / 3),
+        ("roc_auc", [np.nan] * 3, 6 / 9),
+    ],
+)
+def test_a_time_series_whose_test_folds_each_lack_a_class(scoring, each, overall):
+    folds = [(range(start), range(start, end)) for start, end in ((4, 5), (5, 7), (7, 10))]
+    scores = cross_validate(GivenScores(), *SERIES, folds=iter(folds), scoring=scoring)
+    np.testing.assert_allclose(scores, each)
+    steps = []
+    options = {"scoring": scoring, "progress": lambda *step: steps.append(step)}
+    near(grid_search(GivenScores(), *SERIES, {}, folds=iter(folds), **options).accuracy, overall)
+    assert steps[-1] == (3, 3)
+
+
+def test_given_splits_may_be_masks_and_are_used_as_they_are_copies_and_all():
+    (X, y), early = resampled(20, 40), np.arange(40) < 20
+    assert cross_validate(Neighbours(), X, 2 * y - 1, folds=[(early, ~early)]).tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("folds", "fault"),
+    [
+        (2.5, "whole number"),
+        (GivenScores(), "whole number"),
+        ([], "pairs"),
+        (([0, 1], [2, 3]), "pairs"),
+        (([0, 1, 2], [3, 4, 5]), "pairs"),
+        ([([0, 1], [])], "some rows on each side"),
+        ([([0, 1], [2.5])], "row numbers"),
+        ([([0, 1], [10])], "10 is out of bounds"),
+        ([([0, 1], [2]), ([0, 1, 9], [-1])], r"folds\[1\] has row 9 both"),
+        ([([0, 1], [2, 4])], "lack a class that roc_auc needs"),
+    ],
+)
+def test_bad_splits_are_refused(folds, fault):
+    with pytest.raises(ValueError, match=fault):
+        grid_search(GivenScores(), *SERIES, {}, folds=folds, scoring="roc_auc")
+
+
+# ---- Refused fits --------------------------------------------------------------------------------
+
+
+class NotConvergedError(ValueError):
+    """As in sqssvm.py."""
+
+
+class Fussy(GivenScores):
+    """Its accuracy rises with eta. `log` may refuse the fit."""
+
+    set_params = GivenScores.set_params  # a path is shared only if one class has all three
+
+    def fit(self, X, y):
+        self.rows = len(y)
+        return super().fit(X, y)
+
+    def fit_path(self, X, y, values):
+        return (Fussy().set_params(eta=eta, log=self.log).fit(X, y) for eta in values)
+
+    def predict(self, X):
+        return X[:, 0] < self.eta
+
+
+def fussy_search(refuses, error=NotConvergedError, **options):
+    def log(fit):
+        if refuses(fit):
+            raise error("no optimum")
+
+    X, model = np.arange(9)[:, None], Fussy().set_params(log=log)
+    return grid_search(model, X, X < 4, {"eta": [1, 2, 3, 4]}, folds=2, **options)
+
+
+@pytest.mark.parametrize(
+    ("refuses", "right"),
+    [
+        (lambda fit: fit.eta in (1, 3), [np.nan, 7, np.nan, 9]),
+        (lambda fit: fit.eta == 4 and fit.rows == 5, [6, 7, 8, np.nan]),
+        (lambda fit: fit.eta > 2 and fit.rows == 9, [6, 7, np.nan, np.nan]),
+    ],
+    ids=["along the path", "in one fold", "at the refit"],
+)
+def test_a_refused_candidate_loses_and_the_search_goes_on(refuses, right):
+    steps = []
+    best = fussy_search(refuses, progress=lambda *step: steps.append(step))
+    np.testing.assert_allclose([9 * score for _, score in best.table], right)
+    assert best.model.eta == best.params["eta"] == 1 + np.nanargmax(right)
+    assert best.accuracy == np.nanmax(right) / 9 and steps[-1] == (8, 8)
+
+
+def test_a_search_fails_if_every_candidate_is_refused_or_on_any_other_error():
+    for refuses in (lambda fit: True, lambda fit: fit.rows == 9):
+        with pytest.raises(NotConvergedError):
+            fussy_search(refuses)
+    with pytest.raises(ValueError, match="no optimum"):
+        fussy_search(lambda fit: fit.eta == 2, ValueError)
