@@ -114,28 +114,21 @@ class _Run(NamedTuple):
 
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
 def iterate(problem: Problem, settings: Settings, proves_infeasible: _Test | None = None) -> _Run:
-    """Step until every error is small. Rounding can undo progress, so remember the best point."""
-    point = best = problem.start()
-    history: list[Iteration] = []
-    best_step, status = 0, None
-    while not status:
+    """Measure the errors, stop if there is a reason to, and otherwise take a step."""
+    point, log = problem.start(), _Log(settings)
+    while True:
         residuals = problem.residuals(point)
-        history.append(now := problem.measure(point, residuals))
-        if settings.verbose:
-            _print_last_row(history)
+        now = problem.measure(point, residuals)
+        log.add(point, now)
         if proves_infeasible and proves_infeasible(point):
-            return _Run("infeasible", point, now, point, history)
-        if _is_better(now, history[best_step], settings):
-            best, best_step = point, len(history) - 1
-        if not (status := _reason_to_stop(history, best_step, settings)):
-            try:
-                feasible = settings.is_feasible(now)
-                point = _mehrotra_step(point, problem.newton(point, residuals), feasible)
-            except (np.linalg.LinAlgError, OverflowError):
-                status = "stalled"
-    if status == "stalled" and settings.is_accurate(history[best_step]):
-        status = "optimal"
-    return _Run(status, best, history[best_step], point, history)
+            return _Run("infeasible", point, now, point, log.history)
+        if status := log.reason_to_stop():
+            return log.result(status)
+        try:
+            newton = problem.newton(point, residuals)
+            point = _mehrotra_step(point, newton, settings.is_feasible(now))
+        except (np.linalg.LinAlgError, OverflowError):
+            return log.result("stalled")
 
 
 def _mehrotra_step(point: Point, newton: Newton, feasible: bool) -> Point:
@@ -166,26 +159,43 @@ def _advance(point: Point, step: Point, fraction: float = _STEP_FRACTION) -> Poi
     return moved
 
 
-def _is_better(now: Iteration, best: Iteration, settings: Settings) -> bool:
-    """An accurate point beats one that is not. Complementarity decides between two that are."""
-    if settings.is_accurate(now) != settings.is_accurate(best):
-        return settings.is_accurate(now)
-    if settings.is_accurate(now):
-        return now.complementarity < best.complementarity
-    return now.worst_error() < best.worst_error()
+class _Log:
+    """The errors of every iterate, and the best one so far, since rounding can undo progress."""
 
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.history: list[Iteration] = []
 
-def _reason_to_stop(history: list[Iteration], best_step: int, settings: Settings) -> str | None:
-    best, steps = history[best_step], len(history) - 1
-    if settings.is_accurate(best) and best.complementarity <= settings.tol:
-        return "optimal"
-    if steps >= settings.max_iter:
-        return "iteration limit"
-    if steps - best_step >= _PATIENCE:  # early on, errors may rise for a while and then recover
-        complementary = all(row.complementarity <= settings.tol for row in history[-_PATIENCE:])
-        if complementary or settings.is_accurate(best):
-            return "stalled"
-    return None
+    def add(self, point: Point, now: Iteration) -> None:
+        if not self.history or self.rank(now) < self.rank(self.best_errors):
+            self.best, self.best_step = point, len(self.history)
+            self.best_errors: Iteration = now
+        self.last = point
+        self.history.append(now)
+        if self.settings.verbose:
+            _print_last_row(self.history)
+
+    def rank(self, row: Iteration) -> tuple[int, float]:
+        """Accurate points come first, in order of complementarity, and then the others."""
+        accurate = self.settings.is_accurate(row)
+        return (0, row.complementarity) if accurate else (1, row.worst_error())
+
+    def reason_to_stop(self) -> str | None:
+        tol, steps = self.settings.tol, len(self.history) - 1
+        accurate = self.settings.is_accurate(self.best_errors)
+        if accurate and self.best_errors.complementarity <= tol:
+            return "optimal"
+        if steps >= self.settings.max_iter:
+            return "iteration limit"
+        if steps - self.best_step < _PATIENCE:  # errors may rise for a while and then recover
+            return None
+        complementary = all(row.complementarity <= tol for row in self.history[-_PATIENCE:])
+        return "stalled" if accurate or complementary else None
+
+    def result(self, status: str) -> _Run:
+        if status == "stalled" and self.settings.is_accurate(self.best_errors):
+            status = "optimal"
+        return _Run(status, self.best, self.best_errors, self.last, self.history)
 
 
 def _print_last_row(history: list[Iteration]) -> None:
@@ -343,9 +353,15 @@ def largest(values: _Array) -> float:
 #     [ H    C' ] [ dx ]   [ top    ]      where D is diagonal: s / z for an inequality, and zero
 #     [ C   -D  ] [ dz ] = [ bottom ]      for an equality. In this part, dz includes dv.
 #
-# One call of np.linalg.solve would do, but a QP with a slack for each of a thousand points would
-# take thirty times as long. So three kinds of unknown are eliminated first, each by one function
-# that hands a smaller system of this same shape to the next. For SQSSVM' on Iris, with 100 points:
+# Apart from a little damping, the solver that `_system_solver` returns does just this:
+#
+#     matrix = np.block([[H, C.T], [C, -np.diag(D)]])
+#     solution = np.linalg.solve(matrix, np.append(top, bottom))
+#     dx, dz = np.split(solution, [len(H)])
+#
+# But with a slack for each of a thousand points, those lines would take thirty times as long. So
+# three kinds of unknown are eliminated first, each by one function that hands a smaller system of
+# this same shape to the next. For SQSSVM' on Iris, with 100 points:
 #
 #     the multipliers of the bounds, which are xi >= 0     315 unknowns become 215
 #     the lone variables, which are the xi                 215 become 115

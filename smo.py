@@ -184,9 +184,9 @@ class _Kernel:
 
         @functools.lru_cache(maxsize=max(cache_bytes // (16 * len(matrix)), 0))
         def column(i: int) -> tuple[_Array, _Array]:
-            """Column i of K, and 1 / sqrt(a) for every pair (i, j)."""
+            """Column i of K, and the distance |phi_i - phi_j| = sqrt(a) for every j."""
             values = matrix @ matrix[i] if factored else matrix[i]
-            return values, 1 / np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), flat))
+            return values, np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), flat))
 
         self.column = column
 
@@ -219,22 +219,20 @@ class _Dual:
     def improve(self, limit: int, target: float) -> int:
         """Take up to `limit` steps, until the violation is within `target`. Return how many."""
         beta, r, low, high, column = self.beta, self.r, self.low, self.high, self.K.column
-        # Subtracting or adding infinity bars a variable from a move, more cheaply than a mask.
-        no_rise, no_fall = np.where(beta < high, 0, np.inf), np.where(beta > low, 0, np.inf)
+        can_rise, can_fall = beta < high, (beta > low).astype(float)  # floats multiply faster
         for taken in range(limit):
-            i = int((r - no_rise).argmax())
-            column_i, inverse_root = column(i)
-            slope = r[i] - r
-            slope -= no_fall
-            j = int((slope * inverse_root).argmax())  # slope / sqrt(a) = sqrt(2 gain)
+            i = int(np.where(can_rise, r, -np.inf).argmax())
+            column_i, distance = column(i)
+            slope = (r[i] - r) * can_fall
+            j = int((slope / distance).argmax())  # so j has the largest gain = slope**2 / (2 * a)
             if slope[j] <= target and slope.max() <= target:  # the first test only saves time
                 return taken
-            rise, fall = high[i] - beta[i], beta[j] - low[j]
-            t = min(slope[j] * inverse_root[j] ** 2, rise, fall)  # the first is the peak, slope / a
+            peak, rise, fall = slope[j] / distance[j] ** 2, high[i] - beta[i], beta[j] - low[j]
+            t = min(peak, rise, fall)
             beta[i] = high[i] if t == rise else beta[i] + t  # land exactly on a bound
             beta[j] = low[j] if t == fall else beta[j] - t
-            no_rise[i], no_fall[i] = (np.inf if t == rise else 0), 0
-            no_rise[j], no_fall[j] = 0, (np.inf if t == fall else 0)
+            can_rise[i], can_fall[i] = t < rise, 1
+            can_rise[j], can_fall[j] = True, float(t < fall)
             r -= t * (column_i - column(j)[0])
         return limit
 
@@ -264,8 +262,10 @@ class _Dual:
         primal = w_squared / 2 + float(self.soft_penalty @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
-        w_right = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total) or violation <= rounding
-        return now, max(violation, now.gap) <= tol and w_right
+        within_tol = max(violation, now.gap) <= tol
+        gap_pins_w = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total)
+        only_rounding_is_left = violation <= rounding
+        return now, within_tol and (gap_pins_w or only_rounding_is_left)
 
     def proves_infeasible(self) -> bool:
         """Whether the classes' convex hulls meet, among the rows of infinite penalty.
