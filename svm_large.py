@@ -30,7 +30,7 @@ from sqssvm import check_size, s_vector
 if TYPE_CHECKING:
     from svm_interior import SVMResult  # smo.py's has the same fields
 
-__all__ = ["quadratic_kernel", "solve_screened"]
+__all__: list[str] = []
 
 _Array = NDArray[Any]
 _Solve = Callable[..., "SVMResult"]  # either solver's solve_svm
@@ -196,18 +196,12 @@ _SPARE = 0.1  # a guess is never quite right, so keep this share more rows than 
 
 
 def solve_screened(
-    solve: _Solve,
-    y: _Array,
-    penalty: _Array,
-    features: _Array | _Features,
-    tol: float,
-    *,
-    start: object = None,
+    solve: _Solve, y: _Array, penalty: _Array, features: _Array | _Features, tol: float
 ) -> SVMResult:
     """The result of `solve(y, penalty, features=features, tol=tol)`, from far smaller problems.
 
-    `solve` is either solver's `solve_svm`, and every penalty is positive. `start` is ignored.
-    The result's `iterations` and `history` cover all the rounds.
+    `solve` is either solver's `solve_svm`, and every penalty is positive. The result's
+    `iterations` and `history` cover all the rounds.
     """
     phi = features if isinstance(features, _Features) else _BuiltFeatures(features)
     if not screening_pays(*phi.shape):

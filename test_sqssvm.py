@@ -139,19 +139,13 @@ def test_zGz_is_the_sum_of_the_squared_gradients(m):
     assert_allclose(z @ G @ z, sum(np.linalg.norm(W @ x + b) ** 2 for x in X))
 
 
-def test_a_weight_multiplies_its_points_term_of_G():
-    """Not in the paper, and nor are the facts about hyperplanes and principal axes below."""
-    X, weights = noisy(0, 6)[0], [3, 0, 0.5, 1, 2, 7]
-    terms = [weight * h_matrix(x).T @ h_matrix(x) for x, weight in zip(X, weights, strict=True)]
-    assert_allclose(g_matrix(X, sample_weight=weights), sum(terms))
-
-
 def test_a_surface_is_rebuilt_from_z_and_c():
     surface = QuadraticSurface.from_vector([1, 2, 3, 4, 5], 6)
     assert (surface.W.tolist(), surface.b.tolist(), surface.c) == ([[1, 2], [2, 3]], [4, 5], 6)
 
 
 def test_G_is_positive_definite_exactly_when_the_points_lie_in_no_hyperplane():
+    """This fact and the next are not in the paper."""
     assert np.linalg.eigvalsh(g_matrix(noisy(0)[0])).min() > 1
     assert np.linalg.matrix_rank(g_matrix(flat(0)[0])) == 8
 

@@ -181,13 +181,6 @@ def test_a_few_hundred_rows_of_many_columns_are_screened(monkeypatch, rows_solve
     near(screened.alpha_, fit_directly(monkeypatch, SQSSVM(eta=1), X, y).alpha_, 1e-9)
 
 
-def test_a_start_is_accepted_and_changes_nothing():
-    X, y = datasets.make_noisy_quadratic(12_000, 2)
-    problem = svm_interior.solve_svm, y, np.full(len(y), 0.01), s_vector(X), 1e-8
-    first = svm_large.solve_screened(*problem)
-    assert (svm_large.solve_screened(*problem, start=first).weights == first.weights).all()
-
-
 @pytest.mark.parametrize("eta", [1e-12, 1e-6])
 @pytest.mark.parametrize("threshold", [0, 1.5])
 @pytest.mark.filterwarnings("ignore:the fit predicts one class")
