@@ -7,9 +7,11 @@ and Ito's, which colour-blind readers can tell apart, and classes differ in shap
 
 from __future__ import annotations
 
+import copy
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -27,19 +29,8 @@ _GRID = 240  # points along each axis, for a curve
 _GRID_3D = 32  # and for a surface, whose cost is the cube of this
 _MOST_MARKERS = 30  # on one line of a history, which may have thousands of steps
 _SERIES = ("gap", "violation", "dual_residual", "complementarity", "primal_residual")
-_ZERO = 1e-4  # a solver leaves a xi, or an alpha / max(alpha), that should be 0 well below this
-
-
-class _AsModel:
-    """A QuadraticSurface or a Fit, under the names that a fitted model has."""
-
-    classes_ = np.array([-1, 1])
-
-    def __init__(self, fit: Any) -> None:
-        self.decision_function = getattr(fit, "surface", fit).value
-        if hasattr(fit, "alpha"):
-            self.alpha_ = np.abs(fit.alpha)  # a least-squares variant has both signs
-            self.support_ = np.flatnonzero(self.alpha_ > _ZERO * self.alpha_.max())
+_ZERO = 1e-4  # an old or an edited fit leaves a xi that should be 0 well below this
+_NEAR = 2e-3  # at LIBSVM's loose tolerance, a row on the margin has y g within half this of 1
 
 
 def _style(k: int) -> dict[str, Any]:
@@ -61,7 +52,7 @@ def _legend(ax: Any, gap: float = 1.02, title: str | None = None) -> Any:
     return ax
 
 
-def _span(values: _Array, count: int = _GRID) -> _Array:
+def _span(values: _Array, count: int) -> _Array:
     margin = 0.08 * np.ptp(values) or 1.0
     return np.linspace(values.min() - margin, values.max() + margin, count)
 
@@ -75,14 +66,17 @@ def _level(ax: Any, grid: Any, values: _Array, level: float, label: str, **style
             ax.plot([], [], label=label, **style)
 
 
-def _inputs(
-    model: Any, X: ArrayLike, y: ArrayLike, names: Any
-) -> tuple[Any, _Array, _Array, list[str]]:
-    if not hasattr(model, "decision_function"):
-        model = _AsModel(model)
+def _inputs(model: Any, X: Any, y: ArrayLike, names: Any) -> tuple[Any, _Array, _Array, list[str]]:
+    if not hasattr(model, "decision_function"):  # give a surface or a Fit a model's names
+        fit, model = model, SimpleNamespace(classes_=np.array([-1, 1]))
+        model.decision_function = getattr(fit, "surface", fit).value
+        model.alpha_, model.xi_ = getattr(fit, "alpha", []), getattr(fit, "xi", [])
         if not np.isin(y, model.classes_).all():
             raise ValueError("with a surface or a Fit, every label must be +1 or -1")
     model.decision_function(X)  # checks the model and X
+    if hasattr(X, "iloc") and X.ndim == 2:  # a pipeline may pick a DataFrame's columns by name
+        g, frame, model = model.decision_function, X, copy.copy(model)
+        model.decision_function = lambda points: g(type(frame)(points, columns=frame.columns))
     X, y = np.asarray(X, dtype=float), np.asarray(y)
     if X.ndim != 2:
         raise ValueError(f"X must have a row for each point, not the shape {X.shape}")
@@ -97,26 +91,28 @@ def _inputs(
     return model, X, y, [_plain(name) for name in names]
 
 
-def _listed(rows: Any, count: int) -> _Array:
-    """A mask from row numbers, or from a list that has them for each of several classes."""
-    mask = np.zeros(count, dtype=bool)
-    for numbers in rows if isinstance(rows, list) else [rows]:
-        mask[numbers] = True
-    return mask
-
-
-def _outliers(model: Any, X: _Array, y: _Array) -> _Array:
-    """A mask of the rows with xi > 0. A Fit or an old pickle has no list of them, so ask g."""
-    if hasattr(model, "outliers_"):
-        return _listed(model.outliers_, len(y))
-    scores = model.decision_function(X).reshape(len(y), -1)
-    positives = model.classes_[1:] if len(model.classes_) == 2 else model.classes_
-    margins = np.where(y[:, None] == positives, scores, -scores)
-    return margins.min(axis=1) < 1 - _ZERO
+def _cases(model: Any, X: _Array, y: _Array) -> _Array:
+    """Two masks, of the rows on the margin and of the outliers. Only training rows are either."""
+    alpha, unmarked = np.atleast_2d(getattr(model, "alpha_", [])), np.zeros((2, len(y)), dtype=bool)
+    if alpha.shape[1] != len(y):
+        return unmarked
+    scores = model.decision_function(X).reshape(len(y), -1).T  # a row for each surface
+    margins = np.where(y == model.classes_[-len(scores) :, None], scores, -scores)
+    # Where a solver left both alpha and margin - 1 positive, the smaller counts as the zero.
+    support = alpha > alpha.max(axis=1, keepdims=True) * np.maximum(margins - 1, 0)
+    outlier = support & (getattr(model, "xi_", 1 - margins) > _ZERO)
+    if hasattr(model, "outliers_"):  # a Fit or an old pickle has no such list
+        lists = model.outliers_ if len(scores) > 1 else [model.outliers_]
+        outlier = np.array([np.isin(np.arange(len(y)), rows) for rows in lists])
+    # Other rows may be just as many, but they do not lie where the model says that its own do.
+    misplaced = np.where(outlier, margins >= 1, margins < 1 - _NEAR)
+    if misplaced.any() or (margins[support] > 1 + _NEAR).any():
+        return unmarked
+    return np.array([support.any(axis=0) & ~outlier.any(axis=0), outlier.any(axis=0)])
 
 
 def _points(ax: Any, model: Any, X: _Array, y: _Array, places: _Array) -> None:
-    """The rows at `places`, with the support vectors and outliers if the model has a margin."""
+    """The rows at `places`, with marks for the two kinds of support vector."""
     shown = np.arange(len(y)) % math.ceil(len(y) / _MOST_POINTS) == 0
     size = 24 if len(y) < 500 else 8
     for k, label in enumerate(model.classes_):
@@ -124,13 +120,11 @@ def _points(ax: Any, model: Any, X: _Array, y: _Array, places: _Array) -> None:
         ax.scatter(*rows.T, s=size, linewidths=0, label=f"class {_plain(label)}", **_style(k))
     if not shown.all():
         ax.plot([], [], " ", label=f"{shown.sum():,} of {len(y):,} rows")
-    if np.shape(getattr(model, "alpha_", []))[-1] != len(y):
-        return  # the model has no support vectors, or these are not its training rows
-    support, outlier = _listed(model.support_, len(y)), _outliers(model, X, y)
+    on_margin, outlier = _cases(model, X, y)
     ring = {"s": 4 * size, "facecolors": "none", "edgecolors": "black", "linewidths": 0.8}
     box = ring | {"s": 2.5 * size, "marker": "s", "edgecolors": "grey", "linewidths": 0.5}
     for rows, label, style in (
-        (support & ~outlier, "support vector", ring),
+        (on_margin, "on the margin", ring),
         (outlier, "outlier, ξ > 0", box),
     ):
         if (rows & shown).any():
@@ -156,8 +150,9 @@ def plot_boundary(
     names: Sequence[str] | None = None,
     ax: Any = None,
 ) -> Any:
-    """A fitted model's boundary and its curves at +1 and -1, over its training rows X and y.
+    """A fitted model's boundary and its curves at +1 and -1, over the rows X and y.
 
+    If they are its training rows, those on the margin get rings, and the outliers boxes.
     The model may also be a Fit, or a bare QuadraticSurface; y is then +1 or -1.
 
     One feature gives the graph of g. Three give `plot_surface`, unless `columns` or flat axes are
@@ -172,7 +167,7 @@ def plot_boundary(
     pair = _strongest(model, X) if columns is None else list(columns)
     if len(pair) != 2 or len(set(pair) & set(range(m))) != 2:
         raise ValueError(f"columns must be two different numbers from 0 to {m - 1}, not {columns}")
-    ax, grid = _axes(ax), np.meshgrid(*(_span(X[:, j]) for j in pair))
+    ax, grid = _axes(ax), np.meshgrid(*(_span(X[:, j], _GRID) for j in pair))
     plane = np.tile(X.mean(axis=0), (_GRID**2, 1))
     plane[:, pair] = np.reshape(grid, (2, -1)).T
     _points(ax, model, X, y, X[:, pair])
@@ -206,7 +201,7 @@ def _leads(model: Any, points: _Array) -> _Array:
 
 
 def _plot_graph(model: Any, X: _Array, y: _Array, name: str, ax: Any) -> Any:
-    line = _span(X)
+    line = _span(X, _GRID)
     curves, heights = (model.decision_function(x.reshape(-1, 1)) for x in (line, X))
     if curves.ndim == 2:  # each point sits on its own class's curve
         heights = (heights * (y[:, None] == model.classes_)).sum(axis=1)

@@ -1,5 +1,8 @@
 """The pictures show what they say."""
 
+import copy
+import functools
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -12,11 +15,21 @@ from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_classifiers import SQSSVM
 from svm_plots import plot_boundary, plot_convergence, plot_errors, plot_margin, plot_surface
 
+NOISY = datasets.make_noisy_quadratic(40, 2, seed=1)
+CASES = "on the margin", "outlier, ξ > 0"
+
 
 @pytest.fixture(autouse=True)
-def close_figures():
+def coarse_grids(monkeypatch):
+    monkeypatch.setattr(svm_plots, "_GRID", 40)
+    monkeypatch.setattr(svm_plots, "_GRID_3D", 6)
     yield
     plt.close("all")
+
+
+@functools.cache
+def fitted(solve=None):
+    return solve(*NOISY, 100) if solve else SQSSVM(eta=100).fit(*NOISY)
 
 
 def labelled(ax):
@@ -24,84 +37,114 @@ def labelled(ax):
     return dict(zip(labels, handles, strict=True))
 
 
+class Canvas:
+    """Stands in for axes, which are slow to make, and keeps the places of each labelled thing."""
+
+    def __init__(self):
+        self.drawn = {}
+
+    def scatter(self, *coordinates, label, **style):
+        self.drawn[label] = np.transpose(coordinates).tolist()
+
+    def plot(self, *coordinates, label, **style):
+        self.drawn[label] = []
+
+    def __getattr__(self, name):
+        return lambda *given, **options: ([], [])
+
+
+def drawn(model, X, y):
+    return plot_boundary(model, X, y, ax=Canvas()).drawn
+
+
+def marked(model, X, y):
+    return {name: places for name, places in drawn(model, X, y).items() if name in CASES}
+
+
+def old_pickle(model):
+    """The first releases had no `outliers_`, and an alpha of 0 only to the solver's tolerance."""
+    model = copy.deepcopy(model)
+    model.alpha_ = model.alpha_ + 1e-9
+    del model.outliers_
+    return model
+
+
 def test_the_curves_lie_at_g_equal_to_0_and_1():
     model, ax = SQSSVM(eta=100).fit(*RING), plt.axes()
     assert plot_boundary(model, *RING, ax=ax) is ax
-    assert {"boundary", "g = -1", "g = +1"} <= set(labelled(ax))
+    assert {"boundary", "g = -1", "g = +1", "on the margin"} <= set(labelled(ax))
     curves = [c.get_paths()[0].vertices for c in ax.collections[-3:]]
     for level, points in zip((0, -1, 1), curves, strict=True):
-        near(model.decision_function(points), level, 1e-3)
+        near(model.decision_function(points), level, 0.01)  # the grid's step leaves 0.0024
 
 
-def test_support_vectors_and_outliers_are_marked():
-    X, y = datasets.make_noisy_quadratic(80, 2)
-    model = SQSSVM(eta=100).fit(X, y)
-    marks, outlier = labelled(plot_boundary(model, X, y)), model.xi_ > 1e-4
-    near(marks["outlier, ξ > 0"].get_offsets().data, X[outlier])
-    near(
-        marks["support vector"].get_offsets().data, X[[i for i in model.support_ if not outlier[i]]]
-    )
+@pytest.mark.parametrize("kind", ["classifier", "old pickle", fit_primal, fit_dual])
+def test_the_training_rows_get_the_papers_cases_and_no_other_rows_do(kind):
+    (X, y), model = NOISY, fitted()
+    on_margin, outlier = (model.alpha_ > 0) & (model.alpha_ < 100), model.xi_ > 0
+    model = {"classifier": model, "old pickle": old_pickle(model)}.get(kind) or fitted(kind)
+    expected = dict(zip(CASES, (X[on_margin].tolist(), X[outlier].tolist()), strict=True))
+    assert marked(model, X, y[:, None]) == expected
+    for others in (datasets.make_noisy_quadratic(40, 2, seed=2), (X[::-1], y[::-1]), (X, -y)):
+        assert not marked(model, *others)
+    assert not marked(model, X[:30], y[:30])
 
 
-def marked(ax):
-    """The places of the rings and of the boxes."""
-    marks = labelled(ax)
-    names = [name for name in ("support vector", "outlier, ξ > 0") if name in marks]
-    return {name: marks[name].get_offsets().tolist() for name in names}
+def test_test_rows_that_are_all_outside_the_margin_get_no_rings():
+    X, y = RING
+    assert not marked(SQSSVM(eta=100).fit(X, y), X * np.where(y > 0, 1.1, 0.9)[:, None], y)
 
 
-def test_the_outliers_are_the_models_own():
-    X, y = datasets.make_noisy_quadratic(80, 2)
-    model = SQSSVM(eta=100).fit(X, y)
-    model.outliers_ = np.array([3, 5])
-    assert marked(plot_boundary(model, X, y))["outlier, ξ > 0"] == X[[3, 5]].tolist()
+def test_of_several_surfaces_any_may_make_a_row_an_outlier():
+    X, y = blobs(3)
+    model = SQSSVM(eta=4).fit(X, y)
+    outlier = (model.xi_ > 0).any(axis=0)
+    on_margin = (model.alpha_ > 0).any(axis=0) & ~outlier
+    expected = dict(zip(CASES, (X[on_margin].tolist(), X[outlier].tolist()), strict=True))
+    assert marked(model, X, y) == marked(old_pickle(model), X, y) == expected
 
 
-@pytest.mark.parametrize("classes", [2, 3])
-def test_a_model_pickled_without_outliers_still_shows_them(classes):
-    X, y = blobs(classes)
-    model = SQSSVM().fit(X, y)
-    expected = marked(plot_boundary(model, X, y))
-    del model.outliers_
-    assert marked(plot_boundary(model, X, y)) == expected and "outlier, ξ > 0" in expected
+def test_a_loose_solve_and_rows_of_no_weight_keep_their_marks():
+    X, y = NOISY
+    model = KernelSVM(eta=4, solver="smo", tol=1e-3).fit(X, y, sample_weight=np.arange(40) % 4)
+    assert marked(model, X, y)[CASES[1]] == X[model.outliers_].tolist()
 
 
-@pytest.mark.parametrize("solve", [fit_primal, fit_dual])
-def test_a_fit_is_marked_as_the_classifier_is(solve):
-    X, y = datasets.make_noisy_quadratic(40, 2, seed=1)
-    expected = marked(plot_boundary(SQSSVM(eta=100).fit(X, y), X, y))
-    assert marked(plot_boundary(solve(X, y, 100), X, y)) == expected and len(expected) == 2
+def test_a_pipeline_gets_its_dataframes_column_names():
+    class Pipeline:
+        classes_ = np.array([-1, 1])
+
+        def decision_function(self, X):
+            return fitted().decision_function(X[["u", "v"]].to_numpy())
+
+    frame = pytest.importorskip("pandas").DataFrame(NOISY[0][:, ::-1], columns=["v", "u"])
+    model = Pipeline()
+    assert "boundary" in drawn(model, frame, NOISY[1]) and not vars(model)
 
 
-def test_a_fit_has_margins():
+def test_the_margin_construction_of_a_fit():
     fit = fit_primal(RING[0], np.repeat([-1, 1], 4), 100)  # g = 0 at the radius sqrt(2.5)
-    assert "geometrical margin, 1.42" in labelled(plot_margin(fit, [3, 0], 1))
+    lines = labelled(plot_margin(fit, [3, 0], 1))
+    near(lines["geometrical margin, 1.42"].get_xydata(), [[3, 0], [2.5**0.5, 0]])
+    near(lines["relative margin, 0.42"].get_xydata(), [[2, 0], [2.5**0.5, 0]])
 
 
 def test_a_long_history_has_every_step_but_few_markers():
-    history = fit_dual(*datasets.make_noisy_quadratic(40, 2, seed=1), 100).history
+    history = [fitted(fit_dual).history[0]._replace(steps=3 * k) for k in range(100)]
     line = labelled(plot_convergence(history))["violation"]
     assert line.get_xdata().tolist() == [row.steps for row in history]
-    assert len(history[:: line.get_markevery()]) <= 30 < len(history)
+    assert len(history[:: line.get_markevery()]) <= 30
 
 
 def test_a_bare_surface_is_drawn_without_marks():
     circle, X = QuadraticSurface(2 * np.eye(2), [0, 0], -2), RING[0]
-    ax = plot_boundary(circle, X, np.repeat([-1, 1], 4))
-    near(np.linalg.norm(ax.collections[-3].get_paths()[0].vertices, axis=1), 2**0.5, 1e-3)
-    assert not marked(ax)
+    assert set(drawn(circle, *RING)) == {"class -1", "class 1", "boundary", "g = -1", "g = +1"}
     with pytest.raises(ValueError, match=r"must be \+1 or -1"):
         plot_boundary(circle, X, np.repeat([0, 1], 4))
 
 
-def test_labels_may_be_a_column():
-    X, y = datasets.make_noisy_quadratic(80, 2)
-    ax = plot_boundary(SQSSVM().fit(X, y), X, y[:, None])
-    near(labelled(ax)["class 1"].get_offsets().data, X[y == 1])
-
-
 def test_the_facets_cover_a_sphere_once():
-    grid = np.stack(np.meshgrid(*[np.linspace(-2, 2, 30)] * 3, indexing="ij"), axis=-1)
+    grid = np.stack(np.meshgrid(*[np.linspace(-1.3, 1.3, 20)] * 3, indexing="ij"), axis=-1)
     facets = svm_plots._facets(grid, (grid**2).sum(axis=-1) - 1)
     near(np.linalg.norm(facets, axis=-1), 1, 0.01)
     diagonals = facets[:, 2] - facets[:, 0], facets[:, 3] - facets[:, 1]
@@ -109,74 +152,50 @@ def test_the_facets_cover_a_sphere_once():
     assert area == pytest.approx(4 * np.pi, rel=0.02)
 
 
-@pytest.mark.parametrize(("c", "surfaces"), [(-9, 1), (9, 0)])
-def test_a_surface_is_drawn_only_if_it_crosses_the_picture(c, surfaces):
+def test_three_features_get_a_surface_if_it_crosses_the_picture():
     X, y = datasets.make_quadratic(3, per_class=10)
-    ax = plot_surface(QuadraticSurface(2 * np.eye(3), np.zeros(3), c), X, y[:, None])
-    ax.figure.canvas.draw()
-    assert len(ax.collections) == 2 + surfaces  # one for each class
-    assert ("boundary" in labelled(ax)) == bool(surfaces)
+    ax = plot_boundary(QuadraticSurface(2 * np.eye(3), np.zeros(3), 9), X, y)
+    assert ax.name == "3d" and len(ax.collections) == 2 and "boundary" not in labelled(ax)
+    plot_surface(QuadraticSurface(2 * np.eye(3), np.zeros(3), -9), X, y, ax=ax)
+    assert len(ax.collections) == 2 + 3 and "boundary" in labelled(ax)
 
 
-def test_each_number_of_features_gets_its_picture():
-    def draw(X, y):
-        return plot_boundary(SQSSVM().fit(X, y), X, y)
-
-    assert draw(*THREE).get_ylabel() == "g(x)"
-    assert draw(*datasets.make_quadratic(1, per_class=20)).name == "3d"
-    assert "slice of 5 dimensions" in draw(*datasets.make_noisy_quadratic(60, 5)).get_title()
-    assert {"class 0", "class 1", "class 2", "boundary"} <= set(labelled(draw(*blobs(3))))
+def test_one_feature_gets_the_graph_of_g_and_many_a_slice():
+    ax, many = plt.axes(), datasets.make_noisy_quadratic(60, 5)
+    assert plot_boundary(SQSSVM(eta=100).fit(*THREE), *THREE, ax=ax).get_ylabel() == "g(x)"
+    assert "slice of 5" in plot_boundary(ProximalSVM().fit(*many), *many, ax=ax).get_title()
 
 
-def test_the_other_models_can_be_drawn():
-    assert "plane of A" in labelled(plot_boundary(GEPSVM().fit(*CROSS), *CROSS))
-    for model in (KernelSVM(), ProximalSVM()):
-        assert "boundary" in labelled(plot_boundary(model.fit(*blobs(2)), *blobs(2)))
+def test_the_proximal_models_can_be_drawn():
+    assert "plane of A" in drawn(GEPSVM().fit(*CROSS), *CROSS)
+    assert {"class 0", "class 2", "boundary"} <= set(drawn(ProximalSVM().fit(*blobs()), *blobs()))
 
 
 def test_users_text_is_not_read_as_mathematics():
     X, y = RING[0], np.repeat([r"$\nope$", "_b"], 4)
     ax = plot_boundary(SQSSVM().fit(X, y), X, y, names=[r"$\bad$", "b"])
-    ax.figure.canvas.draw()
+    for text in (ax.xaxis.label, *ax.get_legend().get_texts()):
+        text.get_window_extent()  # bad mathematics would raise here
     assert "class _b" in labelled(ax)
 
 
-def test_the_margin_construction():
-    lines = labelled(plot_margin(QuadraticSurface(2 * np.eye(2), [0, 0], -4), [3, 0], 1))
-    near(lines["geometrical margin, 1.00"].get_xydata(), [[3, 0], [2, 0]])
-    near(lines["relative margin, 0.24"].get_xydata(), [[5**0.5, 0], [2, 0]])
-
-
-def test_convergence_and_errors():
-    history = SQSSVM(eta=100).fit(*RING).history_
-    near(labelled(plot_convergence(history))["gap"].get_ydata(), [row.gap for row in history])
-    line = labelled(plot_errors([1, 2], {"model": [[4, 2], [6, 4]]}))["model"][0]
-    near(line.get_xydata(), [[1, 5], [2, 3]])
-
-
-def test_a_series_has_the_same_colour_for_both_solvers():
-    colours = set()
-    for solver in ("interior-point", "smo"):
-        history = SQSSVM(eta=100, solver=solver).fit(*datasets.load("iris")).history_
-        lines = labelled(plot_convergence(history))
-        colours |= {(name, line.get_color()) for name, line in lines.items()}
+def test_labelled_runs_share_a_plot_with_a_colour_for_each_series():
+    runs, ax = {"$1 to $2": fitted().history_, 0: fitted(fit_dual).history}, plt.axes()
+    for label, history in runs.items():
+        assert plot_convergence(history, ax=ax, label=label) is ax
+    first, second = labelled(ax)[r"gap, \$1 to \$2"], labelled(ax)["gap, 0"]
+    np.testing.assert_equal(first.get_ydata()[:3], [row.gap for row in fitted().history_[:3]])
+    assert first.get_linestyle() != second.get_linestyle()
+    assert len(ax.get_legend().get_texts()) == len(ax.lines)
+    colours = {(name.split(",")[0], line.get_color()) for name, line in labelled(ax).items()}
     names, distinct = map(set, zip(*colours, strict=True))
     assert len(names) == len(distinct) == len(colours) > 2
 
 
-def test_labelled_runs_share_a_plot_and_can_be_told_apart():
-    runs = {"$1 to $2": fit_primal(*RING, 1).history, 0: fit_primal(*RING, 100).history}
-    ax = plt.axes()
-    for label, history in runs.items():
-        assert plot_convergence(history, ax=ax, label=label) is ax
-    first, second = labelled(ax)[r"gap, \$1 to \$2"], labelled(ax)["gap, 0"]
-    near(second.get_ydata(), [row.gap for row in runs[0]])
-    assert first.get_linestyle() != second.get_linestyle()
-    assert len(ax.get_legend().get_texts()) == len(ax.lines)
-
-
-def test_the_legend_says_what_the_error_bars_are():
-    ax = plot_errors([1], {"model": [[4], [6]]})
-    assert ax.get_legend().get_title().get_text() == "mean ± 1 standard error"
-    near(labelled(ax)["model"][2][0].get_segments()[0][:, 1], [4, 6])
-    assert not plot_errors([1], {"model": [4]}).get_legend().get_title().get_text()
+def test_errors_are_drawn_as_means_with_bars_that_the_legend_explains():
+    ax = plot_errors([1, 2], {"one run": [4, 2]})
+    assert not ax.get_legend().get_title().get_text()
+    line, _, bars = labelled(plot_errors([1, 2], {"model": [[4, 2], [6, 4]]}, ax=ax))["model"]
+    near(line.get_xydata(), [[1, 5], [2, 3]])
+    near(bars[0].get_segments()[0][:, 1], [4, 6])
+    assert "standard error" in ax.get_legend().get_title().get_text()
