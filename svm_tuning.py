@@ -91,9 +91,9 @@ def find_copies(X: ArrayLike) -> tuple[int, _Array]:
         matches *= Fraction(int(counts @ counts), n * n)
         if groups.max() == n - 1:
             return 0, np.arange(n)
-    distinct = int(groups.max()) + 1
-    natural = distinct < _FEW_ROWS and matches > 2  # a small table written twice has 2 at most
-    return n - distinct, np.arange(n) if natural else groups
+    firsts = np.unique(groups, return_index=True)[1]  # in their order, no coding moves a split
+    natural = len(firsts) < _FEW_ROWS and matches > 2  # a small table written twice has 2 at most
+    return n - len(firsts), np.arange(n) if natural else _codes(firsts[groups])
 
 
 def _packs(y: ArrayLike, X: Any, least: int, aim: str, seed: _Seed) -> tuple[_Array, list[_Array]]:

@@ -503,11 +503,10 @@ def test_no_copy_of_a_test_row_is_trained_on_in_outer_or_inner_folds(distinct, r
 @pytest.mark.parametrize("columns", [1, 2, 5])
 def test_a_table_written_twice_is_split_as_the_table_itself_would_be(columns):
     X, y = resampled(15, 15, columns)
-    X, y = np.tile(X, (2, 1)), np.tile(y, 2)
-    for _, test in stratified_folds(y, 5, X=X):
-        assert test[3:].tolist() == (test[:3] + 15).tolist() and y[test].sum() == 2
-    train, _ = stratified_split(y, 0.6, X=X)
-    assert train[9:].tolist() == (train[:9] + 15).tolist() and y[train].sum() == 6
+    twice = {"y": np.tile(y, 2), "X": np.tile(X, (2, 1))}
+    ours = [*stratified_folds(folds=5, **twice), stratified_split(train_share=0.6, **twice)]
+    plain = [*stratified_folds(y, 5), stratified_split(y, 0.6)]
+    np.testing.assert_equal(ours, [[np.r_[part, part + 15] for part in split] for split in plain])
 
 
 @pytest.mark.parametrize("classes", [2, 3])
