@@ -19,10 +19,11 @@ What follows part 5 holds no mathematics. `fit_primal` needs interior_point.py b
 (array([4., 8., 4.]), 8.0)
 """
 
+import importlib
 import math
 import numbers
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ __all__ = [
     "KKT",
     "MEMORY_LIMIT",
     "Fit",
+    "NotConvergedError",
     "QuadraticSurface",
     "TooLargeError",
     "check_problem",
@@ -39,8 +41,10 @@ __all__ = [
     "fit_primal",
     "g_matrix",
     "h_matrix",
+    "import_file",
     "kkt_residuals",
     "m_matrix",
+    "onto_bounds",
     "s_vector",
     "unvectorize",
     "vectorize",
@@ -95,21 +99,25 @@ def h_matrix(x: ArrayLike) -> _Array:
 def s_vector(x: ArrayLike) -> _Array:
     """s of one point, so that s'z = x'Wx/2 + b'x. Given rows of points, return a row for each.
 
-    A square x_j x_j is halved. A product x_j x_k is not, because w_jk stands twice in W.
+    A square x_j x_j is halved. A product x_j x_k is not, because w_jk stands twice in W. So
+
+        products = np.outer(x, x) - np.diag(x**2) / 2
+        s = np.concatenate([vectorize(products), x]).
+
+    The code below gives the same, for all the points at once, by the rows of that triangle.
     """
     x = np.asarray(x, dtype=float).T  # x[j] is now coordinate j, of one point or of them all
-    m, start = len(x), 0
+    m = len(x)
     s = np.empty((m * (m + 3) // 2, *x.shape[1:]))
-    for j in range(m):
-        end = start + m - j
-        s[start:end] = x[j] * x[j:]  # x_j x_j, ..., x_j x_m
-        s[start] /= 2
-        start = end
-    s[start:] = x
+    *triangle, linear = np.split(s, np.cumsum(range(m, 0, -1), dtype=int))  # views of s
+    for j, products in enumerate(triangle):
+        products[:] = x[j] * x[j:]  # x_j x_j, ..., x_j x_m
+        products[0] /= 2
+    linear[:] = x
     return s.T
 
 
-def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
+def g_matrix(X: ArrayLike) -> _Array:
     """G = sum_i H_i'H_i over the rows x_i of X, so that z'Gz = sum_i |W x_i + b|^2.
 
     By definition it is sum(h_matrix(x).T @ h_matrix(x) for x in X), which `fit_primal` computes.
@@ -120,15 +128,14 @@ def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
 
     H'H is the sum of r r' over the rows r of H. Each row holds the numbers (x1, x2, 1), in places
     that are the same for every point. So over all the points, each row adds the same small matrix,
-    the moments sum_i (x_i, 1)(x_i, 1)', to those places of G. The paper has no weights;
-    here one multiplies its point's term.
+    the moments sum_i (x_i, 1)(x_i, 1)', to those places of G.
     """
     X = check_X(X)
     n, m = X.shape
     d = m * (m + 3) // 2
     check_size("G", d, d, "The classifier SQSSVM never builds G.")
     extended = np.column_stack([X, np.ones(n)])
-    moments = (extended.T * check_weights(sample_weight, n)) @ extended
+    moments = extended.T @ extended
     G = np.zeros((d, d))
     for row in h_matrix(np.ones(m)):  # H of (1, ..., 1) marks each row's places
         places = np.flatnonzero(row)
@@ -137,8 +144,6 @@ def g_matrix(X: ArrayLike, *, sample_weight: ArrayLike | None = None) -> _Array:
 
 
 # ---- 2. The surface and its margins (Definitions 7-10) -------------------------------------------
-
-_BLOCK_ENTRIES = 65_536  # of X at a time, so that the temporaries stay small and in cache
 
 
 class QuadraticSurface:
@@ -184,20 +189,9 @@ class QuadraticSurface:
         return float(self.centred_c + self.centre @ (self.W @ self.centre / 2 - self.centred_b))
 
     def value(self, x: ArrayLike) -> Any:
-        """g(x) = v @ W @ v / 2 + centred_b @ v + centred_c, for one point's v = x - centre.
-
-        A loop over many points would be slow, so the code does that for a block of them at once.
-        """
-        x = self._points(x)
-        if x.ndim == 1:
-            return self.value([x])[0]
-        values, block = np.empty(len(x)), max(256, _BLOCK_ENTRIES // len(self.W))
-        for start in range(0, len(x), block):
-            rows = slice(start, start + block)
-            v = np.subtract(x[rows].T, self.centre[:, None], order="C")  # a column for each point
-            vWv = np.einsum("ji,ji->i", v, self.W @ v)  # the dot product of each pair of columns
-            values[rows] = vWv / 2 + self.centred_b @ v + self.centred_c
-        return values
+        """g(x) = x'Wx/2 + b'x + c."""
+        x = (self._points(x) - self.centre).T  # a column for each point
+        return np.sum(x * (self.W @ x), axis=0) / 2 + self.centred_b @ x + self.centred_c
 
     def functional_margin(self, x: ArrayLike, y: ArrayLike) -> Any:
         """Definition 7: y g(x), for y = +1 or -1."""
@@ -262,7 +256,14 @@ class QuadraticSurface:
 
 
 class Fit(NamedTuple):
-    """An answer to the paper's problems (SQSSVM') and (DSQSSVM), as the solver gave it."""
+    """An answer to the paper's problems (SQSSVM') and (DSQSSVM).
+
+    Each point is in one of the paper's three cases, and these tests of them are exact:
+
+        alpha == 0         outside the margin
+        0 < alpha < eta    on the margin, so that c = 1/y_i - s_i'z
+        alpha == eta       an outlier if xi > 0, and otherwise just on the margin
+    """
 
     surface: QuadraticSurface
     xi: _Array  # each point's slack
@@ -282,17 +283,16 @@ class Fit(NamedTuple):
         """+1 for each row of X where g > 0, and -1 for the others."""
         return np.where(self.surface.value(check_X(X)) > 0, 1, -1)
 
+    def checked(self, X: ArrayLike, eta: Any = 0, options: Any = None) -> "Fit":
+        """This fit of X, if it is the optimum. Otherwise raise NotConvergedError; or only warn, if
+        the solver stopped at a `max_iter` among its `options`. An answer of quadprog's needs `eta`.
+        """
+        return _checked(self, check_X(X), float(np.max(eta)), options or {})
+
     def warn_if_short(self, X: _Array | None = None, largest_cost: float = 0.0) -> "Fit":
-        """Return this fit of X, and warn if it may be wrong. `largest_cost` is quadprog's max f."""
-        if self.status not in ("optimal", "nearly optimal"):
-            fault = f"its status is {self.status!r}"
-        elif X is not None and largest_cost > 0 and _is_blurred(self, X, largest_cost):
-            fault = "beside so large a penalty, its error hides the surface"
-        else:
-            return self
-        advice = f"Try a {'finite' if self.status == 'infeasible' else 'smaller'} eta{_on_units(X)}"
-        warnings.warn(f"the solver did not converge to an optimum; {fault}. {advice}", stacklevel=3)
-        return self
+        """`checked`, as the copies of fit_primal that were pasted from version 0.1 call it."""
+        options = {} if self.iterations == 200 else {"max_iter": self.iterations}  # 200 by default
+        return _checked(self, X, largest_cost, options)
 
     def __repr__(self) -> str:
         outcome = f"{self.status} after {self.iterations} steps, objective {self.objective:.8g}"
@@ -319,12 +319,8 @@ def fit_primal(
 
     With epsilon > 0 it is (SQSSVM'-epsilon), and with eta = inf it is (QSSVM'). eta may have an
     entry for each point, which makes the last term sum_i eta_i xi_i.
-
-    If quadprog's finish succeeds, as it nearly always does, zeros are exact: alpha > 0 marks the
-    support vectors, and xi > 0 the outliers among them. Their alpha is eta only to within rounding.
     """
-    from interior_point import quadprog
-
+    quadprog = import_file("interior_point").quadprog
     X, y = check_problem(X, y, eta, epsilon, primal=True)
     G = sum(h_matrix(x).T @ h_matrix(x) for x in X)
     S = s_vector(X)  # row i is s_i
@@ -347,11 +343,11 @@ def fit_primal(
     return Fit(
         surface=QuadraticSurface.from_vector(result.x[z], float(result.x[c])),
         xi=result.x[xi] if slacks else np.zeros(n),
-        alpha=result.lambda_.ineqlin,  # use .eqlin if you move the rows of A to Aeq
+        alpha=onto_bounds(result.lambda_.ineqlin, eta),  # .eqlin, if you move A's rows to Aeq
         objective=result.fval,
         status=result.status,
         history=result.output.history,
-    ).warn_if_short(X, largest_cost=f.max())
+    ).checked(X, eta, options)
 
 
 # ---- 4. The dual problem (section 4 of the paper) ------------------------------------------------
@@ -367,10 +363,8 @@ def fit_dual(
 
     Factor 2G = LL', and put phi_i = L^-1 s_i and w = sum_i alpha_i y_i phi_i. The objective is then
     sum_i alpha_i - |w|^2 / 2, which is the dual of the ordinary linear SVM on the points phi_i.
-    SMO puts alpha exactly on its bounds, but on the margin xi is zero only to within rounding.
     """
-    from smo import solve_svm
-
+    solve_svm = import_file("smo").solve_svm
     X, y = check_problem(X, y, eta, epsilon)
     G, S = g_matrix(X), s_vector(X)
     G += epsilon * np.eye(len(G))
@@ -387,14 +381,15 @@ def fit_dual(
     w = np.asarray(result.weights)  # sum_i alpha_i y_i phi_i, with less rounding error
     z = np.linalg.solve(L.T, w)  # the paper's z = G^-1 v / 2
     c = result.intercept  # 1/y_i - s_i'z if some 0 < alpha_i < eta; else the middle optimal c
+    alpha, shortfall = onto_bounds(result.alpha, eta), 1 - y * (S @ z + c)
     return Fit(
         surface=QuadraticSurface.from_vector(z, c),
-        xi=np.maximum(1 - y * (S @ z + c), 0) if np.isfinite(eta).all() else np.zeros(len(y)),
-        alpha=result.alpha,
-        objective=float(result.alpha.sum() - w @ w / 2),
+        xi=np.where((alpha == eta) & (shortfall > ON_MARGIN), shortfall, 0),
+        alpha=alpha,
+        objective=float(alpha.sum() - w @ w / 2),
         status=result.status,
         history=result.history,
-    ).warn_if_short(X)
+    ).checked(X, options=options)
 
 
 # ---- 5. The KKT conditions (section 4 of the paper) ----------------------------------------------
@@ -459,28 +454,62 @@ def measure_kkt(
 
 # ---- Checks on the answer ------------------------------------------------------------------------
 
-BLUR = 1e-3  # with a `blur` above this, the surface is in doubt
+ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
+NEAR_ENOUGH = 1e-6  # a relative error below this is no fault, whatever `tol` is
+Z_ALLOWANCE = 1000  # `z_error_bound` is pessimistic, so it may be this many times such an error
 
 
-def blur(gap: float, objective: float, energy: float, scores: _Array) -> float:
-    """The duality gap over `energy` = z'Gz. The argument `gap` is relative to the objective.
+class NotConvergedError(ValueError):
+    """The solver could not reach the optimum, or could not show that it had."""
 
-    An error e in z has e'Ge <= the duality gap. At a huge eta the objective is nearly all slack,
-    so a gap that is tiny beside it, or lost in its rounding, can still leave z wrong. As z may
-    rightly be zero, first scale it up until its `scores`, the g(x_i), span at least 1.
+    def __init__(self, message: str, fit: Any = None) -> None:
+        super().__init__(message)
+        self.fit = fit  # the attempt: a Fit, or a classifier
+
+
+def onto_bounds(alpha: _Array, eta: Any) -> _Array:
+    """alpha, with each entry that is 0 or eta but for rounding made exactly so."""
+    alpha = np.where(abs(alpha) < 1e-13 * abs(alpha).max(), 0, alpha)
+    return np.where(abs(alpha / eta - 1) < 1e-9, eta, alpha)
+
+
+def z_error_bound(gap: float, objective: float, energy: float, scores: _Array) -> float:
+    """The duality gap bounds the error e in z: e'Ge <= gap. Return that bound over z'Gz.
+
+    At a huge eta the objective is nearly all slack, and `energy` = z'Gz is a tiny part of it. So a
+    gap that is tiny beside it, or lost in its rounding, can leave z wrong. As z may rightly be
+    zero, first scale it up until its `scores`, the g(x_i), span at least 1.
     """
-    error = (gap + np.finfo(float).eps) * abs(objective)
+    error = abs(gap) + np.finfo(float).eps * abs(objective)
     return float(error * min(np.ptp(scores), 1) ** 2 / energy) if energy > 0 else 0.0
 
 
-def _is_blurred(fit: Fit, X: _Array, largest_cost: float) -> bool:
-    """Adding the largest cost, which is eta, allows for the floor in quadprog's divisor."""
-    gap, energy = fit.history[-1].gap, np.sum(fit.surface.gradient(X) ** 2)
-    return blur(gap, fit.objective + largest_cost, energy, fit.surface.value(X)) > BLUR
+def _checked(fit: Fit, X: _Array | None, eta: float, options: Mapping[str, Any]) -> Fit:
+    options = {**options, **dict(options.get("options") or {})}  # with MATLAB's names
+    if fit.status not in ("optimal", "nearly optimal"):
+        fault = f"its status is {fit.status!r}"
+    elif X is not None and _z_is_in_doubt(fit, X, eta, options.get("tol", 0)):
+        fault = "at so large an eta, its duality gap leaves the surface in doubt"
+    else:
+        return fit
+    advice = f"Try a {'finite' if fit.status == 'infeasible' else 'smaller'} eta{_on_units(X)}"
+    message = f"the solver did not converge to an optimum; {fault}. {advice}"
+    if fit.status == "iteration limit" and {"max_iter", "MaxIter", "MaxIterations"} & set(options):
+        warnings.warn(message, stacklevel=4)
+        return fit
+    raise NotConvergedError(message, fit)
+
+
+def _z_is_in_doubt(fit: Fit, X: _Array, eta: float, tol: float) -> bool:
+    energy, scores = np.sum(fit.surface.gradient(X) ** 2), fit.surface.value(X)
+    # quadprog's gap is relative to the objective; or to about eta, if the objective is far smaller.
+    gap = fit.history[-1].gap * (abs(fit.objective) + (eta if eta < np.inf else 0))
+    bound = z_error_bound(gap, fit.objective, energy, scores)
+    return bound > Z_ALLOWANCE * max(tol, NEAR_ENOUGH)
 
 
 def _on_units(X: _Array | None) -> str:
-    """The end of a warning: what is still to be done to X's columns, if anything."""
+    """The end of a message: what is still to be done to X's columns, if anything."""
     if X is None:
         return ". If X is raw, standardise it"
     mean, spread = (values[np.ptp(X, axis=0) > 0] for values in (X.mean(axis=0), X.std(axis=0)))
@@ -503,16 +532,31 @@ class NotNumericError(ValueError, TypeError):
     """An array holds something other than numbers. scikit-learn expects the TypeError."""
 
 
+def import_file(name: str) -> Any:
+    """Import one of the project's other files, which may not have been copied."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError(
+            f"this fit needs {error.name}.py beside sqssvm.py. In Jupyter or Colab, upload that "
+            f"file, or paste it into a cell that begins %%writefile {error.name}.py",
+            name=error.name,
+        ) from None
+
+
 def check_problem(
     X: ArrayLike, y: ArrayLike, eta: Any, epsilon: float = 0.0, *, primal: bool = False
 ) -> tuple[_Array, _Array]:
     """X and y as floats, or an error that names the fault. `primal` also limits the QP's size."""
-    X, y = check_X(X), _floats("y", "a vector of +1 and -1", y)
+    X, y = check_X(X), np.asarray(y)
     n, m = X.shape
     if y.shape not in ((n,), (n, 1)):
         raise ValueError(f"lengths differ: X has {n} rows, but y has shape {y.shape}")
-    if set(np.unique(y)) != {-1, 1}:
-        raise ValueError("y must hold both +1 and -1, and only those; the class SQSSVM takes any")
+    if (labels := set(y.ravel().tolist())) != {-1, 1}:
+        raise ValueError(
+            "y must hold both +1 and -1, and only those. To set one class against the rest, write "
+            f"y = np.where(np.asarray(y) == {max(labels, key=str)!r}, 1, -1)"
+        )
     if not np.ndim(eta):
         check_number("eta", eta, infinite=True)
     elif np.shape(eta) != (n,):
@@ -526,12 +570,11 @@ def check_problem(
         check_size("the literal QP's matrix", 2 * n + d, 2 * n + d, advice)
     check_size("the matrix of every s", n, d, advice)
     if (far := (abs(X.mean(axis=0)) > _FAR * X.std(axis=0)) & (np.ptp(X, axis=0) > 0)).any():
-        warnings.warn(
-            f"X[:, {far.argmax()}] lies so far from the origin that rounding may spoil the answer. "
-            "Centre it, as in X - X.mean(axis=0), which only moves the surface",
-            stacklevel=3,
+        raise ValueError(
+            f"X[:, {far.argmax()}] lies so far from the origin that rounding would spoil the fit. "
+            "Centre it, as in X - X.mean(axis=0), which only moves the surface"
         )
-    return X, y.ravel()
+    return X, y.ravel().astype(float)
 
 
 def check_size(what: str, rows: int, columns: int, advice: str) -> None:
@@ -664,7 +707,7 @@ if __name__ == "__main__":
         try:
             example = literal_fit(points, sides, eta=100)
         except ModuleNotFoundError as missing:
-            print(f"{literal_fit.__name__} needs {missing.name}.py beside sqssvm.py")
+            print(f"{literal_fit.__name__}:  {missing}")
         else:
             rounded = np.round([*vectorize(example.surface.W), *example.surface.b], 6)
             surface = QuadraticSurface.from_vector(rounded, example.surface.c)

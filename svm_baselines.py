@@ -161,7 +161,7 @@ class _KernelModel(Classifier):
 
     def _set_functions(self, space: _Space, w: list[Any], c: list[float]) -> None:
         """Keep w'phi + c for each surface. A linear one is also published in the caller's units."""
-        self._space = copy.copy(space)
+        self._space = copy.deepcopy(space)
         self._coefficients, self.c_ = np.array(w), by_class(c)
         if self.kernel == "gaussian":
             self.sigma_ = space.sigma
@@ -184,7 +184,7 @@ class KernelSVM(_KernelModel):
     """The soft-margin SVM with a kernel; eta=inf is the hard margin, or NotSeparableError.
 
     `alpha_`, `support_`, `outliers_` and `c_` mean what they do in SQSSVM. The linear kernel also
-    gives `w_`.
+    gives `w_`. solver="auto" is "smo" for the Gaussian kernel, and otherwise "interior-point".
     """
 
     def __init__(
@@ -194,7 +194,7 @@ class KernelSVM(_KernelModel):
         eta: float = 1.0,
         a: float = 1.0,
         sigma: float | str = "median",
-        solver: str = "smo",
+        solver: str = "auto",
         standardize: bool = False,
         class_weight: dict[Any, float] | str | None = None,
         tol: float | None = None,
@@ -206,18 +206,21 @@ class KernelSVM(_KernelModel):
         self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
 
     def fit_each(self, data: Training, models: Iterable[KernelSVM]) -> Iterator[KernelSVM]:
-        solver = svm_fast.choose_solver(self, ("smo", "interior-point"))
+        # SMO's steps grow with the kernel's entries, and only the Gaussian's are at most 1.
+        suitable = "smo" if self.kernel == "gaussian" else "interior-point"
+        name = suitable if self.solver == "auto" else self.solver
+        solver = svm_fast.choose_solver(self, name, ("auto", "smo", "interior-point"))
         few_features = self.kernel == "quadratic" and not svm_fast.needs_kernel(*data.X.shape)
         space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
+        route = _route(space.matrix, solver) if space.explicit else "kernel"
+        judge = functools.partial(_answer_from, space, data)
         last: dict[int, Solved] = {}
         for model in models:
-            penalty, answers = model.eta * data.costs, []
             for k in data.surface_classes():
                 if model.eta == math.inf and not _separable(space, data.signs(k)):
                     raise data.not_separable(k, f"surface of the {self.kernel} kernel")
-                answers.append(answer := _answer(space, data, k, penalty, solver, last.get(k)))
-                last[k] = Solved(answer.result, penalty, answer.cases.xi)
-            w, c = [a.result.weights for a in answers], [a.result.intercept for a in answers]
+            answers = data.solve(solver, route, space.matrix, model.eta, judge, last)
+            w, c = [a.function for a in answers], [a.result.intercept for a in answers]
             model._set_functions(space, w, c)
             model._publish(data, solver, answers, model.eta)
             yield model
@@ -229,13 +232,11 @@ def _route(features: _Array, solver: Solver) -> str:
     return route_of(n, d, solver.name) if n > d / 2 else "direct"
 
 
-def _answer(
-    space: _Space, data: Training, k: int, penalty: _Array, solver: Solver, last: Solved | None
+def _answer_from(
+    space: _Space, data: Training, _: Solver, k: int, penalty: _Array, result: Any
 ) -> Answer:
-    """Solve for class k. With a kernel matrix, the result's `weights` are alpha_i y_i."""
-    y = data.signs(k)
-    route = _route(space.matrix, solver) if space.explicit else "kernel"
-    result = solver.solve(route, space.matrix, y, penalty, last)
+    """Check the result for class k. With a kernel matrix, w stands for the alpha_i y_i."""
+    y, c = data.signs(k), result.intercept
     w = np.asarray(result.weights) if space.explicit else result.alpha * y
     scores, unused_scores = space.matrix @ w, space.apply(data.unused_X, w[None])[:, 0]
     if space.explicit:
@@ -243,8 +244,7 @@ def _answer(
         energies = w @ w / 2, w_dual @ w_dual / 2, 0.0
     else:
         energies = w @ scores / 2, w @ scores / 2, 0.0
-    c, result = result.intercept, result._replace(weights=w)
-    return data.answer(k, penalty, result, scores + c, unused_scores + c, energies)
+    return data.answer(k, penalty, result, scores + c, unused_scores + c, energies, w)
 
 
 def _separable(space: _Space, y: _Array) -> bool:

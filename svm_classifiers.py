@@ -12,13 +12,15 @@ three models, and part 3 checks their input.
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import inspect
+import itertools
 import math
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,7 +28,10 @@ from numpy.typing import ArrayLike, NDArray
 import sqssvm
 import svm_fast
 from sqssvm import KKT, QuadraticSurface, check_number, check_weights, check_X, measure_kkt
-from svm_fast import Axes, Frame, Solved, Solver, find_frame
+from svm_fast import Axes, Frame, Solved, Solver, find_frame, values_at
+
+if TYPE_CHECKING:
+    from svm_interior import SVMResult
 
 __all__ = ["QSSVM", "QSVM2", "SQSSVM", "NotSeparableError"]
 
@@ -34,9 +39,8 @@ _Array = NDArray[Any]
 
 # ---- 1. The base of every classifier -------------------------------------------------------------
 
-_ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
 _NEAR_MARGIN = 1e-5  # a row this close to the margin is no outlier, unless its alpha is eta
-_NEAR_ENOUGH = 1e-6  # a recomputed error below this is no cause for a warning, whatever `tol` is
+_AGREEMENT = 1e-4  # two solvers whose scores are this close have not both gone wrong
 _UNBALANCED = 1.2  # a class this many times another's weight may swamp it
 _Self = TypeVar("_Self", bound="Classifier")
 
@@ -61,12 +65,23 @@ class Cases(NamedTuple):
 class Answer(NamedTuple):
     """What is published about one class's solve."""
 
-    result: svm_fast.SVMResult
+    result: SVMResult
     scores: _Array  # g at the rows that have weight
     cases: Cases
     objective: float
     kkt: KKT
-    blur: float
+    z_error: float  # on the scale of `tol`, as are those of `kkt`
+    function: Any  # the model's own form of g
+    confirmed: bool = False  # by a second solver
+
+    @property
+    def error(self) -> float:
+        kkt = self.kkt
+        return float(np.max([kkt.gap, kkt.primal_residual, kkt.dual_residual, self.z_error]))
+
+
+_Judge = Callable[[Solver, int, _Array, "SVMResult"], Answer]
+_Last = dict[int, Solved]
 
 
 class Training(NamedTuple):
@@ -93,14 +108,34 @@ class Training(NamedTuple):
     def label(self, k: int) -> Any:
         return self.classes.tolist()[k]
 
+    def solve(
+        self, solver: Solver, route: str, matrix: Any, eta: float, judge: _Judge, last: _Last
+    ) -> list[Answer]:
+        """An answer for each surface, which `judge` makes from a solver's result.
+
+        While one is in doubt, the next solver tries. `last` keeps the solves for the next eta.
+        """
+        penalty, answers = eta * self.costs, []
+        for k in self.surface_classes():
+            problem = route, matrix, self.signs(k), penalty
+            best = judge(solver, k, penalty, solver.solve(*problem, last.get(k)))
+            for other in solver.fallbacks(route):
+                if _is_in_doubt(best, solver) and not _was_cut_short(best, solver):
+                    with contextlib.suppress(sqssvm.TooLargeError):
+                        best = _better(best, judge(other, k, penalty, other.solve(*problem)))
+            last[k] = Solved(best.result, penalty, bool(best.cases.xi.any()))
+            answers.append(best)
+        return answers
+
     def answer(
         self,
         k: int,
         penalty: _Array,
-        result: svm_fast.SVMResult,
+        result: SVMResult,
         scores: _Array,
         unused_scores: _Array,
         energies: tuple[float, float, float],
+        function: Any,
     ) -> Answer:
         """Check class k's scores, and not the solver's word, and sort the rows into their cases.
 
@@ -111,19 +146,19 @@ class Training(NamedTuple):
         used_margins, unused_signs = y * scores, np.where(self.unused_codes == k, 1, -1)
         margins = self._merged(used_margins, unused_signs * unused_scores)
         is_hard = np.isinf(penalty).any()
-        xi = np.where((margins < 1 - _ON_MARGIN) & ~is_hard, 1 - margins, 0)
+        xi = np.where((margins < 1 - sqssvm.ON_MARGIN) & ~is_hard, 1 - margins, 0)
         used_xi = xi[self.used]
         primal = float(energy + (penalty @ used_xi if used_xi.any() else 0))
         dual, distance = alpha.sum() - dual_energy, math.sqrt(error_energy)
         kkt = measure_kkt(y, penalty, used_xi, alpha, used_margins, primal, dual, distance)
-        blur = sqssvm.blur(kkt.gap, primal, energy, scores)
+        z_error = sqssvm.z_error_bound(primal - dual, primal, energy, scores) / sqssvm.Z_ALLOWANCE
 
-        alpha, penalty = self._merged(alpha, 0), self._merged(penalty, 0)
+        alpha, penalty = self._merged(alpha.copy(), 0), self._merged(penalty, 0)
         # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
         support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
-        unsettled = (alpha < penalty) & (xi <= _NEAR_MARGIN)
-        cases = Cases(alpha, xi, support, np.flatnonzero((xi > 0) & ~unsettled))
-        return Answer(result, scores, cases, primal, kkt, blur)
+        xi[(alpha < penalty) & (xi <= _NEAR_MARGIN)] = 0
+        cases = Cases(alpha, xi, support, np.flatnonzero(xi > 0))
+        return Answer(result, scores, cases, primal, kkt, z_error, function)
 
     def _merged(self, used: _Array, unused: _Array | float) -> _Array:
         """A value for each of the caller's rows, from those for the used rows and the others."""
@@ -212,22 +247,33 @@ class Classifier:
         for name in vars(self):
             if name.endswith("_"):
                 del vars(model)[name]
-        model.classes_, model.n_features_in_ = data.classes, data.X.shape[1]
+        model.classes_, model.n_features_in_ = data.classes.copy(), data.X.shape[1]
         if data.names is not None:
-            model.feature_names_in_ = data.names
+            model.feature_names_in_ = data.names.copy()
         return model
 
     def _publish(self, data: Training, solver: Solver, answers: list[Answer], eta: float) -> None:
-        """Set the fitted attributes that every SVM has, and warn of anything amiss."""
+        """Set the fitted attributes that every SVM has, and refuse a fit that is in doubt."""
         self.alpha_ = by_class(each.cases.alpha for each in answers)
         self.support_ = by_class((each.cases.support for each in answers), list)
         self.outliers_ = by_class((each.cases.outliers for each in answers), list)
         self.objective_ = by_class(each.objective for each in answers)
         self.n_iter_ = by_class(each.result.iterations for each in answers)
-        self.history_ = by_class((each.result.history for each in answers), list)
+        self.history_ = by_class((list(each.result.history) for each in answers), list)
         for each in answers:
-            _warn_if_short(self, solver, each)
+            if not _is_accurate(each, solver):
+                self._refuse(solver, each)
         data.warn_if_one_class([each.scores for each in answers], eta)
+
+    def _refuse(self: Any, solver: Solver, answer: Answer) -> None:
+        """Raise NotConvergedError, or only warn if the caller's own `max_iter` was the cause."""
+        fault = f"the fit did not converge to the optimum (relative error {answer.error:.1e})"
+        if _was_cut_short(answer, solver):
+            return warn_caller(f"{fault}: the solver reached its iteration limit, max_iter")
+        remedies = ["a finite eta" if self.eta == math.inf else "a smaller eta"]
+        remedies += [] if _standardizes(self) else ["standardize=True"]
+        advice = f"a second solver could not confirm it; try {' or '.join(remedies)}"
+        raise sqssvm.NotConvergedError(f"{fault}, and {advice}", self)
 
     def decision_function(self, X: ArrayLike) -> _Array:
         """A score for each row, where positive means classes_[1]; or one for each row and class."""
@@ -317,25 +363,30 @@ def winners(scores: _Array) -> _Array:
     return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
 
 
-def _warn_if_short(model: Any, solver: Solver, answer: Answer) -> None:
-    """Judge a fit by its recomputed errors. The solver's status only names the cause."""
-    kkt, blur = answer.kkt, answer.blur / sqssvm.BLUR * _NEAR_ENOUGH  # on the others' scale
-    error = max(kkt.gap, kkt.primal_residual, kkt.dual_residual, blur)
-    if error <= max(solver.tol, _NEAR_ENOUGH):
-        return
-    cause = "rounding errors stalled it"
-    if answer.result.status == "iteration limit":
-        cause = "it reached its iteration limit, max_iter"
-    remedies = ["another solver"]
-    if model.eta != math.inf:
-        remedies.insert(0, "a smaller eta")
-    if not model.standardize:
-        cause += ". The likely cause is scaling"
-        remedies.insert(0, "standardize=True")
-    warn_caller(
-        f"the {solver.name} solver did not converge to the optimum (relative error {error:.1e}): "
-        f"{cause}; try {' or '.join(remedies)}"
+def _better(first: Answer, second: Answer) -> Answer:
+    """The more accurate. If it is near the optimum and both agree, no doubt is left about z."""
+    best = min(second, first, key=lambda answer: answer.error)
+    agree = np.allclose(first.scores, second.scores, rtol=_AGREEMENT, atol=_AGREEMENT)
+    return best._replace(confirmed=agree and max(best.kkt) <= _AGREEMENT)
+
+
+def _is_accurate(answer: Answer, solver: Solver) -> bool:
+    return answer.confirmed or answer.error <= max(solver.tol, sqssvm.NEAR_ENOUGH)
+
+
+def _is_in_doubt(answer: Answer, solver: Solver) -> bool:
+    """Whether another solver should try. A z that is only near enough can often be bettered."""
+    return not answer.confirmed and (
+        answer.z_error > solver.tol or not _is_accurate(answer, solver)
     )
+
+
+def _was_cut_short(answer: Answer, solver: Solver) -> bool:
+    return "max_iter" in solver.options and answer.result.status == "iteration limit"
+
+
+def _standardizes(model: Any) -> bool:
+    return model.eta == "scale" if model.standardize == "auto" else bool(model.standardize)
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
@@ -348,14 +399,7 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
 
 # ---- 2. The classifiers --------------------------------------------------------------------------
 
-_SCALE_ETA = 64  # eta="scale" is this over the mean variance of the columns
-_MIXED_UNITS = 30, 300  # "scale" fails if a column is this many times the median one, or the least
-
-
-class _SurfaceFit(NamedTuple):
-    surface: QuadraticSurface
-    c_interval: _Array
-    answer: Answer
+_SCALE_ETA = 64  # eta="scale" for columns of unit variance, and classes of one size
 
 
 class _SurfaceModel(Classifier):
@@ -364,6 +408,7 @@ class _SurfaceModel(Classifier):
     _centred = True
     eta: float | str = math.inf
     epsilon = 0.0
+    standardize: bool | str
     eta_: float
     kkt_: Any
 
@@ -385,49 +430,56 @@ class _SurfaceModel(Classifier):
         elif self.eta != "scale":
             raise ValueError(f"eta must be a positive number or 'scale', not {self.eta!r}")
         check_number("epsilon", self.epsilon, zero=True)
-        svm_fast.choose_solver(self)
+        if self.standardize not in (True, False, "auto"):
+            raise ValueError(f"standardize must be True, False or 'auto', not {self.standardize!r}")
+        svm_fast.choose_solver(self, self.solver)
 
     def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
-        """The whole fit: axes, features, solve, intercept, check."""
-        solver, axes = svm_fast.choose_solver(self), self._find_axes(data)
-        route, matrix = svm_fast.build_features(axes, solver)
-        last: dict[int, Solved] = {}
-        for model in models:
-            model.eta_ = _eta_for(model, axes.frame)
-            if model.eta_ == math.inf:
-                _require_separable(data, solver)
-            penalty, fits = model.eta_ * data.costs, []
-            for k in data.surface_classes():
-                result = solver.solve(route, matrix, data.signs(k), penalty, last.get(k))
-                fits.append(_surface_from(axes, data, k, penalty, solver, result))
-                last[k] = Solved(result, penalty, fits[-1].answer.cases.xi)
-            model.set_surfaces([fit.surface for fit in fits])
-            model.c_interval_ = by_class(fit.c_interval for fit in fits)
-            model.xi_ = by_class(fit.answer.cases.xi for fit in fits)
-            model.kkt_ = by_class((fit.answer.kkt for fit in fits), list)
-            model._publish(data, solver, [fit.answer for fit in fits], model.eta_)
-            yield model
+        for standardize, in_those_units in itertools.groupby(models, _standardizes):
+            yield from self._fit_on(self._find_axes(data, standardize), data, in_those_units)
 
-    def _find_axes(self, data: Training) -> Axes:
+    def _find_axes(self, data: Training, standardize: bool) -> Axes:
         svm_fast.refuse_early(data.X, self.solver, self.epsilon)
         # Moving the origin would change QSVM2 and |z|, so they are centred only by `standardize`.
-        centred = self.standardize or (self._centred and not self.epsilon)
-        frame = find_frame(data.X, data.weights, centred=centred, standardize=self.standardize)
+        centred = standardize or (self._centred and not self.epsilon)
+        frame = find_frame(data.X, data.weights, centred=centred, standardize=standardize)
         return svm_fast.find_axes(frame, self.epsilon)
 
+    def _fit_on(self, axes: Axes, data: Training, models: Iterable[Any]) -> Iterator[Any]:
+        """The whole fit, given the axes: features, solve, intercept, check."""
+        solver = svm_fast.choose_solver(self, self.solver)
+        route, matrix = svm_fast.build_features(axes, solver)
+        last: _Last = {}
+        for model in models:
+            model.eta_ = _scale_eta(data, axes.frame) if model.eta == "scale" else float(model.eta)
+            if model.eta_ == math.inf:
+                _require_separable(data, solver)
+            judge = functools.partial(_answer_from, axes, data)
+            answers = data.solve(solver, route, matrix, model.eta_, judge, last)
+            surfaces, intervals = zip(*(each.function for each in answers), strict=True)
+            model.set_surfaces(list(surfaces))
+            model.c_interval_ = by_class(intervals)
+            model.xi_ = by_class(each.cases.xi for each in answers)
+            model.kkt_ = by_class((each.kkt for each in answers), list)
+            model._publish(data, solver, answers, model.eta_)
+            yield model
+
     def set_surfaces(self, surfaces: list[QuadraticSurface]) -> None:
-        """Set `surface_` and `W_`, for a new fit or one that was saved."""
+        """Set `surface_`, for a new fit or one that was saved."""
         self.surface_ = by_class(surfaces, list)
-        vars(self)["W_"] = surfaces[0].W if len(surfaces) == 1 else _shared_stack(surfaces)
 
     def _surfaces(self) -> list[QuadraticSurface]:
         return self.surface_ if isinstance(self.surface_, list) else [self.surface_]
 
     def raw_scores(self, X: _Array) -> _Array:
-        return by_class((surface.value(X) for surface in self._surfaces()), np.column_stack)
+        return by_class((values_at(surface, X) for surface in self._surfaces()), np.column_stack)
 
-    # The scores come from `surface_` alone, so a change to a coefficient must reach it. b_ and c_
-    # are computed from it, and are read-only, as a change in place would be lost.
+    # The scores come from `surface_` alone, so a change to a coefficient must reach it. The three
+    # are computed from it, and are read-only, as a change in place would be lost or move another.
+
+    @property
+    def W_(self) -> _Array:
+        return _read_only(by_class(surface.W for surface in self._surfaces()))
 
     @property
     def b_(self) -> _Array:
@@ -450,9 +502,10 @@ class _SurfaceModel(Classifier):
 class SQSSVM(_SurfaceModel):
     """The soft quadratic surface SVM. docs/reference.md lists the fitted attributes.
 
-    eta: the price of a unit of slack, in 1/length^2. "scale" is 64 / the mean column variance.
+    eta: the price of a unit of slack, in 1/length^2. "scale" chooses one to suit the data.
     solver: "interior-point", "smo" or "quadprog". Each solves the SVM on svm_fast.py's phi.
     standardize: fit on columns of unit variance. This changes the model, not the units of W, b, c.
+        "auto" does so if eta is "scale"; a number is the paper's eta, for the data as given.
     class_weight: a dict or "balanced". It multiplies eta, class by class.
     epsilon: if positive, solve SQSSVM'-epsilon, which has G + epsilon I in place of G.
     tol, max_iter: None is the solver's default. verbose: print the solver's history.
@@ -463,7 +516,7 @@ class SQSSVM(_SurfaceModel):
         *,
         eta: float | str = "scale",
         solver: str = "interior-point",
-        standardize: bool = False,
+        standardize: bool | str = "auto",
         class_weight: dict[Any, float] | str | None = None,
         epsilon: float = 0.0,
         tol: float | None = None,
@@ -488,21 +541,13 @@ class QSVM2(_SurfaceModel):
     _centred = False
 
 
-def _eta_for(model: _SurfaceModel, frame: Frame) -> float:
-    if not isinstance(model.eta, str):
-        return float(model.eta)
-    if not model.standardize and _has_mixed_units(frame):
-        warn_caller("no eta suits columns in such very different units; try standardize=True")
-    return _SCALE_ETA / (float(np.mean((frame.spread / frame.scale) ** 2)) or 1)
-
-
-def _has_mixed_units(frame: Frame) -> bool:
-    """Whether some columns dwarf the rest. Ranges, not spreads, so that a rare flag is not tiny."""
-    ranges = np.sort(np.ptp(frame.x, axis=1)[frame.spread > 0])
-    if len(ranges) < 2:
-        return False
-    median, least = ranges[(len(ranges) - 1) // 2], ranges[0]
-    return bool(ranges[-1] > _MIXED_UNITS[0] * median or ranges[-1] > _MIXED_UNITS[1] * least)
+def _scale_eta(data: Training, frame: Frame) -> float:
+    """eta="scale". Every row adds to z'Gz, but only a rare class's few rows gain from a surface
+    that finds them, so their slack must cost more. Class weights may have seen to that already.
+    """
+    totals = (np.bincount(data.codes, weights) for weights in (data.weights, data.costs))
+    rarity = min(each.mean() / each.min() for each in totals)
+    return float(_SCALE_ETA * rarity**2 / (np.mean((frame.spread / frame.scale) ** 2) or 1))
 
 
 def _require_separable(data: Training, solver: Solver) -> None:
@@ -515,24 +560,24 @@ def _require_separable(data: Training, solver: Solver) -> None:
             raise data.not_separable(k, "quadratic surface")
 
 
-def _surface_from(
-    axes: Axes, data: Training, k: int, penalty: _Array, solver: Solver, result: svm_fast.SVMResult
-) -> _SurfaceFit:
-    """Turn a solver's w into a surface, and check that."""
+def _answer_from(
+    axes: Axes, data: Training, solver: Solver, k: int, penalty: _Array, result: SVMResult
+) -> Answer:
+    """Turn a solver's w into a surface, with its interval of c, and check that."""
     w_dual = axes.expansion(result.alpha * data.signs(k))
     w = w_dual if result.weights is None else result.weights  # a kernel gives only alpha
     surface = axes.surface(w)
 
     # Given W and b, the optimal c fill an interval (Theorem 4). Take its midpoint.
-    scores = surface.value(data.X)
+    scores = values_at(surface, data.X)
     interval = np.array(solver.module().intercept_interval(scores, data.signs(k), penalty))
     c_interval = surface.c + interval
     surface.centred_c = float(interval.mean())
     scores += surface.centred_c
 
     energies = axes.energy(surface), w_dual @ w_dual / 2, np.sum((w - w_dual) ** 2) / 2
-    answer = data.answer(k, penalty, result, scores, surface.value(data.unused_X), energies)
-    return _SurfaceFit(surface, c_interval, answer)
+    unused_scores = values_at(surface, data.unused_X)
+    return data.answer(k, penalty, result, scores, unused_scores, energies, (surface, c_interval))
 
 
 def _plus(g: QuadraticSurface, W_: Any = 0, b_: Any = 0, c_: Any = 0) -> QuadraticSurface:
@@ -544,15 +589,6 @@ def _plus(g: QuadraticSurface, W_: Any = 0, b_: Any = 0, c_: Any = 0) -> Quadrat
 
 def _read_only(values: ArrayLike) -> _Array:
     return np.broadcast_to(values, np.shape(values))  # such a view refuses writes
-
-
-def _shared_stack(surfaces: list[QuadraticSurface]) -> _Array:
-    """Every W in one array. Each surface is left a view of its own, so that none is held twice."""
-    stack = np.empty((len(surfaces), *surfaces[0].W.shape))
-    for surface, W in zip(surfaces, stack, strict=True):
-        W[:] = surface.W
-        surface.W = W
-    return stack
 
 
 # ---- 3. Checks on the input ----------------------------------------------------------------------

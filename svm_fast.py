@@ -17,13 +17,12 @@ Part 1 finds the axes, and part 2 chooses the route by which phi reaches a solve
 
 from __future__ import annotations
 
-import contextlib
 import copy
 import dataclasses
 import functools
 import importlib.util
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -125,6 +124,17 @@ class Axes:
         scale, b = self.frame.scale, surface.centred_b + surface.W @ self.frame.remainder
         Wx = (self.R * scale) @ surface.W * scale
         return float(np.sum(Wx**2) + self.total * np.sum((b * scale) ** 2))
+
+
+_BLOCK_ENTRIES = 65_536  # of X at a time, so that the temporaries stay small and in cache
+
+
+def values_at(surface: QuadraticSurface, X: _Array) -> _Array:
+    """`surface.value(X)`, which for many rows is quicker in blocks that are stored by column."""
+    values, size = np.empty(len(X)), max(256, _BLOCK_ENTRIES // X.shape[1])
+    for start in range(0, len(X), size):
+        values[start : start + size] = surface.value(np.asfortranarray(X[start : start + size]))
+    return values
 
 
 def find_axes(frame: Frame, epsilon: float) -> Axes:
@@ -254,9 +264,7 @@ def route_of(n: int, d: int, solver: str) -> str:
     can_do_without = n < _MANY_ROWS and not importlib.util.find_spec("svm_large")
     if can_do_without or (solver == "smo" and n <= _FEW_ROWS):
         return "direct"
-    with _naming_the_file():
-        import svm_large
-    return "screened" if svm_large.screening_pays(n, d) else "direct"
+    return "screened" if sqssvm.import_file("svm_large").screening_pays(n, d) else "direct"
 
 
 def refuse_early(X: _Array, solver: str, epsilon: float) -> None:
@@ -280,16 +288,6 @@ def refuse_early(X: _Array, solver: str, epsilon: float) -> None:
 _TOLERANCES = {"interior-point": 1e-8, "smo": 1e-6, "quadprog": 1e-8}
 
 
-@contextlib.contextmanager
-def _naming_the_file() -> Iterator[None]:
-    """The project's other files are imported when they are needed, and may not have been copied."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        message = f"this fit needs {error.name}.py beside sqssvm.py"
-        raise ModuleNotFoundError(message, name=error.name) from None
-
-
 class Solver(NamedTuple):
     """A solver of the linear SVM, by name, and its options."""
 
@@ -298,8 +296,7 @@ class Solver(NamedTuple):
     options: dict[str, Any]
 
     def module(self) -> Any:
-        with _naming_the_file():
-            return importlib.import_module("smo" if self.name == "smo" else "svm_interior")
+        return sqssvm.import_file("smo" if self.name == "smo" else "svm_interior")
 
     def solve(
         self, route: str, matrix: Any, y: _Array, penalty: _Array, last: Solved | None = None
@@ -307,10 +304,10 @@ class Solver(NamedTuple):
         """Solve, given phi or the kernel. On a path of etas, the `last` solve may save the work."""
         if last and last.is_optimal_for(penalty):
             return copy.deepcopy(last.result)
-        module, tol = self.module(), self.tol
+        solve: Any = functools.partial(self.module().solve_svm, warn=False)
         if self.name == "quadprog":
-            return module.solve_svm_by_quadprog(y, penalty, matrix, tol=tol, **self.options)
-        solve = functools.partial(module.solve_svm, warn=False, **self.options)
+            solve = _solve_by_quadprog
+        solve, tol = functools.partial(solve, **self.options), self.tol
         if route == "screened":
             import svm_large
 
@@ -321,18 +318,35 @@ class Solver(NamedTuple):
             return solve(y, penalty, kernel=matrix, tol=tol)
         return solve(y, penalty, features=matrix, tol=tol)
 
+    def fallbacks(self, route: str) -> list[Solver]:
+        """The solvers to try next. Only quadprog avoids the normal equations, but it needs phi."""
+        names = "interior-point", "smo" if route == "kernel" else "quadprog"
+        others = [name for name in names if name != self.name]
+        return [Solver(name, min(self.tol, _TOLERANCES[name]), {}) for name in others]
+
+
+def _solve_by_quadprog(
+    y: _Array, penalty: _Array, features: Any = None, kernel: Any = None, **options: Any
+) -> SVMResult:
+    if features is None:  # screening offers a kernel where rows are few; any factor of it serves
+        values, vectors = np.linalg.eigh(kernel)
+        features = vectors * np.sqrt(np.maximum(values, 0))
+    size = len(y) + sum(features.shape)
+    check_size("quadprog's matrix", size, size, "")
+    return sqssvm.import_file("svm_interior").solve_svm_by_quadprog(y, penalty, features, **options)
+
 
 class Solved(NamedTuple):
     """One class's last solve, on a path of etas."""
 
     result: SVMResult
     penalty: _Array
-    xi: _Array
+    has_slack: bool
 
     def is_optimal_for(self, penalty: _Array) -> bool:
         """Where every xi is zero, the KKT conditions ask only that alpha <= penalty."""
         is_within = bool((self.result.alpha <= penalty).all())
-        return self.result.status == "optimal" and not self.xi.any() and is_within
+        return self.result.status == "optimal" and not self.has_slack and is_within
 
     def start_for(self, penalty: _Array) -> _Array:
         """A guess at the next alpha. Rows at their bound tend to stay there."""
@@ -341,17 +355,17 @@ class Solved(NamedTuple):
         return self.result.alpha
 
 
-def choose_solver(model: Any, names: Iterable[str] = _TOLERANCES) -> Solver:
-    """The solver that a model's options `solver`, `tol`, `max_iter` and `verbose` ask for."""
-    if model.solver not in tuple(names):
-        raise ValueError(f"solver must be one of {list(names)}, not {model.solver!r}")
-    tol = _TOLERANCES[model.solver] if model.tol is None else model.tol
+def choose_solver(model: Any, name: str, names: Iterable[str] = _TOLERANCES) -> Solver:
+    """The solver of that name, with a model's options `tol`, `max_iter` and `verbose`."""
+    if name not in tuple(names):
+        raise ValueError(f"solver must be one of {list(names)}, not {name!r}")
+    tol = _TOLERANCES[name] if model.tol is None else model.tol
     sqssvm.check_number("tol", tol)
     options = {"verbose": model.verbose}
     if model.max_iter is not None:
         sqssvm.check_number("max_iter", model.max_iter, zero=True)
         options["max_iter"] = model.max_iter
-    return Solver(model.solver, tol, options)
+    return Solver(name, tol, options)
 
 
 def build_features(axes: Axes, solver: Solver) -> tuple[str, Any]:
@@ -361,8 +375,7 @@ def build_features(axes: Axes, solver: Solver) -> tuple[str, Any]:
     route.check()
     if route.name == "direct" or perturbed:
         return route.name, axes.phi(s_vector(axes.u))
-    with _naming_the_file():
-        import svm_large
+    svm_large = sqssvm.import_file("svm_large")
     if route.name == "kernel":
         return route.name, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
     return route.name, svm_large.quadratic_features(axes.u, axes.root)

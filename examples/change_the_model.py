@@ -23,8 +23,7 @@ from svm_plots import plot_boundary
 def as_fit(result: QPResult, z: slice, c: int, xi: slice, alpha: np.ndarray) -> Fit:
     """Read the answer out of v, given the places of its parts."""
     surface = QuadraticSurface.from_vector(result.x[z], result.x[c])
-    fit = Fit(surface, result.x[xi], alpha, result.fval, result.status, result.output.history)
-    return fit.warn_if_short()
+    return Fit(surface, result.x[xi], alpha, result.fval, result.status, result.output.history)
 
 
 def original(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
@@ -42,7 +41,7 @@ def original(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
-    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
 def squared_hinge(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
@@ -60,7 +59,7 @@ def squared_hinge(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
-    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
 def least_squares(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
@@ -78,7 +77,7 @@ def least_squares(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     # EDIT: no lb[xi] = 0, as a slack may have either sign
     result = quadprog(Q, f, Aeq=A, beq=limits, lb=lb, ub=ub)  # EDIT: equations
-    return as_fit(result, z, c, xi, alpha=result.lambda_.eqlin)  # EDIT: their multipliers
+    return as_fit(result, z, c, xi, alpha=result.lambda_.eqlin).checked(X, eta)  # EDIT: eqlin
 
 
 def diagonal(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
@@ -98,7 +97,7 @@ def diagonal(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     off_diagonal = np.flatnonzero(vectorize(np.eye(X.shape[1])) == 0)  # EDIT: their places in z
     lb[off_diagonal] = ub[off_diagonal] = 0  # EDIT
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
-    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
 def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
@@ -124,7 +123,7 @@ def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
-    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin[:n])  # EDIT: the margins only
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin[:n]).checked(X, eta)  # EDIT: [:n]
 
 
 def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> Fit:
@@ -152,7 +151,7 @@ def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> F
     else:  # EDIT
         Q[w, w] += 2 * kappa * n * np.diag(counts)  # EDIT
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
-    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
 # ---- All of them, on one set of points -----------------------------------------------------------

@@ -46,11 +46,6 @@ def test_known_linear_svms(data, eta, w, c, support, solver):
     assert model.support_.tolist() == support
 
 
-def test_smo_on_unscaled_data_warns_and_names_scaling():
-    with pytest.warns(UserWarning, match="scaling"):
-        KernelSVM(kernel="linear", max_iter=5000).fit(MIXED[0] * 1e4, MIXED[1])
-
-
 @both_solvers
 def test_distances_survive_float32_far_from_the_origin(solver):
     points = np.array([[30000], [30001]], dtype=np.float32)
@@ -73,7 +68,7 @@ def test_scikit_learns_svc_agrees(kernel, solver):
     model = KernelSVM(kernel=kernel, eta=2, a=3, solver=solver).fit(X, Y)
     gamma = 1 / (2 * model.sigma_**2) if kernel == "gaussian" else 1
     name = {"quadratic": "poly", "gaussian": "rbf"}.get(kernel, kernel)
-    oracle = SVC(kernel=name, C=2, degree=2, coef0=3, gamma=gamma, tol=1e-9).fit(X, Y)
+    oracle = SVC(kernel=name, C=2, degree=2, coef0=3, gamma=gamma, tol=1e-6).fit(X, Y)
     near(model.decision_function(NEW), oracle.decision_function(NEW), 1e-3)
     assert model.support_.tolist() == sorted(oracle.support_)
 

@@ -61,6 +61,27 @@ def test_a_pickled_model_gives_identical_scores(model):
     assert (pickle.loads(pickle.dumps(model)).decision_function(X) == scores).all()
 
 
+def arrays_in(thing):
+    if isinstance(thing, np.ndarray):
+        return [thing]
+    parts = thing if isinstance(thing, (list, tuple)) else getattr(thing, "__dict__", {}).values()
+    return [array for part in parts for array in arrays_in(part)]
+
+
+@pytest.mark.filterwarnings("ignore:class . has no plane")
+def test_a_paths_fits_share_no_array(main_model):
+    """At these values the SVMs have no slack, and so reuse their first solve."""
+    first, second = main_model.fit_path(X, Y, [1e3, 2e3])
+    assert not any(np.shares_memory(a, b) for a in arrays_in(first) for b in arrays_in(second))
+
+
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_an_edit_of_one_fit_does_not_reach_the_next():
+    for model in SQSSVM().fit_path([[8], [10], [12]], [1, -1, 1], [100, 4]):
+        model.alpha_ /= model.eta
+    near(model.W_, [[0.5]])
+
+
 def test_weights_equal_repeated_rows_to_the_solvers_tolerance(model):
     counts = np.arange(16) % 4
     weighted = model.fit(X, Y, counts).decision_function(X)
@@ -109,6 +130,7 @@ def test_bad_data_get_an_error_that_names_the_cause(main_model, arguments, cause
         *((SQSSVM, "eta", eta) for eta in (0, -1, np.nan, "auto", None)),
         (SQSSVM, "epsilon", -1),
         (SQSSVM, "solver", "cvx"),
+        (SQSSVM, "standardize", "no"),
         (SQSSVM, "tol", 0),
         (SQSSVM, "max_iter", -1),
         (SQSSVM, "class_weight", "even"),

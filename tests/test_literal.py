@@ -1,15 +1,14 @@
 """The literal fits as a reader uses them: pasted and edited, on raw data, and in a notebook."""
 
 import inspect
-import warnings
 
 import numpy as np
 import pytest
-from known import THREE, near
+from known import ROOT, THREE, near
 
 import datasets
 import sqssvm
-from sqssvm import TooLargeError, fit_dual, fit_primal, kkt_residuals
+from sqssvm import NotConvergedError, TooLargeError, fit_dual, fit_primal, kkt_residuals
 from svm_classifiers import SQSSVM
 
 both_fits = pytest.mark.parametrize("literal", [fit_primal, fit_dual])
@@ -20,8 +19,8 @@ THEIR_MULTIPLIERS = ("lambda_.ineqlin", "lambda_.eqlin")
 DIAGONAL = ("lb[xi] = 0", "lb[xi] = lb[[1, 2, 3, 5, 6, 8]] = ub[[1, 2, 3, 5, 6, 8]] = 0")
 
 
-def pasted(*edits):
-    text = inspect.getsource(fit_primal)
+def pasted(*edits, text=None):
+    text = text or inspect.getsource(fit_primal)
     for old, new in edits:
         assert text.count(old) == 1
         text = text.replace(old, new)
@@ -39,14 +38,24 @@ def pasted(*edits):
         ([DIAGONAL], lambda shortfall: np.maximum(shortfall, 0), 626.7357),
     ],
 )
-@pytest.mark.filterwarnings("error::UserWarning")
 def test_an_edited_copy_gives_the_edited_model(edits, loss, optimum):
     X, y = datasets.load("iris")
     surface, _, alpha, objective, *_ = pasted(*edits)(X, y, 16)
     recomputed = (surface.gradient(X) ** 2).sum() + 16 * loss(1 - y * surface.value(X)).sum()
     near([objective, recomputed], optimum, 1e-6)
-    assert alpha.shape == y.shape
+    shortfall = 1 - y * surface.value(X)
+    if SQUARED_HINGE in edits:  # alpha is then the slope of the loss, and passes eta
+        near(alpha, 32 * (shortfall if FREE_SLACKS in edits else np.maximum(shortfall, 0)), 1e-6)
     assert np.allclose(np.triu(surface.W, 1), 0) == (DIAGONAL in edits)
+
+
+def test_a_copy_from_the_last_release_still_runs():
+    old = pasted(text=(ROOT / "tests/version_4/fit_primal.txt").read_text(encoding="utf-8"))
+    near(old(*datasets.load("iris"), 16).objective, 616.8054, 1e-6)
+    with pytest.warns(UserWarning, match="iteration limit"):
+        old(*datasets.load("iris"), 16, max_iter=2)
+    with pytest.raises(NotConvergedError, match="infeasible"):
+        old([[0], [0]], [1, -1], np.inf)
 
 
 def assert_right(fit, X, y, eta):
@@ -57,37 +66,26 @@ def assert_right(fit, X, y, eta):
 
 
 @both_fits
-@pytest.mark.parametrize("seed", range(16))
-def test_a_shift_changes_nothing_or_else_the_fit_advises_centring(literal, seed):
+@pytest.mark.parametrize("seed", range(0, 16, 2))
+def test_a_shift_changes_nothing_or_else_is_refused_with_advice_to_centre(literal, seed):
     (X, y), rng = datasets.load("iris"), np.random.default_rng(seed)
     X = X + 10 ** (2 + seed / 3) * rng.permutation([1, *rng.integers(-1, 2, 3)])
     eta = rng.choice([1, 16, 256])
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", UserWarning)
-        try:
-            fit = literal(X, y, eta)
-        except UserWarning as warning:
-            assert "centre it" in str(warning).lower() and seed > 3
-        else:
-            assert_right(fit, X, y, eta)
+    try:
+        fit = literal(X, y, eta)
+    except ValueError as refusal:
+        assert "centre it" in str(refusal).lower() and seed > 3
+    else:
+        assert_right(fit, X, y, eta)
+        assert seed < 6
 
 
 @both_fits
 @pytest.mark.parametrize(("mean", "spread"), [(2005, 10), (2021, 1), (40.73, 0.05), (-73.95, 0.04)])
-@pytest.mark.parametrize("eta", [16, 1024])
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_a_column_of_years_or_of_degrees_is_right_with_no_warning(literal, mean, spread, eta):
+def test_a_column_of_years_or_of_degrees_is_right(literal, mean, spread):
     X, y = datasets.load("iris")
     X[:, 2] = mean + spread * (X[:, 2] - X[:, 2].mean()) / X[:, 2].std()
-    assert_right(literal(X, y, eta), X, y, eta)
-
-
-def test_the_dual_keeps_its_intercept_where_it_warns():
-    X, y = datasets.load("iris")
-    X[:, 2] += 10_000
-    with pytest.warns(UserWarning, match=r"X\[:, 2\] lies so far") as caught:
-        fit = fit_dual(X, y, 16)
-    assert (fit.predict(X) == y).mean() == 0.94 and caught.pop(UserWarning).filename == __file__
+    assert_right(literal(X, y, 256), X, y, 256)
 
 
 @both_fits
@@ -105,18 +103,15 @@ def test_a_fit_predicts_counts_its_steps_and_prints_briefly(literal):
     fit = literal(X, y, 1024)
     assert fit.predict(X).tolist() == np.sign(fit.surface.value(X)).tolist()
     assert f"optimal after {fit.iterations} steps" in repr(fit) and len(repr(fit)) < 300
-    limit = {fit_primal: 3, fit_dual: 250}[literal]  # SMO's history thins out after 200 steps
-    with pytest.warns(UserWarning, match="iteration limit"):
-        assert literal(X, y, 1e5, max_iter=limit).iterations == limit
 
 
 @both_fits
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"y": [1, 0, 1]}, r"both \+1 and -1"),
+        ({"y": [1, 0, 1]}, r"np.where\(np.asarray\(y\) == 1, 1, -1\)"),
         ({"y": [1, 1, 1]}, r"both \+1 and -1"),
-        ({"y": ["a", "b", "a"]}, "y must be"),
+        ({"y": ["a", "b", "a"]}, r"== 'b', 1, -1"),
         ({"y": [1, -1]}, "lengths differ"),
         ({"X": [[0], [np.nan], [1]]}, "NaN"),
         ({"X": [0, 1, 2]}, "2-D"),
@@ -151,34 +146,37 @@ def test_the_kkt_report_sends_a_classifier_to_its_own():
         kkt_residuals(*THREE, 100, SQSSVM(eta=100).fit(*THREE))
 
 
-def test_iris_has_54_support_vectors_and_51_outliers():
-    fit = fit_primal(*datasets.load("iris"), 16)
-    assert ((fit.alpha > 0).sum(), (fit.xi > 0).sum()) == (54, 51)
+def cases(alpha, xi, eta):
+    return np.array([alpha == 0, (alpha > 0) & (alpha < eta), alpha == eta, xi > 0])
 
 
-@pytest.mark.parametrize("name", ["iris", "seeds", "haberman", "bupa", "cleveland"])
-@pytest.mark.parametrize("standardize", [False, True])
+@both_fits
+def test_iris_falls_into_the_three_cases_and_the_middle_one_gives_c(literal):
+    X, y = datasets.load("iris")
+    fit = literal(X, y, 16)
+    outside, on, full, outlier = cases(fit.alpha, fit.xi, 16)
+    assert [outside.sum(), on.sum(), full.sum()] == [46, 3, 51] and (full == outlier).all()
+    near(y[on] - (fit.surface.value(X[on]) - fit.surface.c), 2.734, 1e-3)
+
+
+@both_fits
+@pytest.mark.parametrize("name", ["iris", "seeds", "cleveland", "noisy"])
 @pytest.mark.filterwarnings("ignore:the fit predicts one class")
-def test_the_primal_marks_the_classifiers_support_vectors_and_outliers(name, standardize):
+def test_the_cases_are_the_classifiers(literal, name):
     """At the smaller eta, Iris and Seeds have a whole interval of c."""
-    X, y = datasets.load(name)
-    X = (X - X.mean(axis=0)) / X.std(axis=0) if standardize else X
-    for model in SQSSVM().fit_path(X, y, [1 / 16, 256]):
-        fit = fit_primal(X, y, model.eta)
-        assert np.flatnonzero(fit.alpha).tolist() == model.support_.tolist()
-        assert np.flatnonzero(fit.xi).tolist() == model.outliers_.tolist()
+    X, y = datasets.make_noisy_quadratic(90, 3) if name == "noisy" else datasets.load(name)
+    X, firsts = np.unique(X, axis=0, return_index=True)  # equal rows may share their alpha anyhow
+    y = y[firsts]
+    X = (X - X.mean(axis=0)) / X.std(axis=0) if name == "cleveland" else X
+    for model in SQSSVM().fit_path(X, y, [1 / 16, 64]):
+        fit, eta = literal(X, y, model.eta), model.eta
+        assert (cases(fit.alpha, fit.xi, eta) == cases(model.alpha_, model.xi_, eta)).all()
 
 
-@pytest.mark.filterwarnings("ignore:the fit predicts one class")
-def test_they_agree_on_car_where_a_small_eta_crowds_the_margin():
-    X, y = datasets.load("car")
-    X = (X - X.mean(axis=0)) / X.std(axis=0)
-    fit, model = fit_primal(X, y, 1 / 16), SQSSVM(eta=1 / 16).fit(X, y)
-    assert np.flatnonzero(fit.alpha).tolist() == model.support_.tolist()
-
-
-def test_a_point_that_is_just_about_to_become_an_outlier_has_no_slack():
-    assert not fit_primal(*THREE, 8).xi.any()
+@both_fits
+def test_a_point_that_is_just_about_to_become_an_outlier_has_no_slack(literal):
+    fit = literal(*THREE, 8)
+    assert fit.alpha[1] == 8 and not fit.xi.any()
 
 
 @both_fits
@@ -198,7 +196,6 @@ def test_a_fit_that_stops_short_advises_only_what_x_lacks(literal, shift, unit, 
 
 
 @both_fits
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_an_epsilon_that_dwarfs_g_is_no_cause_for_a_warning(literal):
+def test_an_epsilon_that_dwarfs_g_is_no_cause_for_doubt(literal):
     X, y = datasets.load("iris")
     assert literal((X - X.mean(axis=0)) / 1e4, y, 1e8, epsilon=1e3).status == "optimal"

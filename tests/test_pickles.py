@@ -51,6 +51,12 @@ def test_a_released_pickle_can_be_fitted_again(entry):
     assert model.fit(X, y).predict(X).tolist() == y
 
 
+@pytest.mark.parametrize("entry", [e for e in ENTRIES if hasattr(e[0], "W_")])
+def test_a_released_pickle_refuses_an_edit_that_would_be_lost(entry):
+    with pytest.raises(ValueError, match="read-only"):
+        entry[0].W_[0] *= 2
+
+
 def test_a_model_from_a_file_was_pickled_with_its_columns():
     assert ENTRIES[-1][0].layout_.feature_names()[0] == "größe"
 

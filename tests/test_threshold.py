@@ -63,11 +63,13 @@ def test_far_from_the_origin_a_threshold_keeps_the_scores_digits():
     near(model.decision_function(X + 1e6), before + 1, 1e-9)
 
 
-@pytest.mark.parametrize(("classes", "name"), [(2, "b_"), (3, "b_"), (3, "c_")])
-def test_a_change_in_place_raises_where_it_would_be_lost(classes, name):
-    model = pickle.loads(pickle.dumps(fitted(MODELS[0], classes)[0]))
-    with pytest.raises(ValueError, match="read-only"):
-        getattr(model, name)[0] += 1
+@pytest.mark.parametrize(("classes", "name"), [(2, "W_"), (3, "W_"), (2, "b_"), (3, "c_")])
+def test_a_change_in_place_raises_where_it_would_be_lost(classes, name, tmp_path):
+    model = fitted(MODELS[0], classes)[0]
+    save_model(model, tmp_path / "model.json")
+    for each in (model, pickle.loads(pickle.dumps(model)), load_model(tmp_path / "model.json")):
+        with pytest.raises(ValueError, match="read-only"):
+            getattr(each, name)[0] *= 2
 
 
 def test_a_change_in_place_moves_a_linear_model():
