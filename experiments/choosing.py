@@ -1,6 +1,6 @@
 """When to choose SQSSVM: its error, time and size beside three SVMs', on the real data sets.
 
-The last table shows what standardising is worth. docs/choosing.md gives the protocol.
+The last table has SQSSVM with no options. docs/choosing.md gives the protocol.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ import argparse
 import functools
 import os
 import time
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,16 +19,9 @@ import datasets
 from experiments import choosing_report as report
 from experiments.choosing_report import FOLDS, MODELS, REPEATS, TIMED_ROWS, Outcome, Results
 from experiments.codings import codings
-from experiments.common import (
-    available,
-    best_options,
-    majority_rate,
-    run_all,
-    short_solves,
-    with_middle,
-)
+from experiments.common import Tuning, available, majority_rate, one_class_allowed, run_all, tune
 from svm_baselines import KernelSVM
-from svm_classifiers import SQSSVM, OneClassWarning
+from svm_classifiers import SQSSVM
 from svm_tuning import cross_validate, stratified_folds, stratified_split
 
 WIDTHS = (2, 1, 1 / 2, 1 / 4, 1 / 8)  # sigma, as multiples of the typical distance between rows
@@ -42,15 +34,6 @@ class Job(NamedTuple):
     seed: int
     repeat: int
     fold: int
-
-
-class Choice(NamedTuple):
-    """The best that a model can do with one coding, judged by the training rows alone."""
-
-    coding: str
-    accuracy: float
-    model: Any  # unfitted
-    ends: tuple[str, ...]
 
 
 @functools.cache
@@ -94,14 +77,11 @@ def winning_ends(grid: dict[str, Any], tied: list[dict[str, Any]]) -> tuple[str,
     return tuple(ends)
 
 
-def choose(name: str, tables: dict[str, Any], y: Any, seed: Any) -> Choice:
+def choose(name: str, tables: dict[str, Any], y: Any, folds: Any) -> tuple[str, Tuning]:
     """Tune the named model on each coding of the training rows. A tie goes to the first coding."""
-    choices = []
-    for coding, X in tables.items():
-        model, grid = plan(name, X.shape[1])
-        accuracy, tied = best_options(model, grid, X, y, seed)
-        choices.append(Choice(coding, accuracy, with_middle(model, tied), winning_ends(grid, tied)))
-    return max(choices, key=lambda choice: choice.accuracy)
+    tunings = {coding: tune(*plan(name, X.shape[1]), X, y, folds) for coding, X in tables.items()}
+    best = max(tunings, key=lambda coding: tunings[coding].accuracy)
+    return best, tunings[best]._replace(refused=sum(each.refused for each in tunings.values()))
 
 
 def size(name: str, model: Any) -> int:
@@ -118,26 +98,27 @@ def cpu_seconds(work: Callable[..., Any], *arguments: Any) -> float:
     return time.process_time() - began
 
 
+@one_class_allowed()
 def run(job: Job) -> dict[str, Outcome]:
     """Tune, fit and test each of MODELS on one fold."""
     numbered, y = sample(job.data, job.rows, job.seed)
     tables, seed = codings(job.data, numbered), [job.seed, job.repeat]
-    train, test = stratified_folds(y, FOLDS, seed=seed)[job.fold]
+    train, test = stratified_folds(y, FOLDS, seed=seed, X=numbered)[job.fold]
+    inner = stratified_folds(y[train], 3, seed=seed, X=numbered[train])
     training = {coding: X[train] for coding, X in tables.items()}
     outcomes = {}
     for name in MODELS:
-        with short_solves() as short:
-            choice = choose(name, training, y[train], seed)
-            model, X = choice.model, tables[choice.coding]
-            fit = cpu_seconds(model.fit, X[train], y[train])
+        coding, tuning = choose(name, training, y[train], inner)
+        model, X = tuning.model, tables[coding]
+        fit = cpu_seconds(model.fit, X[train], y[train])
         outcomes[name] = Outcome(
             error=100 - 100 * model.score(X[test], y[test]),
             fit=fit,
             predict=cpu_seconds(model.predict, np.resize(X[test], (TIMED_ROWS, X.shape[1]))),
             size=size(name, model),
-            short=len(short),
-            coding=choice.coding,
-            ends=choice.ends,
+            refused=tuning.refused,
+            coding=coding,
+            ends=winning_ends(plan(name, X.shape[1])[1], tuning.tied),
         )
     return outcomes
 
@@ -155,18 +136,15 @@ def run_sets(names: list[str], rows: int, seed: int, workers: int) -> Results:
     return results
 
 
-def untuned(name: str, rows: int | None = None, seed: int = 0) -> list[float]:
+@one_class_allowed()
+def untuned(name: str, rows: int, seed: int) -> list[float]:
     """The accuracies of report.UNTUNED, in %, on the numbered columns and the folds of `run`."""
     X, y = sample(name, rows, seed)
     accuracies = []
-    with warnings.catch_warnings():
-        # These two give advice on the very failure that is measured here.
-        warnings.simplefilter("ignore", OneClassWarning)
-        warnings.filterwarnings("ignore", "no eta suits columns")
-        for model in SQSSVM(), SQSSVM(standardize=True):
-            seeds = ([seed, repeat] for repeat in range(REPEATS))
-            scores = [cross_validate(model, X, y, folds=FOLDS, seed=each) for each in seeds]
-            accuracies.append(100 * float(np.mean(scores)))
+    for model in SQSSVM(), SQSSVM(standardize=False):
+        seeds = ([seed, repeat] for repeat in range(REPEATS))
+        scores = [cross_validate(model, X, y, folds=FOLDS, seed=each) for each in seeds]
+        accuracies.append(100 * float(np.mean(scores)))
     return [*accuracies, majority_rate(y)]
 
 
@@ -191,7 +169,7 @@ def main(arguments: list[str] | None = None) -> None:
     report.print_ends(results)
     report.print_costs(results)
     report.print_untuned(names, [untuned(name, args.rows, args.seed) for name in names])
-    report.print_short_solves(results, args.seed)
+    report.print_refusals(results, args.seed)
     if args.figure:
         report.draw(results, args.figure)
 

@@ -19,7 +19,7 @@ T_QUANTILE = 2.1448  # Student's, for a 95% interval from those 15 folds
 TIMED_ROWS = 10_000  # a fold's own test rows are predicted too quickly to time
 MODELS = ("SQSSVM", "linear", "quadratic", "gaussian")
 RIVALS, HEADINGS = MODELS[1:], [NAMES[name] for name in MODELS]
-UNTUNED = ("SQSSVM()", "SQSSVM(standardize=True)", "Majority class")
+UNTUNED = ("SQSSVM()", "SQSSVM(standardize=False)", "Majority class")
 ROUNDING = 1e-9  # two mean errors this close are equal, and differ only in the order of their sums
 
 
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     fit: float  # CPU seconds, with the chosen coding and options
     predict: float  # CPU seconds for TIMED_ROWS rows
     size: int
-    short: int  # solves that stopped short of their tolerance, tuning included
+    refused: int  # candidates that lost because a fit did not converge
     coding: str
     ends: tuple[str, ...]  # those of the grid that won, such as "largest η"
 
@@ -167,9 +167,9 @@ def print_untuned(names: list[str], accuracies: list[list[float]]) -> None:
     print_table(f"{FOLDS}-fold accuracy in %, with the default η", ["Data", *UNTUNED], rows)
 
 
-def print_short_solves(results: Results, seed: int) -> None:
+def print_refusals(results: Results, seed: int) -> None:
     counts = (
-        f"{NAMES[name]} {sum(gather(folds, name, 'short').sum() for folds in results.values())}"
+        f"{NAMES[name]} {sum(gather(folds, name, 'refused').sum() for folds in results.values())}"
         for name in MODELS
     )
-    print(f"Seed {seed}. Solves that stopped short of tolerance: {', '.join(counts)}.")
+    print(f"Seed {seed}. Candidates that were refused: {', '.join(counts)}.")

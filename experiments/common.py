@@ -11,12 +11,13 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import datasets
-from svm_tuning import grid_search
+from svm_classifiers import OneClassWarning
+from svm_tuning import grid_search, stratified_folds
 
 # The tables and help texts have Greek letters, which Windows' cp1252 lacks. Every command imports
 # this module before it prints anything.
@@ -57,37 +58,36 @@ def majority_rate(y: Any) -> float:
     return float(100 * np.unique(y, return_counts=True)[1].max() / len(y))
 
 
-def best_options(
-    model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0
-) -> tuple[float, list[dict[str, Any]]]:
-    """The grid's best accuracy in 3 folds, and every candidate that reaches it."""
-    search = grid_search(model, X, y, grid, folds=3, seed=seed)
+class Tuning(NamedTuple):
+    model: Any  # unfitted, with the middle of the candidates that tie
+    accuracy: float
+    tied: list[dict[str, Any]]  # every candidate that reaches it
+    refused: int  # candidates that lost because a fit did not converge
+
+
+def count_refused(table: list[tuple[Any, float]]) -> int:
+    return int(np.isnan([score for _, score in table]).sum())
+
+
+def plain_folds(y: Any, seed: Any = 0) -> list[tuple[Any, Any]]:
+    """Three folds to tune the reproductions. Like the sources' splits, they disregard copies."""
+    return stratified_folds(y, 3, seed=seed)
+
+
+def tune(model: Any, grid: dict[str, Any], X: Any, y: Any, folds: Any) -> Tuning:
+    """On few rows many etas tie. The first, which `grid_search` takes, is close to underfitting."""
+    search = grid_search(model, X, y, grid, folds=folds)
     tied = [params for params, accuracy in search.table if accuracy == search.accuracy]
-    return search.accuracy, tied
-
-
-def with_middle(model: Any, tied: list[dict[str, Any]]) -> Any:
-    """An unfitted copy with the middle of the candidates that tie.
-
-    On few rows many etas tie. The first, which `grid_search` takes, is then close to underfitting.
-    """
-    return copy.deepcopy(model).set_params(**tied[len(tied) // 2])
-
-
-def tuned(model: Any, grid: dict[str, Any], X: Any, y: Any, seed: Any = 0) -> Any:
-    """An unfitted copy with the best options."""
-    _, tied = best_options(model, grid, X, y, seed)
-    return with_middle(model, tied)
+    middle = copy.deepcopy(model).set_params(**tied[len(tied) // 2])
+    return Tuning(middle, search.accuracy, tied, count_refused(search.table))
 
 
 @contextmanager
-def short_solves() -> Iterator[list[str]]:
-    """Collect the warnings of solves that stopped short, so that they can be counted."""
-    messages: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        yield messages
-    messages += [str(w.message) for w in caught if "did not converge" in str(w.message)]
+def one_class_allowed() -> Iterator[None]:
+    """A fit that predicts one class is here a result to measure, and needs no advice."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", OneClassWarning)
+        yield
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import datasets
-from experiments.common import short_solves, tuned
+from experiments.common import one_class_allowed, plain_folds, tune
 from experiments.luo import Cell, split
 from sqssvm import QuadraticSurface
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
@@ -115,7 +115,8 @@ def error_against_eta() -> Any:
     errors: dict[str, Any] = {name: [] for name in ("iris", "car", "wisconsin", "seeds")}
     for name, rows in errors.items():
         for X, y, *test in (split(Cell(name, 40, 0), repeat, 0) for repeat in range(REPEATS)):
-            rows.append([100 - 100 * fit.score(*test) for fit in SQSSVM().fit_path(X, y, ETA_GRID)])
+            fits = SQSSVM(standardize=False).fit_path(X, y, ETA_GRID)
+            rows.append([100 - 100 * fit.score(*test) for fit in fits])
     ax = plot_errors(ETA_GRID, errors)
     ax.set_title(f"SQSSVM's test error, trained on 40%; {REPEATS} splits")
     return ax
@@ -124,7 +125,7 @@ def error_against_eta() -> Any:
 def error_against_outliers() -> Any:
     shares = (0, 5, 10, 15, 20)
     models = {
-        "SQSSVM": SQSSVM(),
+        "SQSSVM": SQSSVM(standardize=False),
         "Gaussian SVM": KernelSVM(solver="interior-point"),
         "Quadratic SVM, a = 1": KernelSVM(kernel="quadratic", solver="interior-point", tol=1e-6),
     }
@@ -132,7 +133,7 @@ def error_against_outliers() -> Any:
     for repeat, k in np.ndindex(REPEATS, len(shares)):
         X, y, *test = split(Cell("artificial", 20, shares[k]), repeat, 0)
         for name, model in models.items():
-            best = tuned(model, {"eta": ETA_GRID[::2]}, X, y).fit(X, y)
+            best = tune(model, {"eta": ETA_GRID[::2]}, X, y, plain_folds(y)).model.fit(X, y)
             errors[name][repeat, k] = 100 - 100 * best.score(*test)
     ax = plot_errors(shares, errors, xlabel="mislabelled training rows, %", log=False)
     ax.set(title=f"Test error with 80 training rows; {REPEATS} surfaces", xticks=shares)
@@ -145,6 +146,7 @@ FIGURES = (
 )
 
 
+@one_class_allowed()
 def main(arguments: list[str] | None = None) -> None:
     figures = {draw.__name__: draw for draw in FIGURES}
     parser = argparse.ArgumentParser(prog="python -m experiments.figures", description=__doc__)
@@ -153,12 +155,10 @@ def main(arguments: list[str] | None = None) -> None:
     args = parser.parse_args(arguments)
     args.folder.mkdir(parents=True, exist_ok=True)
     for name in args.only:
-        with short_solves() as short:
-            figures[name]().figure.savefig(
-                args.folder / f"{name}.png", dpi=100, bbox_inches="tight"
-            )
+        path = args.folder / f"{name}.png"
+        figures[name]().figure.savefig(path, dpi=100, bbox_inches="tight")
         plt.close()
-        print(args.folder / f"{name}.png", *short, sep="\n", file=sys.stderr)
+        print(path, file=sys.stderr)
 
 
 if __name__ == "__main__":

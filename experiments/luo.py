@@ -16,8 +16,9 @@ import numpy as np
 
 import datasets
 from experiments import luo_claims
-from experiments.common import available, print_table, run_all, short_solves, tuned
+from experiments.common import available, one_class_allowed, plain_folds, print_table, run_all, tune
 from experiments.luo_claims import MARKS, NAMES, Cell, published
+from sqssvm import NotConvergedError
 from svm_baselines import KernelSVM
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError
 from svm_tuning import ETA_GRID, stratified_split
@@ -45,9 +46,9 @@ class Job(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    error: float  # percent; NaN where a hard margin has no solution
+    error: float  # percent; NaN where a hard margin has no solution, or the fit was refused
     seconds: float
-    short: int  # solves that stopped short of their tolerance, tuning included
+    refused: int  # candidates, or the final fit, that did not converge
 
 
 Results = dict[Cell, list[dict[str, Any]]]  # what `run` returned, for each repeat of each cell
@@ -70,15 +71,15 @@ def plan(name: str, rows: int) -> tuple[Any, dict[str, Any]]:
     """The named model for that many training rows, and the grid that tunes it."""
     etas = {"eta": ETA_GRID}
     # SMO's many small steps only beat the interior point's few large ones on the larger sets.
-    gaussian = KernelSVM(tol=1e-3) if rows > 300 else KernelSVM(solver="interior-point")
+    options: Any = {"solver": "smo", "tol": 1e-3} if rows > 300 else {"solver": "interior-point"}
     quadratic = KernelSVM(kernel="quadratic", solver="interior-point", tol=1e-6)
     plans: dict[str, tuple[Any, dict[str, Any]]] = {
         "linear": (KernelSVM(kernel="linear", solver="interior-point", tol=1e-6), etas),
-        "gaussian": (gaussian, etas),
+        "gaussian": (KernelSVM(**options), etas),
         "quadratic": (quadratic, etas | {"a": A_GRID}),
         "QSVM2": (QSVM2(), {}),
         "QSSVM": (QSSVM(), {}),
-        "SQSSVM": (SQSSVM(), etas),
+        "SQSSVM": (SQSSVM(standardize=False), etas),
     }
     return plans[name]
 
@@ -87,26 +88,27 @@ def evaluate(name: str, job: Job) -> Outcome:
     """Tune and fit one model on the job's training rows, and test it on the others."""
     X, y, X_test, y_test = split(job.cell, job.repeat, job.seed, job.drop_missing)
     model, grid = plan(name, len(y))
-    with short_solves() as short:
-        if grid:
-            model = tuned(model, grid, X, y, seed=[job.seed, job.repeat])
-        began = time.process_time()
-        try:
-            model.fit(X, y)
-            seconds = time.process_time() - began
-            error = 100 - 100 * model.score(X_test, y_test)
-        except NotSeparableError:
-            seconds = error = np.nan
-    return Outcome(error, seconds, len(short))
+    refused, seconds, error = 0, np.nan, np.nan
+    if grid:
+        model, _, _, refused = tune(model, grid, X, y, plain_folds(y, [job.seed, job.repeat]))
+    began = time.process_time()
+    try:
+        model.fit(X, y)
+        seconds = time.process_time() - began
+        error = 100 - 100 * model.score(X_test, y_test)
+    except (NotSeparableError, NotConvergedError) as failure:
+        refused += isinstance(failure, NotConvergedError)
+    return Outcome(error, seconds, refused)
 
 
 def error_path(job: Job, etas: tuple[float, ...]) -> list[float]:
     """SQSSVM's test error at each eta."""
     X, y, X_test, y_test = split(job.cell, job.repeat, job.seed, job.drop_missing)
-    with short_solves():
-        return [100 - 100 * fit.score(X_test, y_test) for fit in SQSSVM().fit_path(X, y, etas)]
+    fits = SQSSVM(standardize=False).fit_path(X, y, etas)
+    return [100 - 100 * fit.score(X_test, y_test) for fit in fits]
 
 
+@one_class_allowed()
 def run(job: Job) -> dict[str, Any]:
     """Every model's Outcome on one split, and SQSSVM's test errors along the grid and past it."""
     names = [name for name in MODELS if job.kernels or name not in ("gaussian", "quadratic")]
@@ -217,8 +219,8 @@ def report(results: Results) -> None:
     print_details(results)
     print_models("Tables 2-4: CPU time of the final fit in ms", results, time_text)
     for name, heading in NAMES.items():
-        if count := sum(r[name].short for runs in results.values() for r in runs if name in r):
-            print(f"{heading}: {count} solves, tuning included, stopped short of their tolerance.")
+        if count := sum(r[name].refused for runs in results.values() for r in runs if name in r):
+            print(f"{heading}: {count} candidates or final fits were refused.")
 
 
 def main(arguments: list[str] | None = None) -> None:

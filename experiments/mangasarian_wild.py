@@ -14,7 +14,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import datasets
-from experiments.common import available, majority_rate, print_table, run_all, short_solves
+from experiments.common import (
+    available,
+    count_refused,
+    majority_rate,
+    one_class_allowed,
+    plain_folds,
+    print_table,
+    run_all,
+)
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_tuning import grid_search, paired_t_test, stratified_folds
 
@@ -64,7 +72,7 @@ class Outcomes(NamedTuple):
     seeds: range  # one for each draw; a real set has a single draw
     accuracy: Any
     seconds: Any
-    short: Any
+    refused: Any
 
 
 @functools.cache
@@ -74,30 +82,27 @@ def load(name: str, seed: int) -> tuple[Any, Any]:
     return datasets.make_ndc(seed=seed) if name == "ndc" else datasets.load(name)
 
 
+@one_class_allowed()
 def run(job: Job) -> list[tuple[float, float, int]]:
-    """For each model on one fold: its accuracy in %, its final fit's time, and its short solves."""
+    """For each model on one fold: its accuracy in %, its final fit's time, and its refusals."""
     X, y = load(job.data, job.seed)
     train, test = stratified_folds(y, FOLDS, seed=job.seed)[job.fold]
     options: dict[str, Any] = {"kernel": job.kernel, "standardize": True}
     widths = {}
     if job.kernel == "gaussian":
-        with short_solves():
-            median = ProximalSVM(**options).fit(X[train], y[train]).sigma_
+        median = ProximalSVM(**options).fit(X[train], y[train]).sigma_
         widths["sigma"] = tuple(median * width for width in WIDTHS)
-    results = []
+    results, inner = [], plain_folds(y[train], job.seed)
     for model, grid in (
         (GEPSVM(**options), {"delta": DELTAS}),
         (ProximalSVM(**options), {"eta": ETAS}),
         (KernelSVM(**options, solver="interior-point", tol=1e-6), {"eta": ETAS}),
     ):
-        with short_solves() as short:
-            best = grid_search(
-                model, X[train], y[train], grid | widths, folds=3, seed=job.seed
-            ).model
-            began = time.process_time()
-            best.fit(X[train], y[train])
-            seconds = time.process_time() - began
-        results.append((100 * best.score(X[test], y[test]), seconds, len(short)))
+        best, _, _, table = grid_search(model, X[train], y[train], grid | widths, folds=inner)
+        began = time.process_time()
+        best.fit(X[train], y[train])
+        seconds = time.process_time() - began
+        results.append((100 * best.score(X[test], y[test]), seconds, count_refused(table)))
     return results
 
 
@@ -180,8 +185,8 @@ def main(arguments: list[str] | None = None) -> None:
     }
     results = run_rows(seeds, args.workers)
     report(results)
-    short = sum(outcomes.short.sum() for outcomes in results.values())
-    print(f"Seed {args.seed}. Solves that stopped short of tolerance: {short:.0f}.")
+    refused = sum(outcomes.refused.sum() for outcomes in results.values())
+    print(f"Seed {args.seed}. Candidates that were refused: {refused:.0f}.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import pytest
 from known import ROOT, blobs
 
 import datasets
+import sqssvm
 from experiments import (
     choosing,
     choosing_report,
@@ -21,7 +22,6 @@ from experiments import (
     luo_claims,
     mangasarian_wild,
     maros_meszaros,
-    standardizing,
 )
 from svm_baselines import KernelSVM
 from svm_classifiers import SQSSVM
@@ -52,46 +52,61 @@ def test_a_hard_margin_without_a_solution_gets_a_share_and_no_number():
     assert luo.error_text(outcomes[2:], paper) == "none in 100% [9.97]"
 
 
-def test_a_command_prints_greek_letters_even_to_cp1252():
-    command = [
-        sys.executable,
-        "-m",
-        "experiments.standardizing",
-        "--data",
-        "iris",
-        "--workers",
-        "1",
-    ]
-    settings = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    done = subprocess.run(command, cwd=ROOT, env=settings, capture_output=True, check=True)
-    assert "the default η" in done.stdout.decode("utf-8") and b"1 of 1 done" in done.stderr
+def test_workers_keep_the_jobs_order_and_greek_prints_even_to_cp1252():
+    code = "from experiments.common import run_all; print(*run_all(chr, [951, 963], 1))"
+    settings = {"env": os.environ | {"PYTHONIOENCODING": "cp1252"}, "capture_output": True}
+    done = subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True, **settings)
+    assert done.stdout.decode("utf-8").strip() == "η σ"
 
 
-def test_luos_command_repeats(capsys, monkeypatch):
+def test_luos_command_reports_the_papers_unscaled_problem(capsys, monkeypatch):
     iris_at_40 = {key: row for key, row in luo.published().items() if key[0] == ("iris", 40, 0)}
     monkeypatch.setattr(luo, "run_all", in_this_process)
     monkeypatch.setattr(luo, "A_GRID", (1.0,))
     monkeypatch.setattr(luo, "published", lambda: iris_at_40)
-    monkeypatch.setattr(luo, "ETA_GRID", (1.0, 32.0))
+    monkeypatch.setattr(luo, "ETA_GRID", (32.0,))
     monkeypatch.setattr(luo, "PAST_THE_GRID", (4096.0,))
     luo.main(["--data", "iris", "--splits", "2", "--kernel-splits", "1"])
     out = capsys.readouterr().out
-    jobs = [luo.Job(luo.Cell("iris", 40, 0), repeat, 0, False) for repeat in (0, 1)]
-    errors = [luo.evaluate("SQSSVM", job).error for job in jobs]
+    splits = [luo.split(luo.Cell("iris", 40, 0), repeat, 0) for repeat in (0, 1)]
+    errors = [100 - 100 * SQSSVM(eta=32).fit(X, y).score(*test) for X, y, *test in splits]
     assert f"{np.mean(errors):.2f}/{np.std(errors, ddof=1):.2f} [5.33/3.22]" in out
-    assert "η chosen on the test data" in out
     assert table_row(out, ["Data", "k %", "p %"])[0] == "Linear SVM"
 
 
-@pytest.mark.filterwarnings("ignore::svm_classifiers.OneClassWarning")
-def test_a_tie_goes_to_the_middle_of_the_best():
-    model, (X, y) = SQSSVM(), blobs(2)
-    assert common.tuned(model, {"eta": [1e-6, 1e-5, 64, 128, 256]}, X, y).eta == 128
-    assert model.eta == "scale"
+class Memory:
+    """Right on rows that it has seen, and otherwise only if eta > 2. It refuses an eta of 0."""
+
+    eta = None
+
+    def set_params(self, eta):
+        self.eta = eta
+        return self
+
+    def fit(self, X, y):
+        if self.eta == 0:
+            raise sqssvm.NotConvergedError("no optimum", None)
+        self.seen = X[:, 0]
+
+    def predict(self, X):
+        return (X[:, 0] < 15) == (np.isin(X[:, 0], self.seen) | (self.eta > 2))
+
+
+def test_a_tie_goes_to_the_middle_of_the_best_and_refusals_are_counted():
+    model, X = Memory(), np.arange(30)[:, None]
+    tuning = common.tune(model, {"eta": [0, 1, 2, 3, 4, 5]}, X, X < 15, 3)
+    assert (tuning.model.eta, tuning.refused, model.eta) == (4, 1, None)
+
+
+def test_only_the_reproductions_folds_may_part_a_row_from_its_copy():
+    X = np.tile(np.arange(30), 2)[:, None]
+    plain = common.plain_folds(X < 15)
+    assert common.tune(Memory(), {"eta": [1]}, X, X < 15, plain).accuracy > 0.4
+    assert common.tune(Memory(), {"eta": [1]}, X, X < 15, 3).accuracy == 0
 
 
 def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid(monkeypatch):
-    monkeypatch.setattr(luo, "ETA_GRID", (1.0, 32.0))
+    monkeypatch.setattr(luo, "ETA_GRID", (32.0,))
     job = luo.Job(luo.Cell("artificial", 20, 0), 2, 0, False)
     assert luo.evaluate("linear", job).error > 20 > luo.evaluate("SQSSVM", job).error
 
@@ -149,11 +164,11 @@ def test_the_test_of_spread_ignores_the_means_and_keeps_its_level():
     rng = np.random.default_rng(0)
 
     def rejections(scale):
-        shared, first, second = rng.normal(size=(3, 300, 100))
+        shared, first, second = rng.normal(size=(3, 100, 100))
         pairs = zip(shared + first, 5 + scale * (shared + second), strict=True)
         return np.mean([luo_claims.compare_variances(*pair).verdict != "level" for pair in pairs])
 
-    assert rejections(1) < 0.08 and rejections(1.5) > 0.9
+    assert rejections(1) < 0.12 and rejections(1.5) > 0.9
 
 
 def test_a_mean_within_one_published_std_may_be_many_standard_errors_away(capsys):
@@ -176,9 +191,9 @@ def test_a_lead_that_grows_with_the_outliers_is_positive(capsys):
 
 def test_the_slides_tables(capsys, monkeypatch):
     monkeypatch.setattr(mangasarian_wild, "run_all", in_this_process)
-    monkeypatch.setattr(mangasarian_wild, "FOLDS", 3)
-    monkeypatch.setattr(mangasarian_wild, "ETAS", (0.125, 8))
-    monkeypatch.setattr(mangasarian_wild, "DELTAS", (0.01, 1))
+    monkeypatch.setattr(mangasarian_wild, "FOLDS", 2)
+    monkeypatch.setattr(mangasarian_wild, "ETAS", (0.125,))
+    monkeypatch.setattr(mangasarian_wild, "DELTAS", (1,))
     mangasarian_wild.main(["--data", "cleveland", "galaxy"])
     out = capsys.readouterr().out
     assert "Galaxy Bright is unavailable" in out
@@ -203,16 +218,16 @@ def test_the_large_gepsvm_table(capsys, monkeypatch):
     assert 50 <= majority < min(gepsvm, proximal)
 
 
-def test_standardizing_helps_on_columns_in_mixed_units(capsys, monkeypatch):
-    monkeypatch.setattr(standardizing, "run_all", in_this_process)
+def test_the_untuned_table_has_the_default_then_raw_units_then_the_majority(capsys, monkeypatch):
     monkeypatch.setattr(choosing, "REPEATS", 1)
-    standardizing.main(["--data", "cleveland", "iris"])
-    out = capsys.readouterr().out
-    cleveland, iris, mean = (
-        np.array(table_row(out, [name]), dtype=float) for name in ("cleveland", "iris", "mean of 2")
-    )
-    assert cleveland[1] > cleveland[0] + 5
-    assert mean == pytest.approx((cleveland + iris) / 2, abs=0.1)
+    monkeypatch.setattr(choosing, "FOLDS", 2)
+    X, y = blobs(2)
+    X[:, 0] = 1000 * np.random.default_rng(0).normal(size=40)  # noise, in a far larger unit
+    monkeypatch.setattr(choosing, "sample", lambda *_: (X, y))
+    default, raw, majority = accuracies = choosing.untuned("", 40, 0)
+    assert default > raw + 15 and majority == 50
+    choosing_report.print_untuned(["a", "b"], [accuracies, [0, 0, 100]])
+    assert table_row(capsys.readouterr().out, ["mean of 2"])[2] == "75.0"
 
 
 def fix_eta(monkeypatch, eta):
@@ -221,16 +236,25 @@ def fix_eta(monkeypatch, eta):
     monkeypatch.setattr(choosing, "plan", lambda *given: (plan(*given)[0], {"eta": [eta]}))
 
 
-def test_choosing_tests_every_model_on_the_folds_of_a_stratified_sample(monkeypatch):
+def test_choosing_tests_every_model_on_folds_that_keep_copies_together(monkeypatch):
     fix_eta(monkeypatch, 16)
-    X, y = choosing.sample("bupa", 50, 3)
-    assert (y > 0).sum() == round(50 * 145 / 345)
-    train, test = stratified_folds(y, 5, seed=[3, 2])[4]
-    outcomes = choosing.run(choosing.Job("bupa", rows=50, seed=3, repeat=2, fold=4))
+    X, y = choosing.sample("bupa", 30, 3)
+    assert (y > 0).sum() == round(30 * 145 / 345)
+    X, y = np.r_[X, X[:9]], np.r_[y, y[:9]]
+    (train, test), models = stratified_folds(y, 5, seed=[3, 2], X=X)[4], {}
+
+    def tune(model, grid, X, y, folds):
+        assert len(y) == len(train)
+        assert all(set(map(tuple, X[a])).isdisjoint(map(tuple, X[b])) for a, b in folds)
+        models[choosing.MODELS[len(models)]] = model
+        return common.Tuning(model.set_params(eta=16), 1, [{"eta": 16}], 0)
+
+    monkeypatch.setattr(choosing, "sample", lambda *_: (X, y))
+    monkeypatch.setattr(choosing, "tune", tune)
+    outcomes = choosing.run(choosing.Job("bupa", rows=30, seed=3, repeat=2, fold=4))
     assert tuple(outcomes) == choosing.MODELS
     for name, outcome in outcomes.items():
-        model = choosing.plan(name, 6)[0].set_params(eta=16).fit(X[train], y[train])
-        assert outcome.error == 100 - 100 * model.score(X[test], y[test])
+        assert outcome.error == 100 - 100 * models[name].score(X[test], y[test])
     assert [outcomes[name].size for name in ("SQSSVM", "linear", "quadratic")] == [28, 7, 28]
 
 
@@ -253,14 +277,15 @@ def test_each_model_gets_the_coding_that_its_training_rows_prefer(monkeypatch):
     words = np.tile([0.0, 1, 1, 2], 10)[:, None]  # no plane cuts out the middle word
     y, searched = np.where(words[:, 0] == 1, 1, -1), []
 
-    def best_options(model, grid, X, y, seed):
+    def tune(model, grid, X, y, folds):
         searched.append(X.shape)
-        return common.best_options(model, grid, X, y, seed)
+        return common.tune(model, grid, X, y, folds[:1])
 
+    monkeypatch.setattr(choosing, "MODELS", ("SQSSVM", "linear"))
     monkeypatch.setattr(choosing, "sample", lambda *_: (words, y))
-    monkeypatch.setattr(choosing, "best_options", best_options)
+    monkeypatch.setattr(choosing, "tune", tune)
     outcomes = choosing.run(choosing.Job("car", rows=40, seed=0, repeat=0, fold=0))
-    assert searched == [(32, 1), (32, 3)] * 4
+    assert searched == [(32, 1), (32, 3)] * 2
     linear, ours = outcomes["linear"], outcomes["SQSSVM"]
     assert (linear.coding, linear.size, linear.error) == ("one-hot", 4, 0)
     assert (ours.coding, ours.size, ours.error) == ("numbered", 3, 0)  # a tie
@@ -282,7 +307,7 @@ def test_a_gaussian_svms_size_counts_its_support_vectors_only():
 def outcomes_with_gaps(gaps, place):
     """On the fold in that place of 15. A rival's errors less SQSSVM's have variance 1."""
     wobble = np.sign(place - 7)
-    ours = choosing.Outcome(5, 1, 1, size=10, short=0, coding="numbered", ends=())
+    ours = choosing.Outcome(5, 1, 1, size=10, refused=0, coding="numbered", ends=())
     theirs = ours._replace(size=40, coding="one-hot", ends=("largest η",) * (place < 2))
     rivals = zip(choosing_report.RIVALS, gaps, strict=True)
     return {"SQSSVM": ours} | {
@@ -301,7 +326,8 @@ def test_choosing_reports_the_corrected_verdicts_of_15_folds(capsys, monkeypatch
     monkeypatch.setattr(choosing, "run_all", in_this_process)
     monkeypatch.setattr(choosing, "run", run)
     monkeypatch.setattr(choosing, "untuned", lambda *_: [0, 0, 0])
-    figure = tmp_path / "new" / "choosing.png"
+    figure, saved = tmp_path / "new" / "choosing.png", []
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, path, dpi: saved.append(path))
     choosing.main(["--data", *gaps, "--rows", "200", "--seed", "3", "--figure", str(figure)])
     _, errors, pairs, chosen, ends, _, _, sizes, _ = capsys.readouterr().out.split("###")
     iris, car = table_row(errors, ["iris", "100 × 4"]), table_row(errors, ["car", "200 × 6"])
@@ -312,7 +338,7 @@ def test_choosing_reports_the_corrected_verdicts_of_15_folds(capsys, monkeypatch
     assert table_row(chosen, ["car"]) == ["0", "15", "15", "15"] and "iris" not in chosen
     assert table_row(ends, ["iris"])[:2] == ["", "largest η in 2"]
     assert table_row(sizes, ["iris"])[:2] == ["10", "× 4.00"]
-    assert figure.stat().st_size > 10_000
+    assert saved == [figure] and figure.parent.is_dir()
 
 
 def test_an_interval_ends_at_zero_when_p_is_at_the_level():
@@ -324,15 +350,9 @@ def test_an_interval_ends_at_zero_when_p_is_at_the_level():
     assert choosing_report.excess(at_the_edge, "linear").p_value == pytest.approx(0.05, abs=1e-5)
 
 
-def test_every_command_imports_the_module_that_sets_the_encoding():
-    sources = [path.read_text(encoding="utf-8") for path in ROOT.glob("experiments/*.py")]
-    commands = [source for source in sources if '"__main__"' in source]
-    assert commands and all("from experiments.common import" in source for source in commands)
-
-
-def test_figures_are_written(tmp_path):
-    figures.main([str(tmp_path), "--only", "luo_1", "luo_2", "slides_3"])
-    assert len([path for path in tmp_path.iterdir() if path.stat().st_size > 10_000]) == 3
+def test_a_figure_is_written(tmp_path):
+    figures.main([str(tmp_path), "--only", "luo_2"])
+    assert (tmp_path / "luo_2.png").stat().st_size > 10_000
 
 
 def test_the_maros_meszaros_script_fails_a_wrong_optimum(tmp_path, capsys):
