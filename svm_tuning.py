@@ -50,9 +50,7 @@ class GridResult(NamedTuple):
     model: Any  # refitted on all the rows
     params: dict[str, Any]
     accuracy: float  # or the score that `scoring` named: optimistic, since it chose the parameters
-    table: list[
-        tuple[dict[str, Any], float]
-    ]  # every candidate and its score: NaN if it was refused
+    table: list[tuple[dict[str, Any], float]]  # every candidate and its score, or NaN if refused
 
 
 class TTest(NamedTuple):
@@ -91,7 +89,7 @@ def find_copies(X: ArrayLike) -> tuple[int, _Array]:
         matches *= Fraction(int(counts @ counts), n * n)
         if groups.max() == n - 1:
             return 0, np.arange(n)
-    firsts = np.unique(groups, return_index=True)[1]  # in their order, no coding moves a split
+    firsts = np.unique(groups, return_index=True)[1]  # these number the groups, for any coding
     natural = len(firsts) < _FEW_ROWS and matches > 2  # a small table written twice has 2 at most
     return n - len(firsts), np.arange(n) if natural else _codes(firsts[groups])
 
@@ -369,14 +367,14 @@ def grid_search(
     return GridResult(fit, *table[best], table)
 
 
-def _overall(answers: list[_Array], truths: list[_Array], classes: _Array, *scoring: Any) -> Any:
+def _overall(answers: Any, truths: Any, classes: _Array, scoring: str, positive: Any) -> Any:
     """A candidate's score from its answers on each fold, or NaN if one of its fits was refused."""
     if len(answers) < len(truths):
         return math.nan
-    if scoring[0] == "accuracy" or any(len(np.unique(y)) < len(classes) for y in truths):
+    if scoring == "accuracy" or any(len(np.unique(y)) < len(classes) for y in truths):
         answers, truths = [np.concatenate(answers)], [np.concatenate(truths)]
     pairs = zip(answers, truths, strict=True)
-    return statistics.mean(_score(given, y, classes, *scoring) for given, y in pairs)
+    return statistics.mean(_score(given, y, classes, scoring, positive) for given, y in pairs)
 
 
 def _warn_of_unread_options(grid: Mapping[str, Sequence[Any]], answers: list[list[_Array]]) -> None:

@@ -111,12 +111,9 @@ def test_the_linear_svm_is_a_plane_and_so_fails_inside_an_ellipsoid(monkeypatch)
     assert luo.evaluate("linear", job).error > 20 > luo.evaluate("SQSSVM", job).error
 
 
-def test_the_paired_test_agrees_with_scipy_on_the_splits_that_both_models_solved():
-    stats = pytest.importorskip("scipy.stats")
-    first, second = np.random.default_rng(0).normal([[5], [5.3]], 1, (2, 100))
-    expected = stats.ttest_rel(first[10:], second[10:]).pvalue
-    first[:10] = np.nan
-    assert luo_claims.compare_means(first, second).p_value == pytest.approx(expected)
+def test_the_paired_test_uses_only_the_splits_that_both_models_solved():
+    first, second = np.array([[np.nan, 2, 4, 6], [9, 1, 2, 3]])
+    assert luo_claims.compare_means(first, second) == pytest.approx((2, 1 - np.sqrt(6 / 7)))
 
 
 def test_only_a_difference_that_passes_the_paired_test_is_marked(capsys):

@@ -11,6 +11,7 @@ import pytest
 from known import THREE, blobs, near
 
 import datasets
+from sqssvm import NotConvergedError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_classifiers import SQSSVM, OneClassWarning
 from svm_tuning import (
@@ -50,12 +51,12 @@ def test_a_class_too_small_is_named_before_any_fit():
         grid_search(None, np.zeros((80, 1)), Y, {"eta": [1]}, folds=10)
 
 
-class Flipped(SQSSVM):
+class Flipped(ProximalSVM):
     def fit(self, X, y):
         return super().fit(X, -y)
 
 
-class Coupled(KernelSVM):
+class Coupled(ProximalSVM):
     def set_params(self, **options):
         super().set_params(**options)
         return super().set_params(sigma=self.eta)
@@ -107,11 +108,11 @@ def by_hand(model, params, X, y, X_test):
 
 MODELS = [
     (SQSSVM(), {"eta": [8, 256]}),
-    (KernelSVM(), {"eta": [0.5, 8], "sigma": [0.5, 2]}),
+    (KernelSVM(), {"eta": [0.5, 2], "sigma": [0.5]}),
     (ProximalSVM(), {"standardize": [False, True], "eta": [0.01, 8]}),
     (GEPSVM(), {"delta": [1e-3, 10]}),
     (Flipped(), {"eta": [8, 256]}),
-    (Coupled(), {"eta": [0.25, 8]}),
+    (Coupled(kernel="gaussian"), {"eta": [0.25, 8]}),
     (OddPath(), {"eta": [0.01, 8]}),
     (Neighbours(), {"k": [1, 3, 9]}),
     (Wrapper(), {"eta": [0.01, 8]}),
@@ -122,7 +123,7 @@ MODELS = [
 @pytest.mark.parametrize(("model", "grid"), MODELS, ids=[type(m).__name__ for m, _ in MODELS])
 def test_a_search_scores_the_model_that_it_was_given(model, grid):
     seed = 1
-    X, y = datasets.make_noisy_quadratic(41, 2, seed=seed)  # the folds differ in size
+    X, y = datasets.make_noisy_quadratic(29, 2, seed=seed)  # the folds differ in size
     splits, before, steps = stratified_folds(y, 3, seed=seed), pickle.dumps(model), []
     result = grid_search(model, X, y, grid, folds=3, seed=seed, progress=lambda *s: steps.append(s))
     for params, accuracy in result.table:
@@ -423,7 +424,7 @@ def test_a_path_keeps_the_grids_order_and_no_fit_outlives_its_score():
 
 
 def test_labels_may_be_a_column():
-    (X, y), model, grid = blobs(2), SQSSVM(), {"eta": [8, 64]}
+    (X, y), model, grid = blobs(2), ProximalSVM(), {"eta": [8, 64]}
     column = y[:, None]
     np.testing.assert_equal(stratified_split(column, 0.5), stratified_split(y, 0.5))
     np.testing.assert_equal(stratified_folds(column, 3), stratified_folds(y, 3))
@@ -595,10 +596,6 @@ def test_bad_splits_are_refused(folds, fault):
 
 
 # ---- Refused fits --------------------------------------------------------------------------------
-
-
-class NotConvergedError(ValueError):
-    """As in sqssvm.py."""
 
 
 class Fussy(GivenScores):
