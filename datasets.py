@@ -206,8 +206,7 @@ def load(name: str, *, drop_missing: bool = False) -> _Data:
     X = np.column_stack([_numbers(column, codes) for column in table.T[:-1]])
     first, second = (np.isin(table[:, -1], labels) for labels in _CLASSES[name])
     missing = np.isnan(X)
-    if missing.any():
-        X = np.where(missing, np.nanmedian(X, axis=0), X)
+    X = np.where(missing, np.nanmedian(X, axis=0), X)
     rows = (first | second) & ~(drop_missing & missing.any(axis=1))
     return X[rows], np.where(first[rows], 1, -1)
 

@@ -73,7 +73,7 @@ class Iteration(NamedTuple):
 
     def worst_error(self) -> float:
         """The largest error that bears on the objective."""
-        return max(self.primal_residual, self.dual_residual, self.gap)
+        return max(self.gap, self.primal_residual, self.dual_residual)  # a NaN counts only if first
 
 
 class Settings(NamedTuple):
@@ -104,31 +104,23 @@ class Problem(Protocol[_Residuals]):
     def newton(self, point: Point, residuals: _Residuals) -> Newton: ...
 
 
-class _Run(NamedTuple):
-    status: str  # "optimal", "infeasible", "iteration limit" or "stalled"
-    best: Point
-    errors: Iteration  # of the best point
-    last: Point
-    history: list[Iteration]
-
-
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
 def iterate(problem: Problem, settings: Settings, proves_infeasible: _Test | None = None) -> _Run:
     """Measure the errors, stop if there is a reason to, and otherwise take a step."""
-    point, log = problem.start(), _Log(settings)
+    point, run = problem.start(), _Run(settings)
     while True:
         residuals = problem.residuals(point)
         now = problem.measure(point, residuals)
-        log.add(point, now)
+        run.record(point, now)
         if proves_infeasible and proves_infeasible(point):
-            return _Run("infeasible", point, now, point, log.history)
-        if status := log.reason_to_stop():
-            return log.result(status)
+            return run.end("infeasible")
+        if status := run.reason_to_stop():
+            return run.end(status)
         try:
-            newton = problem.newton(point, residuals)
-            point = _mehrotra_step(point, newton, settings.is_feasible(now))
+            feasible = settings.is_feasible(now)
+            point = _mehrotra_step(point, problem.newton(point, residuals), feasible)
         except (np.linalg.LinAlgError, OverflowError):
-            return log.result("stalled")
+            return run.end("stalled")
 
 
 def _mehrotra_step(point: Point, newton: Newton, feasible: bool) -> Point:
@@ -159,21 +151,24 @@ def _advance(point: Point, step: Point, fraction: float = _STEP_FRACTION) -> Poi
     return moved
 
 
-class _Log:
-    """The errors of every iterate, and the best one so far, since rounding can undo progress."""
+class _Run:
+    """The loop's history, and its best point so far, since rounding can undo progress."""
+
+    errors: Iteration  # of the best point
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.history: list[Iteration] = []
 
-    def add(self, point: Point, now: Iteration) -> None:
-        if not self.history or self.rank(now) < self.rank(self.best_errors):
-            self.best, self.best_step = point, len(self.history)
-            self.best_errors: Iteration = now
-        self.last = point
+    def record(self, point: Point, now: Iteration) -> None:
+        step, self.last = len(self.history), point
         self.history.append(now)
+        if step == 0 or self.rank(now) < self.rank(self.errors):
+            self.best, self.errors, self.best_step = point, now, step
         if self.settings.verbose:
-            _print_last_row(self.history)
+            if step == 0:
+                print("step" + "".join(f"{name:>17}" for name in Iteration._fields))
+            print(f"{step:4}{now.objective:17.8e}" + "".join(f"{e:17.1e}" for e in now[1:]))
 
     def rank(self, row: Iteration) -> tuple[int, float]:
         """Accurate points come first, in order of complementarity, and then the others."""
@@ -182,8 +177,8 @@ class _Log:
 
     def reason_to_stop(self) -> str | None:
         tol, steps = self.settings.tol, len(self.history) - 1
-        accurate = self.settings.is_accurate(self.best_errors)
-        if accurate and self.best_errors.complementarity <= tol:
+        accurate = self.settings.is_accurate(self.errors)
+        if accurate and self.errors.complementarity <= tol:
             return "optimal"
         if steps >= self.settings.max_iter:
             return "iteration limit"
@@ -192,17 +187,10 @@ class _Log:
         complementary = all(row.complementarity <= tol for row in self.history[-_PATIENCE:])
         return "stalled" if accurate or complementary else None
 
-    def result(self, status: str) -> _Run:
-        if status == "stalled" and self.settings.is_accurate(self.best_errors):
-            status = "optimal"
-        return _Run(status, self.best, self.best_errors, self.last, self.history)
-
-
-def _print_last_row(history: list[Iteration]) -> None:
-    if len(history) == 1:
-        print("step" + "".join(f"{name:>17}" for name in Iteration._fields))
-    objective, *errors = history[-1]
-    print(f"{len(history) - 1:4}{objective:17.8e}" + "".join(f"{e:17.1e}" for e in errors))
+    def end(self, status: str) -> _Run:
+        accurate = self.settings.is_accurate(self.errors)
+        self.status = "optimal" if status == "stalled" and accurate else status
+        return self
 
 
 # ---- 2. quadprog ---------------------------------------------------------------------------------
@@ -307,7 +295,7 @@ def quadprog(
         run = iterate(problem, settings)
         if run.errors.worst_error() <= max(_NEARLY, settings.tol, settings.constraint_tol):
             with contextlib.suppress(np.linalg.LinAlgError):
-                run = _finish(problem, run, settings)
+                _finish(problem, run, settings)
         status = _diagnose(scaled, run, settings)
         point = run.best if status in ("optimal", "nearly optimal") else run.last
         result = _report(qp, *_unscale(qp, problem.rows, point, units), status, run.history)
@@ -598,7 +586,7 @@ _ZERO = 1e-14  # an s this small beside x, or a z beside what it is added to, is
 
 
 @np.errstate(all="ignore")  # a wrong guess may overflow, and is then not accepted
-def _finish(qp: _StandardQP, run: _Run, settings: Settings) -> _Run:
+def _finish(qp: _StandardQP, run: _Run, settings: Settings) -> None:
     """Make the best point exact, if possible. The history then ends with that point's errors."""
     tight = run.best.z > run.best.s
     for _ in range(_TRIES):
@@ -608,10 +596,10 @@ def _finish(qp: _StandardQP, run: _Run, settings: Settings) -> _Run:
             break
         tight ^= wrong  # change the guess for those rows
     now = qp.measure(point, qp.residuals(point))
-    worse = not (settings.is_accurate(now) or now.worst_error() <= run.errors.worst_error())
-    if wrong.any() or worse:
-        point, now = run.best, run.errors
-    return run._replace(best=point, errors=now, history=[*run.history[:-1], now])
+    good_enough = settings.is_accurate(now) or now.worst_error() <= run.errors.worst_error()
+    if good_enough and not wrong.any():
+        run.best, run.errors = point, now
+    run.history[-1] = run.errors
 
 
 def _hold_tight(qp: _StandardQP, point: Point, tight: _Array) -> Point:

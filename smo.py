@@ -303,16 +303,10 @@ def _interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]
     if hard.any():  # a finite penalty above all the others together acts as an infinite one
         penalty = np.where(hard, 2 * penalty[~hard].sum() or 1.0, penalty)
     kinks = y - scores
-    if penalty.min() == penalty.max():  # the usual case needs only a count, and no sort
-        count = np.count_nonzero(y > 0)
-        ranked = np.partition(kinks, count)
-        low, high = ranked[:count].max(), ranked[count]
-    else:
-        order = np.argsort(kinks)
-        risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
-        flat = _FLAT * min(start, risen[-1] - start)
-        ends = np.searchsorted(risen[:-1], [start - flat, start + flat])
-        low, high = kinks[order[ends]]
+    order = np.argsort(kinks)
+    risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
+    flat = _FLAT * min(start, risen[-1] - start)
+    low, high = kinks[order[np.searchsorted(risen[:-1], [start - flat, start + flat])]]
     if hard.any():
         floor = kinks[hard & (y > 0)].max(initial=-np.inf)
         ceiling = kinks[hard & (y < 0)].min(initial=np.inf)

@@ -98,8 +98,9 @@ def _solve_features(
 ) -> tuple[_Answer, _Array]:
     """The answer and w, by whichever form has the smaller matrix."""
     centred = features - features.mean(axis=0)  # a shift of the features only moves c
+    hard = bool(np.isinf(penalty).any())
     if features.shape[1] <= len(y):
-        answer = _solve(_SVM(_FeatureForm(y, centred), penalty), settings)
+        answer = _solve(_SVM(_FeatureForm(y, centred, hard), penalty), settings)
         if answer.status != "stalled":
             return answer, answer.free[:-1]
     else:
@@ -109,14 +110,22 @@ def _solve_features(
     # Both forms square the spread of the features' scales. Orthogonal coordinates do not.
     left, sizes, right = np.linalg.svd(centred, full_matrices=False)
     real = sizes > _EPS * len(y) * sizes.max(initial=0)
-    answer = _solve(_SVM(_FeatureForm(y, left[:, real] * sizes[real]), penalty), settings)
+    answer = _solve(_SVM(_FeatureForm(y, left[:, real] * sizes[real], hard), penalty), settings)
     return answer, answer.free[:-1] @ right[real]
 
 
 def _solve(svm: _SVM, settings: Settings) -> _Answer:
     run = interior_point.iterate(svm, settings, svm.proves_infeasible)
-    alpha = _balanced(np.minimum(run.best.z[: svm.n], svm.penalty), svm.y)
-    return _finish(svm, _Answer(run.best.free, alpha, run.status, run.history), settings.tol)
+    point = run.last if run.status == "infeasible" else run.best  # the last point is the proof
+    alpha = _balanced(np.minimum(point.z[: svm.n], svm.penalty), svm.y)
+    return _finish(svm, _Answer(point.free, alpha, run.status, run.history), settings.tol)
+
+
+@np.errstate(all="ignore")  # an error of NaN meets no tolerance
+def worst_error(y: _Array, penalty: _Array, features: _Array, w: _Array, alpha: _Array) -> float:
+    """The solver's own measure of any answer, whose w ends in the intercept."""
+    svm = _SVM(_FeatureForm(y, features), penalty)
+    return svm.worst_error(w, alpha) if alpha.any() else np.inf
 
 
 def solve_svm_by_quadprog(
@@ -140,7 +149,7 @@ def solve_svm_by_quadprog(
 # ---- 2. Newton's system for the SVM --------------------------------------------------------------
 
 _W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
-_W_FLOOR = 1e-7  # if w is zero, s'z must be within tol of this share of sum_i alpha_i
+W_FLOOR = 1e-7  # if w is zero, s'z must be within tol of this share of sum_i alpha_i
 _W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
@@ -218,7 +227,7 @@ class _SVM:
             primal_residual=float(xi[self.hard].max()) if len(self.hard) else 0.0,
             dual_residual=abs(float(imbalance[-1])) / total,
             gap=gap / min(max(primal, abs(dual)) or total, w_size),
-            complementarity=products / max(_W_SHARE * w_squared, _W_FLOOR * total),
+            complementarity=products / max(_W_SHARE * w_squared, W_FLOOR * total),
         )
 
     def worst_error(self, free: _Array, alpha: _Array) -> float:
@@ -234,8 +243,8 @@ class _SVM:
 class _FeatureForm:
     """For n >= d. The free unknowns are (w, c), and a step costs O(n d^2)."""
 
-    def __init__(self, y: _Array, features: _Array) -> None:
-        self.y, self.unknowns = y, features.shape[1] + 1
+    def __init__(self, y: _Array, features: _Array, hard: bool = False) -> None:
+        self.y, self.unknowns, self.hard = y, features.shape[1] + 1, hard
         self.B = np.empty((self.unknowns, len(y)))  # column i is y_i (phi_i, 1)
         np.multiply(features.T, y, out=self.B[:-1])
         self.B[-1] = y
@@ -254,6 +263,8 @@ class _FeatureForm:
         B = self.B[:, rows]
         scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
         matrix = scaled @ scaled.T
+        if self.hard and _EPS * matrix.diagonal()[:-1].max(initial=0) > 1:
+            return _solver_by_qr(scaled, np.sqrt(D))  # as the 1s would be lost to rounding
         matrix.flat[: -1 : len(B) + 1] += 1  # the diagonal, but for its last entry
         inner = _positive_definite_solver(matrix)
 
@@ -266,6 +277,20 @@ class _FeatureForm:
     def cancels(self, alpha: _Array) -> bool:
         """Judged feature by feature, so that units do not matter."""
         return bool((abs(self.B @ alpha) <= _CERTIFICATE * alpha.sum() * self.spread).all())
+
+
+def _solver_by_qr(scaled: _Array, root: _Array) -> _Solver:
+    """The same step from QR, with R'R for the matrix. On inseparable data alpha grows without end,
+    and forming the matrix would round away the features' weak directions before they cancel.
+    """
+    Q, R = np.linalg.qr(np.vstack([scaled.T, np.eye(len(scaled))[:-1]]))
+    Q = Q[: len(root)]  # so that scaled' = Q R
+
+    def solve(imbalance: _Array, h: _Array) -> tuple[_Array, _Array]:
+        R_d_free = np.linalg.solve(R.T, imbalance) + (h / root) @ Q
+        return np.linalg.solve(R, R_d_free), (h / root - Q @ R_d_free) / root
+
+    return solve
 
 
 class _KernelForm:
@@ -401,8 +426,7 @@ def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[floa
         order = np.argsort(kinks)
         risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
         flat = _FLAT * min(start, risen[-1] - start)
-        ends = np.searchsorted(risen[:-1], [start - flat, start + flat])
-        low, high = kinks[order[ends]]
+        low, high = kinks[order[np.searchsorted(risen[:-1], [start - flat, start + flat])]]
     if hard.any():
         floor = kinks[hard & (y > 0)].max(initial=-np.inf)
         ceiling = kinks[hard & (y < 0)].min(initial=np.inf)

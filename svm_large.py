@@ -20,20 +20,18 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sqssvm import check_size, s_vector
-
-if TYPE_CHECKING:
-    from svm_interior import SVMResult  # smo.py's has the same fields
+from svm_interior import W_FLOOR, SVMResult, worst_error
 
 __all__: list[str] = []
 
 _Array = NDArray[Any]
-_Solve = Callable[..., "SVMResult"]  # either solver's solve_svm
+_Solve = Callable[..., SVMResult]  # either solver's solve_svm, whose results have the same fields
 
 # ---- 1. Products with phi ------------------------------------------------------------------------
 #
@@ -232,14 +230,10 @@ def solve_screened(
     return result._replace(iterations=sum(each.iterations for each in results), history=history)
 
 
-_W_FLOOR = 1e-7  # as in the solvers: if w is zero, judge a gap by this share of sum_i alpha_i
-_W_MULTIPLE = 1e5  # as in svm_interior.py: under a huge penalty, judge it by this many |w|^2
-
-
 def _is_negligible(gap: float, result: SVMResult, tol: float) -> bool:
     """Compare a duality gap with the objective, and with |w|^2, which a tiny penalty makes tiny."""
     total, w_squared = result.alpha.sum(), np.sum(_w(result)[:-1] ** 2)
-    return bool(gap <= tol * min(total / 2, max(w_squared, _W_FLOOR * total)))
+    return bool(gap <= tol * min(total / 2, max(w_squared, W_FLOOR * total)))
 
 
 def _solve_reduced(
@@ -254,18 +248,15 @@ def _solve_reduced(
     phi = np.vstack([features.build(), *(mean.phi for mean in means)])
     centre = phi.mean(axis=0)
     phi -= centre  # a shift only moves the intercept, and a large one would cost digits
-    reduced = _Problem(
-        _BuiltFeatures(phi),
-        np.append(y, [mean.y for mean in means]),
-        np.append(penalty, [mean.penalty for mean in means]),
-    )
-    result = _solve_built(solve, reduced, tol, _sharpened(tol, len(rows) / len(kept)))
+    signs = np.append(y, [mean.y for mean in means])
+    penalty = np.append(penalty, [mean.penalty for mean in means])
+    result = _solve_built(solve, signs, penalty, phi, tol, _sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
     # Split each pooled alpha among its copies, by penalty; or equally, if that is infinite.
     shares = np.nan_to_num(problem.penalty[rows], posinf=1)
     alpha[rows] = result.alpha[copy_of] / np.bincount(copy_of, shares)[copy_of] * shares
     for mean, mean_alpha in zip(means, result.alpha[len(y) :], strict=True):
-        alpha[mean.rows] = mean_alpha / mean.guess.sum() * mean.guess
+        alpha[mean.rows] = mean_alpha / guess[mean.rows].sum() * guess[mean.rows]
     intercept = float(_w(result) @ np.append(-centre, 1))
     return result._replace(alpha=np.minimum(alpha, problem.penalty), intercept=intercept)
 
@@ -297,7 +288,6 @@ class _MeanRow(NamedTuple):
     """One row that stands for many, whose alphas can then only be scaled together."""
 
     rows: _Array
-    guess: _Array  # their alphas, before the scaling
     phi: _Array
     y: float
     penalty: float
@@ -312,40 +302,29 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
             alpha = guess[rows]
             phi = problem.features.expansion(guess * group)[:-1] / alpha.sum()
             room = (problem.penalty[rows] / alpha).min()  # until some row meets its penalty
-            means.append(_MeanRow(rows, alpha, phi, sign, room * alpha.sum()))
+            means.append(_MeanRow(rows, phi, sign, room * alpha.sum()))
     return means
 
 
 _KERNEL_ROWS = 1.25  # up to this many rows for each feature, a solver is quicker given the kernel
 
 
-def _solve_built(solve: _Solve, problem: _Problem, tol: float, sharper: float) -> SVMResult:
+def _solve_built(
+    solve: _Solve, y: _Array, penalty: _Array, phi: _Array, tol: float, sharper: float
+) -> SVMResult:
     """Aim at the sharper tolerance, and be content with `tol`.
 
     For few rows the kernel is quicker. But it fails under mixed units or a large penalty, where the
     sum that gives w from alpha cancels, so its answer is checked against the features.
     """
-    phi, y, penalty = problem.features.build(), problem.y, problem.penalty
     if len(y) < _KERNEL_ROWS * phi.shape[1]:
         result = solve(y, penalty, kernel=phi @ phi.T, tol=sharper)
         result = result._replace(weights=(result.alpha * y) @ phi)
-        if _error(problem, result) <= tol:
+        if worst_error(y, penalty, phi, _w(result), result.alpha) <= tol:
             return result._replace(status="optimal")
     result = solve(y, penalty, features=phi, tol=sharper)
-    return result._replace(status="optimal") if _error(problem, result) <= tol else result
-
-
-@np.errstate(all="ignore")  # an error of NaN meets no tolerance
-def _error(problem: _Problem, result: SVMResult) -> float:
-    """The worst of the relative duality gap, the imbalance in alpha and a hard row's shortfall."""
-    xi, hard = np.maximum(-problem.excess(_w(result)), 0), np.isinf(problem.penalty)
-    expansion = problem.features.expansion(result.alpha * problem.y)
-    total, w_dual, imbalance = result.alpha.sum(), expansion[:-1], expansion[-1]
-    w_squared, phi = np.sum(_w(result)[:-1] ** 2), problem.features.build()
-    primal, dual = w_squared / 2 + problem.penalty[~hard] @ xi[~hard], total - w_dual @ w_dual / 2
-    w_size = _W_MULTIPLE * max(w_squared, len(phi) / np.einsum("ij,ij", phi, phi))
-    gap = abs(primal - dual) / min(max(primal, abs(dual)), w_size)
-    return float(np.max([gap, abs(imbalance) / total, *xi[hard]]))
+    error = worst_error(y, penalty, phi, _w(result), result.alpha)
+    return result._replace(status="optimal") if error <= tol else result
 
 
 # ---- 3. The guess, by the method of multipliers --------------------------------------------------

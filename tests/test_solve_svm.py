@@ -102,6 +102,17 @@ def test_an_infeasible_hard_margin_comes_with_its_proof(solve, data):
     near(np.append(result.alpha * y @ X, result.alpha @ y) / result.alpha.sum(), 0, 1e-6)
 
 
+@pytest.mark.parametrize("decades", [8, 9, 10, 12])
+def test_the_proof_is_found_when_the_features_are_nearly_dependent(decades):
+    """Squared, the weakest directions fall below rounding, yet the proof must cancel them too."""
+    rng = np.random.default_rng(decades)
+    X, y = rng.normal(size=(300, 30)), rng.choice([-1, 1], 300)
+    X = X * np.logspace(0, -decades, 30) @ np.linalg.qr(rng.normal(size=(30, 30)))[0]
+    result = svm_interior.solve_svm(y, np.inf, features=X, max_iter=60, warn=False)
+    assert result.status == "infeasible"
+    near(result.alpha * y @ X / result.alpha.sum() / X.std(axis=0), 0, 1e-9)
+
+
 def test_the_iteration_limit_warns_and_is_not_optimal(solve):
     with pytest.warns(UserWarning, match="iteration limit"):
         result = solve(*datasets.make_noisy_quadratic(60, 3), 10, max_iter=2)
