@@ -2,13 +2,16 @@
 
 one_page           the whole method, with NumPy alone
 one_page_smo       its dual, by SMO, also with NumPy alone
-lab                writes those two into a folder as tasks, with a handout and a grader
+coursework         an assignment, done: a fit, a picture, the KKT conditions and Theorems 3 to 5
+lab                writes the one-page files into a folder as tasks, with a handout and a grader
 mark               marks a class's labs, as CSV
 playground         click points in, and watch five models answer
 change_the_model   edited copies of the literal fit, side by side
 quadratic_gepsvm   GEPSVM on the paper's s finds a quadric for each class
+five_points        the picture of docs/walk-through.md
 central_path       the steps and the picture of docs/interior-point.md
 smo_steps          the picture of docs/smo.md
 
-The lab is made from lab_handout.md, lab_cases.py, lab_grader.py and grader/.
+The lab is made from lab_handout.md, lab_cases.py, lab_grader.py and grader/. Marking finds
+each student's files by handed_in.py.
 """

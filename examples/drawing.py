@@ -1,12 +1,10 @@
 """What the examples' pictures share. Colours and shapes are those of svm_plots.py."""
 
-import builtins
 from collections.abc import Callable
 from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from matplotlib.backend_bases import FigureManagerBase
 
 COLOURS = {-1: "#0072B2", 1: "#E69F00"}
 MARKERS = {-1: "o", 1: "^"}
@@ -21,6 +19,13 @@ def draw_points(ax: Any, X: np.ndarray, y: np.ndarray, size: float = 24) -> None
     for label in (1, -1):
         style = {"color": COLOURS[label], "marker": MARKERS[label], "linewidths": 0}
         ax.scatter(*X[y == label].T, s=size, label=f"class {label:+}", **style)
+
+
+def draw_cases(ax: Any, on_margin: np.ndarray, outliers: np.ndarray) -> None:
+    """Mark those two sets of points, which are the support vectors. The rest have alpha = 0."""
+    hollow = {"s": 140, "facecolors": "none", "linewidths": 0.9}
+    ax.scatter(*on_margin.T, edgecolors="black", label="on the margin", **hollow)
+    ax.scatter(*outliers.T, edgecolors="grey", marker="s", label="outlier, ξ > 0", **hollow)
 
 
 def on_grid(ax: Any, g: Function) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -56,19 +61,8 @@ def draw_legend(figure: Any, ax: Any) -> None:
     figure.get_layout_engine().set(rect=(0, room, 1, 1 - room))
 
 
-def is_inline() -> bool:
-    """Whether a notebook shows figures as still pictures.
-
-    A program that the notebook starts inherits the backend but cannot use it, so ask for both.
-    """
-    return "inline" in plt.get_backend() and hasattr(builtins, "__IPYTHON__")
-
-
 def show(figure: Any, filename: str) -> None:
-    """Show the figure in a window or a notebook. With neither, save it in the working folder."""
-    has_window = type(figure.canvas.manager) is not FigureManagerBase  # each kind is a subclass
-    if has_window or is_inline():
-        plt.show()
-    else:
-        figure.savefig(filename)
-        print(f"There is no display, so the picture is saved as {filename}")
+    """Save the figure in the working folder, and show it if there is a window or a notebook."""
+    figure.savefig(filename)
+    print(f"The picture is saved as {filename}")
+    plt.show()

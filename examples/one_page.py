@@ -1,5 +1,5 @@
 # From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
-"""The whole of SQSSVM on one page, with NumPy alone: python -m examples.one_page
+"""The whole of SQSSVM on one page. Run `python one_page.py`, or import it and call `solve`.
 
 Find g(x) = x'Wx/2 + b'x + c to minimise sum_i |W x_i + b|^2 + eta sum_i xi_i, subject to
 y_i g(x_i) >= 1 - xi_i and xi_i >= 0. It suits a few hundred points: a step costs O(n^3).
@@ -8,10 +8,13 @@ y_i g(x_i) >= 1 - xi_i and xi_i >= 0. It suits a few hundred points: a step cost
 import numpy as np
 
 Array = np.ndarray
-TOLERANCE = 1e-9  # for the relative errors in the KKT conditions
-ENOUGH = 1e-4  # for the same errors, if rounding ends the path before it reaches TOLERANCE
+TOLERANCE = 1e-12  # for the relative error in the KKT conditions
+ENOUGH = 1e-4  # for the same error, if rounding ends the path before it reaches TOLERANCE
 CENTRING = 0.2  # each step aims at this share of the present mean of t * u
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
+LEAST_ALPHA, MOST_ALPHA = 1e-10, 1e12  # the same, for the largest alpha times X's variance
+FLOOR = 1e-9  # this share of f'v keeps the gap's scale above 0 where the best W and b are 0
+TIE = 100  # the factors of a vanishing product both vanish, if they are within this ratio
 
 
 def vectorize(W: Array) -> Array:
@@ -66,16 +69,13 @@ def step_length(t: Array, u: Array, dt: Array, du: Array) -> float:
     return 1.0 if steepest <= 0.99 else 0.99 / steepest
 
 
-def has_converged(Q: Array, f: Array, A: Array, h: Array, point: tuple, tolerance: float) -> bool:
-    """Whether the point (v, t, u) meets the three KKT conditions, to a relative tolerance."""
-    v, t, u = point
-    # The constraints' forces balance the objective's slope.
-    balanced = abs(Q @ v + f - A.T @ u).max() <= tolerance * np.max([abs(A).T @ u, abs(f)])
-    feasible = abs(A @ v - t - h).max() <= tolerance  # Every constraint holds, with its slack.
-    # The gap t'u is small beside v'Qv. But if W and b are too small to move g, f'v must stand in.
-    g_is_flat = np.all(abs(A).max(axis=0) * abs(Q @ v) <= tolerance * Q.diagonal())
-    closed = t @ u <= tolerance * (v @ Q @ v + (1e-6 * abs(f @ v) if g_is_flat else 0))
-    return balanced and feasible and closed
+def kkt_error(Q: Array, f: Array, A: Array, h: Array, v: Array, t: Array, u: Array) -> float:
+    """The largest relative error of (v, t, u) in the three KKT conditions."""
+    imbalance = abs(Q @ v + f - A.T @ u).max() / (abs(A).T @ u).max()
+    infeasibility = abs(A @ v - t - h).max()
+    # The gap t'u bounds the error in v'Qv, which fixes W and b, and which f'v may dwarf.
+    scale = v @ Q @ v + FLOOR * abs(f @ v)
+    return np.max([imbalance, infeasibility, t @ u / scale])
 
 
 def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
@@ -85,11 +85,14 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
     At mu = 0 those are the KKT conditions. Take one Newton step towards it, lower mu, and repeat.
     """
     v, t, u = np.ones(len(f)), np.ones(len(h)), np.full(len(h), abs(f).max() or 1.0)
-    answer = None
+    answer, least_error = None, ENOUGH
     for _ in range(200):
-        if has_converged(Q, f, A, h, (v, t, u), ENOUGH):
-            answer = v, u  # kept, in case rounding ends the path
-        if has_converged(Q, f, A, h, (v, t, u), TOLERANCE):
+        error = kkt_error(Q, f, A, h, v, t, u)
+        if error < least_error:
+            answer, least_error = (v, u), error
+        elif answer:  # so near the end, only rounding can keep the error from falling
+            break
+        if error <= TOLERANCE:
             break
         try:
             dv, dt, du = newton_step(Q, f, A, h, v, t, u, CENTRING * (t @ u) / len(t))
@@ -100,11 +103,6 @@ def follow_path(Q: Array, f: Array, A: Array, h: Array) -> tuple[Array, Array]:
     if answer is None:
         raise RuntimeError("no optimum was reached; standardise X, or try a less extreme eta")
     return answer
-
-
-def solve_qp(Q: Array, f: Array, A: Array, h: Array) -> Array:
-    """That v alone. The errors are relative, so an optimum at v = 0 is never accepted."""
-    return follow_path(Q, f, A, h)[0]
 
 
 def solve_primal(G: Array, S: Array, y: Array, eta: float) -> tuple[Array, float, Array, Array]:
@@ -118,21 +116,40 @@ def solve_primal(G: Array, S: Array, y: Array, eta: float) -> tuple[Array, float
     return v[:d], float(v[d]), v[d + 1 :], u[:n]
 
 
-def fit(X: Array, y: Array, eta: float) -> tuple[Array, Array, float]:
-    """W, b and c, for points X with labels y. If a range of c is optimal, this is one of them."""
+def solve(X: Array, y: Array, eta: float) -> tuple[Array, Array, float, Array, Array]:
+    """W, b, c, xi and alpha, for points X with labels y. Of a range of optimal c, this is one."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
-    if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),) or set(y) != {-1, 1}:
-        raise ValueError("X must be rows of finite numbers, and y their labels, both +1 and -1")
+    if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),):
+        raise ValueError("X must be rows of finite numbers, and y a vector of their labels")
+    if set(y) != {-1, 1}:
+        recoded = f"np.where(np.array(y) == {max(y.tolist(), key=str)!r}, 1, -1)"
+        raise ValueError(f"y must hold both +1 and -1, and only those, as from y = {recoded}")
     if not 0 < eta < np.inf:
         raise ValueError("eta must be positive and finite")
     G, S, m = g_matrix(X), np.array([s_vector(x) for x in X]), X.shape[1]
     if np.linalg.cond(G) > WORST_CONDITION:
         raise ValueError("G is singular or nearly so; standardise X, and drop dependent columns")
-    z, c, _, alpha = solve_primal(G, S, y, eta)
-    if not 1e-10 < alpha.max() * X.var(axis=0).max() < 1e14:  # a guard against extreme scales
+    z, c, xi, alpha = solve_primal(G, S, y, eta)
+    if not LEAST_ALPHA < alpha.max() * X.var(axis=0).max() < MOST_ALPHA:
         raise ValueError("W is lost in rounding; standardise X, or try a less extreme eta")
+    # The path only nears alpha * surplus = 0 and (eta - alpha) * xi = 0. Zero the lesser factors.
+    surplus, room = y * (S @ z + c) - 1 + xi, 1 - alpha / eta
+    alpha[alpha / alpha.max() < TIE * surplus] = 0
+    alpha[room < TIE * xi] = eta
+    xi[xi < TIE * room] = 0
     W = np.array([m_matrix(unit) @ z[:-m] for unit in np.eye(m)])  # row k is W e_k
-    return W, z[-m:], c
+    return W, z[-m:], c, xi, alpha
+
+
+def fit(X: Array, y: Array, eta: float) -> tuple[Array, Array, float]:
+    """W, b and c alone."""
+    return solve(X, y, eta)[:3]
+
+
+def predict(W: Array, b: Array, c: float, X: Array) -> Array:
+    """+1 for each row of X where g > 0, and -1 for the others."""
+    X = np.asarray_chkfinite(X, dtype=float)
+    return np.where(np.sum(X * (X @ W / 2 + b), axis=-1) + c > 0, 1, -1)
 
 
 def c_interval(scores: Array, y: Array) -> tuple[float, float]:
@@ -142,16 +159,15 @@ def c_interval(scores: Array, y: Array) -> tuple[float, float]:
     return kinks[positives - 1], kinks[positives]
 
 
-if __name__ == "__main__":
+def demonstrate() -> None:
     print("Class -1 is four points on the unit circle, and class +1 four at twice the radius.")
     ring = np.array([[1.0, 0], [0, 1], [-1, 0], [0, -1]])
     X, y, eta = np.vstack([ring, 2 * ring]), np.repeat([-1, 1], 4), 100
-    W, b, c = (np.round(part, 4) + 0 for part in fit(X, y, eta))  # adding 0 turns -0. into 0.
-    print(f"With eta = {eta}:\nW =\n{W}\nb = {b}\nc = {c:.4f}")
+    W, b, c, xi, alpha = solve(X, y, eta)  # below, adding 0 turns -0. into 0.
+    print(f"With eta = {eta}:\nW =\n{W.round(4) + 0}\nb = {b.round(4) + 0}\nc = {c:.4f}")
 
     print("\nThe largest error in each of the KKT conditions:")
-    G, S = g_matrix(X), np.array([s_vector(x) for x in X])
-    z, c, xi, alpha = solve_primal(G, S, y, eta)
+    G, S, z = g_matrix(X), np.array([s_vector(x) for x in X]), np.append(vectorize(W), b)
     surplus = y * (S @ z + c) - 1 + xi
     for condition, errors in (
         ("primal feasibility", np.minimum([*surplus, *xi], 0)),
@@ -165,3 +181,7 @@ if __name__ == "__main__":
     for eta in (1, 4, 8, 100):
         low, high = c_interval(S @ solve_primal(G, S, y, eta)[0], y)
         print(f"eta = {eta:3}: from {low:7.4f} to {high:7.4f}")
+
+
+if __name__ == "__main__":
+    demonstrate()

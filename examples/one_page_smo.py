@@ -1,10 +1,9 @@
 # From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
-"""DSQSSVM by SMO on one page, with NumPy alone: python -m examples.one_page_smo
+"""DSQSSVM by SMO on one page. Run `python one_page_smo.py`, or import it and call `solve`.
 
 With beta_i = y_i alpha_i and K_ij = s_i'G^-1 s_j / 2, maximise y'beta - beta'K beta / 2 subject to
 sum_i beta_i = 0 and low <= beta <= high. The gradient is r = y - K beta. Each step raises one
 beta_i, and lowers one beta_j as much. The masks can_rise and can_fall say which have room to.
-docs/smo.md takes two steps by hand.
 """
 
 from collections.abc import Callable, Iterator
@@ -16,7 +15,8 @@ Rule = Callable[[Array, Array, Array, Array], tuple[int, int]]
 TOLERANCE = 1e-12  # a pair is worth a step only if r_i - r_j is above this
 MOST_STEPS = 300_000  # where the classes overlap, the steps needed grow with eta
 ENOUGH = 1e-7  # after MOST_STEPS, a largest r_i - r_j of this will do
-WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
+WORST_CONDITION = 1e12  # past this, rounding leaves W fewer than four digits
+ROUNDING = 1e-10  # a xi, or a share of the largest alpha, that is below this counts as 0
 
 
 def h_matrix(x: Array) -> Array:
@@ -89,16 +89,17 @@ def steps(K: Array, y: Array, eta: float, beta: Array, rule: Rule) -> Iterator[t
         r -= t * (K[i] - K[j])
         yield i, j, t
     if r[beta < high].max() - r[beta > low].min() > ENOUGH:
-        raise RuntimeError(
-            "no optimum was reached; standardise X, or try a smaller eta or the interior point"
-        )
+        raise RuntimeError("no optimum was reached; standardise X, lower eta, or use one_page.py")
 
 
-def fit(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple[Array, Array, float]:
-    """W, b and c, for points X with labels y. If a range of c is optimal, this is one of them."""
+def solve(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple:
+    """W, b, c, xi and alpha, for points X with labels y. Of a range of optimal c, this is one."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
-    if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),) or set(y) != {-1, 1}:
-        raise ValueError("X must be rows of finite numbers, and y their labels, both +1 and -1")
+    if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),):
+        raise ValueError("X must be rows of finite numbers, and y a vector of their labels")
+    if set(y) != {-1, 1}:
+        recoded = f"np.where(np.array(y) == {max(y.tolist(), key=str)!r}, 1, -1)"
+        raise ValueError(f"y must hold both +1 and -1, and only those, as from y = {recoded}")
     if not 0 < eta < np.inf:
         raise ValueError("eta must be positive and finite")
     G, S, m = g_matrix(X), np.array([s_vector(x) for x in X]), X.shape[1]
@@ -110,22 +111,37 @@ def fit(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple[Array
         raise ValueError("eta is so small that the whole surface would be lost in TOLERANCE")
     for _ in steps(K, y, eta, beta, rule):
         pass
-    if abs(beta).max() * K.max() > 1e12:  # each r_i is a sum of terms of this size, which cancel
+    if abs(beta).max() * K.max() > WORST_CONDITION:  # each r_i sums terms this large, which cancel
         raise ValueError("W is lost in rounding; standardise X, or try a smaller eta")
     z = np.linalg.solve(2 * G, beta @ centred)
     W = np.array([h_matrix(unit)[:, :-m] @ z[:-m] for unit in np.eye(m)])  # row k is W e_k
-    c = intercept(y - S @ z, beta < np.maximum(eta * y, 0), beta > np.minimum(eta * y, 0))
-    return W, z[-m:], float(c)
+    alpha, near = abs(beta), ROUNDING * abs(beta).max()  # a step may end a hair short of a bound
+    alpha[alpha < near], alpha[alpha > eta - near] = 0, eta
+    beta, r = y * alpha, y - S @ z
+    c = intercept(r, beta < np.maximum(eta * y, 0), beta > np.minimum(eta * y, 0))
+    xi = y * (r - c)  # which is 1 - y g(x)
+    return W, z[-m:], float(c), np.where((alpha == eta) & (xi > ROUNDING), xi, 0), alpha
 
 
-if __name__ == "__main__":
-    print("The five points of docs/smo.md, with eta = 2.\n\ni  j       t  dual objective")
+def fit(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple[Array, Array, float]:
+    """W, b and c alone."""
+    return solve(X, y, eta, rule)[:3]
+
+
+def predict(W: Array, b: Array, c: float, X: Array) -> Array:
+    """+1 for each row of X where g > 0, and -1 for the others."""
+    X = np.asarray_chkfinite(X, dtype=float)
+    return np.where(np.sum(X * (X @ W / 2 + b), axis=-1) + c > 0, 1, -1)
+
+
+def demonstrate() -> None:
+    print("The five points of the lesson on SMO, with eta = 2.\n\ni  j       t  dual objective")
     X, y = np.array([[0.0, 0], [2, 0], [0, 2], [2, 2], [3, 3]]), np.array([1, -1, -1, 1, 1])
     K, beta = kernel(g_matrix(X), np.array([s_vector(x) for x in X])), np.zeros(len(y))
     for i, j, t in steps(K, y, 2, beta, choose_pair):
         print(f"{i}  {j}  {t:.4f}  {y @ beta - beta @ K @ beta / 2:14.4f}")
-    W, b, c = fit(X, y, 2)
-    print(f"\nalpha = {abs(beta).round(4)}\nW =\n{W.round(4)}\nb = {b.round(4)}\nc = {c:.4f}")
+    W, b, c, _, alpha = solve(X, y, 2)
+    print(f"\nalpha = {alpha.round(4)}\nW =\n{W.round(4)}\nb = {b.round(4)}\nc = {c:.4f}")
 
     print("\nSteps taken on 60 random points in four dimensions, labelled by the sign of x1 x2:")
     X = np.random.default_rng(0).normal(size=(60, 4))
@@ -134,3 +150,7 @@ if __name__ == "__main__":
         for rule in (choose_pair, choose_by_gain):
             count = len(list(steps(K, y, eta, np.zeros(len(y)), rule)))
             print(f"eta = {eta:3}  {rule.__name__:15}{count:6}")
+
+
+if __name__ == "__main__":
+    demonstrate()

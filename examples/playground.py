@@ -2,12 +2,13 @@
 
 The idea is that of svm-toy, in Chang and Lin's LIBSVM. Things to try:
 
-- Slide eta down. The margin widens, and support vectors turn into outliers.
+- Slide eta down. The margin widens, and points on it turn into outliers.
 - Right-click an unmarked point, to remove it. The quadratic kernel does not change, but
   SQSSVM does, because G sums over every point.
 - Clear the points, lay the two classes along the strokes of an X, and choose GEPSVM.
 
-In a notebook, install ipympl, and run `%matplotlib widget` and then `%run -m examples.playground`.
+A notebook's inline picture takes no clicks. Install ipympl, and run `%matplotlib widget` and then
+`%run -m examples.playground`.
 """
 
 import textwrap
@@ -19,8 +20,8 @@ import numpy as np
 from matplotlib.backend_bases import MouseButton
 from matplotlib.widgets import Button, RadioButtons, Slider
 
-from examples.drawing import COLOURS, draw_curve, draw_points, is_inline, shade_sides, show
-from sqssvm import QuadraticSurface
+from examples.drawing import COLOURS, draw_cases, draw_curve, draw_points, shade_sides, show
+from sqssvm import NotConvergedError, QuadraticSurface
 from svm_baselines import GEPSVM, KernelSVM
 from svm_classifiers import SQSSVM
 
@@ -48,12 +49,7 @@ def draw_model(ax: Any, model: Any, X: np.ndarray) -> None:
         return
     for label in (1, -1):
         draw_curve(ax, model.decision_function, label, f"g = {label:+}", COLOURS[label], "--")
-    on_margin = np.setdiff1d(model.support_, model.outliers_)
-    hollow = {"s": 140, "facecolors": "none", "linewidths": 0.9}
-    ax.scatter(*X[on_margin].T, edgecolors="black", label="support vector", **hollow)
-    ax.scatter(
-        *X[model.outliers_].T, edgecolors="grey", marker="s", label="outlier, ξ > 0", **hollow
-    )
+    draw_cases(ax, X[np.setdiff1d(model.support_, model.outliers_)], X[model.outliers_])
 
 
 def quadric(W: np.ndarray, b: np.ndarray, c: float) -> QuadraticSurface:
@@ -142,12 +138,14 @@ class Playground:
         )
         draw_points(self.ax, self.X, self.y, size=40)
         missing = [f"{label:+}" for label in (1, -1) if label not in self.y]
+        self.model = None
         if missing:
-            self.model = None
-            self.ax.set_title(f"Click to add points of class {' and of class '.join(missing)}")
-            self.caption.set_text("")
+            self.report(f"Click to add points of class {' and of class '.join(missing)}", [])
         else:
-            self.fit_and_draw(self.models.value_selected, eta)
+            try:
+                self.fit_and_draw(self.models.value_selected, eta)
+            except NotConvergedError as error:
+                self.report("No fit", [f"Note: {error}"])
         self.ax.legend(loc="lower left", bbox_to_anchor=(1.09, -0.02), frameon=False)
         self.figure.canvas.draw_idle()
 
@@ -157,9 +155,12 @@ class Playground:
             self.model = MODELS[name](eta).fit(self.X, self.y)
         draw_model(self.ax, self.model, self.X)
         right = np.sum(self.model.predict(self.X) == self.y)
-        self.ax.set_title(f"{name}: {right} of {len(self.y)} points right")
         lines = equation(self.model, self.X, self.y).splitlines()
         lines += [f"Note: {warning.message}" for warning in caught]
+        self.report(f"{name}: {right} of {len(self.y)} points right", lines)
+
+    def report(self, title: str, lines: list[str]) -> None:
+        self.ax.set_title(title)
         self.caption.set_text("\n".join(textwrap.fill(line, COLUMNS) for line in lines))
 
 
@@ -173,13 +174,5 @@ def first_points() -> tuple[np.ndarray, np.ndarray]:
     return X, y
 
 
-def main() -> None:
-    show(Playground(*first_points()).figure, "playground.png")
-    if is_inline():
-        print(
-            "An inline picture takes no clicks. Install ipympl, and run %matplotlib widget first."
-        )
-
-
 if __name__ == "__main__":
-    main()
+    show(Playground(*first_points()).figure, "playground.png")

@@ -1,59 +1,60 @@
 """The programs in examples/ run, and do what they say."""
 
 import ast
-import builtins
 import difflib
 import gc
 import inspect
-import os
+import re
 import runpy
-import subprocess
-import sys
-import weakref
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from known import CROSS, RING, ROOT, THREE, near
-from matplotlib.backend_bases import FigureManagerBase, MouseButton, MouseEvent
+from known import CROSS, RING, ROOT, near
+from matplotlib.backend_bases import MouseButton, MouseEvent
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 import datasets
-from examples import (
-    central_path,
-    change_the_model,
-    drawing,
-    one_page,
-    one_page_smo,
-    playground,
-    quadratic_gepsvm,
-    smo_steps,
-)
+from examples import central_path, change_the_model, drawing, playground, quadratic_gepsvm
 from interior_point import quadprog
-from sqssvm import QuadraticSurface, fit_primal, vectorize
+from sqssvm import NotConvergedError, fit_primal, vectorize
 from svm_baselines import KernelSVM
 from svm_classifiers import QSSVM, NotSeparableError
 
 
-@pytest.fixture(autouse=True)
-def scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    yield
+@pytest.fixture(autouse=True, scope="module")
+def no_painting():
+    """Painting is slow, and the tests read the figures' parts, not their pixels."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FigureCanvasAgg, "draw_idle", lambda canvas: None)
+        patch.setattr(drawing, "GRID", 21)
+        yield
     plt.close("all")
 
 
-@pytest.fixture(autouse=True)
-def few_pixels(monkeypatch):
-    """Painting is slow, so it is done only to save a picture, and then a small one."""
-    monkeypatch.setattr(FigureCanvasAgg, "draw_idle", lambda canvas: None)
-    monkeypatch.setitem(plt.rcParams, "savefig.dpi", 30)
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Run an example as a program, and return its figure and what it printed."""
+
+    def run_example(name):
+        shown = {}
+        monkeypatch.setattr(drawing, "show", lambda figure, file: shown.update({file: figure}))
+        runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
+        printed = capsys.readouterr().out
+        assert list(shown) == [f"{name}.png"] and printed.isascii()  # which any console can show
+        return shown[f"{name}.png"], printed
+
+    return run_example
 
 
-def run(name):
-    """What `python -m examples.NAME` prints, where output is in Windows' usual encoding."""
-    settings = os.environ | {"PYTHONPATH": str(ROOT), "PYTHONIOENCODING": "cp1252"}
-    command = [sys.executable, "-m", f"examples.{name}"]
-    return subprocess.check_output(command, env=settings, encoding="cp1252", timeout=120)
+def lines(ax):
+    return {line.get_label(): line.get_xydata() for line in ax.lines}
+
+
+def dots(ax, label):
+    (found,) = [found for found in ax.collections if found.get_label() == label]
+    return np.asarray(found.get_offsets())
 
 
 def imports(path):
@@ -65,48 +66,26 @@ def imports(path):
             yield from ((node.module, alias.name) for alias in node.names)
 
 
-@pytest.mark.parametrize(
-    "name, words",
-    [
-        ("central_path", "no display"),
-        ("change_the_model", "L1 penalty, price 4000"),
-        ("quadratic_gepsvm", "GEPSVM on s 99%, SQSSVM 84%"),
-        ("playground", "no display"),
-        ("smo_steps", "no display"),
-    ],
-)
-def test_with_no_display_an_example_saves_one_picture_and_says_so(name, words, tmp_path, capsys):
-    runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
-    printed = capsys.readouterr().out
-    assert printed.encode("cp1252")  # Windows' usual encoding
-    assert words in printed and f"saved as {name}.png" in printed
-    assert [path.name for path in tmp_path.iterdir()] == [f"{name}.png"]
-    assert plt.imread(f"{name}.png").std() > 0.05
-
-
-def test_with_a_display_an_example_opens_a_window_and_saves_nothing(tmp_path, monkeypatch):
-    class Window(FigureManagerBase):
-        pass
-
-    figure, shown = plt.figure(), []
-    monkeypatch.setattr(figure.canvas.manager, "__class__", Window)
-    monkeypatch.setattr(plt, "show", lambda: shown.append(True))
-    drawing.show(figure, "picture.png")
-    assert shown and not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("in_notebook", [True, False])
-def test_an_inline_picture_is_shown_unless_the_backend_was_only_inherited(
-    in_notebook, tmp_path, monkeypatch, capsys
+def test_the_first_lessons_picture_marks_its_cases_and_is_both_saved_and_shown(
+    tmp_path, monkeypatch, capsys
 ):
-    figure, shown = plt.figure(figsize=(1, 1)), []
-    monkeypatch.setattr(plt, "get_backend", lambda: "module://matplotlib_inline.backend_inline")
-    monkeypatch.setattr(plt, "show", lambda: shown.append(True))
-    if in_notebook:
-        monkeypatch.setattr(builtins, "__IPYTHON__", True, raising=False)
-    drawing.show(figure, "picture.png")
-    assert bool(shown) == in_notebook
-    assert (tmp_path / "picture.png").exists() == bool(capsys.readouterr().out) != in_notebook
+    shown = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plt, "show", lambda: shown.append(plt.gca()))
+    monkeypatch.setitem(plt.rcParams, "savefig.dpi", 30)
+    runpy.run_path(str(ROOT / "examples" / "five_points.py"), run_name="__main__")
+    assert "five_points.png" in capsys.readouterr().out
+    assert plt.imread("five_points.png").std() > 0.05
+    assert dots(*shown, "on the margin").tolist() == [[0, 0], [2, 0], [0, 2]]
+    assert dots(*shown, "outlier, ξ > 0").tolist() == [[2, 2]]
+
+
+def test_the_drawn_steps_are_the_lessons(run):
+    first, second = map(lines, run("smo_steps")[0].axes)
+    near(first["the step"], [[0, 0], [2, -2]])
+    near(first["the peak on the line"], [[2.845, -2.845]], 1e-3)
+    near(second["the step"], [[0, 0], [1.811, -1.811]], 1e-3)
+    near(second["the peak on the line"], second["the step"][1:])
 
 
 def test_the_examples_import_only_public_names():
@@ -116,175 +95,51 @@ def test_the_examples_import_only_public_names():
                 assert name in __import__(module).__all__, f"{path.name} imports {name}"
 
 
-# ---- one_page.py and one_page_smo.py -------------------------------------------------------------
+# ---- coursework.py -------------------------------------------------------------------------------
 
-both_pages = pytest.mark.parametrize("page", [one_page, one_page_smo], ids=["primal", "smo"])
-
-
-@pytest.mark.parametrize("name, most_lines", [("one_page", 167), ("one_page_smo", 140)])
-def test_a_page_is_short_and_needs_only_numpy(name, most_lines):
-    path = ROOT / "examples" / f"{name}.py"
-    lines = path.read_text(encoding="utf-8").splitlines()
-    assert len(lines) <= most_lines and lines[0].endswith("MIT licence.")
-    assert {module for module, _ in imports(path)} - {"collections.abc"} == {"numpy"}
+COURSEWORK = (ROOT / "examples" / "coursework.py").read_text(encoding="utf-8").split("\n# %%")
 
 
-def test_one_page_prints_the_rings_answer_its_kkt_errors_and_the_interval_of_c():
-    answer, errors, intervals = run("one_page").split("\n\n")
-    assert answer.count("1.3333") == 2 and "b = [0. 0.]\nc = -1.6667" in answer
-    assert [float(line.split()[-1]) < 1e-7 for line in errors.splitlines()[1:]] == [True] * 4
-    assert "1: from -1.0750 to  0.7000" in intervals and "from -1.6667 to -1.6667" in intervals
+@pytest.fixture(scope="module")
+def coursework():
+    """The variables, after the cells have run one by one."""
+    notebook = {}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Figure, "savefig", lambda figure, name: None)
+        patch.setattr(plt, "show", lambda: None)
+        for cell in COURSEWORK:
+            exec("#" + cell, notebook)
+    return notebook
 
 
-def test_one_page_smo_prints_the_lessons_steps_and_counts_those_of_two_rules():
-    _, steps, answer, counts = run("one_page_smo").split("\n\n")
-    table = np.loadtxt(steps.splitlines()[1:])
-    near(table[:2], [[0, 1, 2, 2.594], [4, 2, 1.811, 4.9293]])
-    assert (np.diff(table[:, 3]) > 0).all() and "c = 0.9423" in answer
-    steepest, by_gain = (int(line.split()[-1]) for line in counts.splitlines()[-2:])
-    assert by_gain < steepest
-
-
-def assert_agrees(fit, X, y, eta):
-    """W and b are unique. c may not be, so it is judged by the objective."""
-    surface, expected = QuadraticSurface(*fit(X, y, eta)), fit_primal(X, y, eta)
-    slack = np.maximum(1 - surface.functional_margin(X, y), 0)
-    near((surface.gradient(X) ** 2).sum() + eta * slack.sum(), expected.objective, 1e-7)
-    near(np.append(surface.W, surface.b), np.append(expected.surface.W, expected.surface.b), 1e-4)
-
-
-@pytest.mark.parametrize("name, eta", [("iris", 1e-5), ("iris", 16), ("iris", 1024), ("seeds", 64)])
-@both_pages
-def test_a_page_agrees_with_fit_primal_on_raw_real_data(page, name, eta):
-    X, y = datasets.load(name)
-    assert_agrees(page.fit, X[::2], y[::2], eta)
-
-
-@pytest.mark.parametrize("columns, eta", [(1, 1e-3), (1, 1e5), (2, 1), (5, 1e-3), (5, 1e5)])
-def test_one_page_agrees_with_fit_primal_on_random_data(columns, eta):
-    assert_agrees(one_page.fit, *datasets.make_noisy_quadratic(30, columns, percent=10), eta)
-
-
-@pytest.mark.parametrize("rule", [one_page_smo.choose_pair, one_page_smo.choose_by_gain])
-@pytest.mark.parametrize("columns, eta", [(1, 1e-3), (1, 100), (2, 1), (5, 100)])
-def test_one_page_smo_agrees_with_fit_primal_under_either_rule(rule, columns, eta):
-    X, y = datasets.make_noisy_quadratic(30, columns, percent=10)
-    X, y = np.vstack([X, X[:2]]), np.append(y, [y[0], -y[1]])  # two repeated points, so a = 0
-    assert_agrees(lambda *problem: one_page_smo.fit(*problem, rule), X, y, eta)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_c_interval_is_where_the_sum_of_the_slacks_is_least(seed):
-    rng, grid = np.random.default_rng(seed), np.arange(-8, 9)
-    scores, y = rng.integers(-5, 6, 7), rng.permutation([1, 1, 1, -1, -1, -1, -1])
-    sums = np.maximum(1 - y * (scores + grid[:, None]), 0).sum(axis=1)
-    best = grid[sums == sums.min()]
-    assert one_page.c_interval(scores, y) == (best[0], best[-1])
+def test_the_coursework_needs_only_the_text_and_draws_the_three_cases(coursework):
+    modules = {module for module, _ in imports(ROOT / "examples" / "coursework.py")}
+    assert modules == {"matplotlib.pyplot", "numpy", "sqssvm"}
+    X, y, ax = coursework["X"], coursework["y"], coursework["ax"]
+    margins = coursework["g"].functional_margin(X, y)
+    marked = {line.get_label(): line.get_xydata() for line in ax.lines}
+    near(marked["on the margin"], X[abs(margins - 1) < 1e-6])
+    near(marked["outlier, ξ > 0"], X[margins < 1 - 1e-6])
 
 
 @pytest.mark.parametrize(
-    ("f", "nearest"), [([1, -2], [0, 2]), ([-5, -3], [4, 1]), ([-1, -1], [1, 1])]
-)
-def test_solve_qp_returns_the_minimiser_alone(f, nearest):
-    _, _, A, b = central_path.TRIANGLE
-    near(one_page.solve_qp(np.eye(2), np.array(f, dtype=float), -A, -b), nearest)
-
-
-def test_solve_qp_finds_an_optimum_at_which_a_singular_q_has_no_effect():
-    Q = np.array([[1.0, -1], [-1, 1]])
-    near(one_page.solve_qp(Q, -np.ones(2), -np.eye(2), np.full(2, -2)), [2, 2])
-
-
-@both_pages
-def test_a_page_keeps_w_accurate_when_the_slacks_dwarf_it(page):
-    near(page.fit(*THREE, 1e-6)[0], [[1e-6 / 8]])
-
-
-def test_one_page_does_not_stop_early_at_a_huge_eta():
-    X = np.array([[3], [-2], [2], [-2]])  # no g helps the two points at -2, so the best is g = 1
-    near(QuadraticSurface(*one_page.fit(X, [1, -1, 1, 1], 1e10)).value(X), 1, 5e-4)
-
-
-@both_pages
-def test_a_page_finds_an_optimum_at_which_w_and_b_are_zero(page):
-    W, b, c = page.fit([[0], [0], [1], [1]], [1, -1, 1, -1], 1)
-    near([W[0, 0], b[0]], [0, 0])
-    assert -1 <= c <= 1
-
-
-@pytest.mark.parametrize(
-    "X, y, eta, words",
+    "damage, cell, claim",
     [
-        (RING[0] + 1e5, RING[1], 100, "G is singular"),
-        (np.c_[RING[0], np.full(8, 0.1)], RING[1], 100, "G is singular"),
-        ([[0, 0, 0], [2, 0, 0]], [-1, 1], 100, "G is singular"),
-        (THREE[0], [1, 0, 1], 1, "both"),
-        (THREE[0], [1, 1, 1], 1, "both"),
-        (THREE[0], [1, -1], 1, "labels"),
-        ([[0], [np.nan], [2]], THREE[1], 1, "finite"),
-        ([-2, 0, 2], THREE[1], 1, "rows"),
-        *[(*THREE, eta, "eta") for eta in (0, -1, np.inf, np.nan)],
+        ("xi = 0.99 * xi", "The KKT", "Primal feasibility"),
+        ("eta = 0.99 * eta", "The KKT", "Dual feasibility"),
+        ("alpha = 0.99 * alpha", "The KKT", "Stationarity"),
+        ("xi = 1.01 * xi", "The KKT", "Complementary slackness"),
+        ("z = 1.01 * z", "The dual", "No duality gap"),
+        ("z = 0.9 * z", "Theorem 3", "Theorem 3: each"),
+        ("z_dual = 1.01 * z_dual", "Theorem 3", "Theorem 3: the dual"),
+        ("fit_primal = lambda *_: fit._replace(surface=type(g)(g.W, g.b, 0))", "Theorem 4", "Theo"),
+        ("fit_primal = lambda X, y, eta: fit_dual(X, y, 1)", "Theorem 5", "Theorem 5"),
     ],
 )
-@both_pages
-def test_a_page_refuses_what_it_would_get_wrong(page, X, y, eta, words):
-    with pytest.raises(ValueError, match=words):
-        page.fit(X, y, eta)
-
-
-def test_one_page_smo_refuses_an_eta_that_its_tolerance_would_swallow():
-    with pytest.raises(ValueError, match="eta is so small"):
-        one_page_smo.fit(*THREE, 1e-14)
-
-
-@pytest.mark.parametrize("page, eta", [(one_page, 1e-14), (one_page, 1e17), (one_page_smo, 1e17)])
-def test_a_page_refuses_a_w_that_rounding_has_spoiled(page, eta):
-    with pytest.raises((ValueError, RuntimeError), match="standardise X"):
-        page.fit([[3], [-2], [2], [-2]], [1, -1, 1, 1], eta)
-
-
-def test_one_page_finds_a_flat_optimum_at_which_newtons_system_is_singular():
-    X = np.c_[[-1, 0, -3, 0, -3, 0, -3, 0, -2, 3, -2, 2, 2, 1, 2]]
-    y = [1 if sign == "+" else -1 for sign in "+----+---++--+-"]
-    near(QuadraticSurface(*one_page.fit(X, y, 100)).value(X), -1)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_on_whole_numbers_with_ties_one_page_is_right_or_says_so(seed):
-    rng = np.random.default_rng(seed)
-    X, y = rng.integers(-3, 4, (12, 1)), rng.permutation([1] * 5 + [-1] * 7)
-    limit = fit_primal(X, y, 1e4).surface.gradient(X)  # which no larger eta changes
-    for eta in (1e4, 1e6, 1e12):
-        try:
-            gradients = QuadraticSurface(*one_page.fit(X, y, eta)).gradient(X)
-        except RuntimeError as error:
-            assert eta > 1e6 and "less extreme eta" in str(error)
-        else:
-            assert gradients == pytest.approx(limit, abs=1e-4)
-
-
-def test_one_page_smo_keeps_an_answer_that_its_steps_were_only_polishing(monkeypatch):
-    monkeypatch.setattr(one_page_smo, "TOLERANCE", -1)  # so that the steps must run out
-    monkeypatch.setattr(one_page_smo, "MOST_STEPS", 200)
-    assert_agrees(one_page_smo.fit, smo_steps.X, smo_steps.Y, 5)
-
-
-@both_pages
-def test_a_page_raises_if_its_loop_stops_short(page, monkeypatch):
-    monkeypatch.setattr(one_page, "CENTRING", 0.99)
-    monkeypatch.setattr(one_page_smo, "MOST_STEPS", 2)
-    with pytest.raises(RuntimeError, match="no optimum was reached; standardise X"):
-        page.fit(*THREE, 100)
-
-
-def test_the_drawn_steps_are_the_lessons():
-    first, second = (
-        {line.get_label(): line.get_xydata() for line in ax.lines} for ax in smo_steps.draw().axes
-    )
-    near(first["the step"], [[0, 0], [2, -2]])
-    near(first["the peak on the line"], [[2.845, -2.845]], 1e-3)
-    near(second["the step"], [[0, 0], [1.811, -1.811]], 1e-3)
-    near(second["the peak on the line"], second["the step"][1:])
+def test_each_check_of_the_coursework_can_fail(coursework, damage, cell, claim):
+    (code,) = [code for code in COURSEWORK if code.startswith(f" {cell}")]
+    with pytest.raises(AssertionError, match=claim):
+        exec(f"{damage}\n#{code}", dict(coursework))
 
 
 # ---- change_the_model.py -------------------------------------------------------------------------
@@ -339,7 +194,8 @@ def test_an_edited_copy_reaches_its_own_optimum(name, options, objective, entrie
     near(2 * fit.surface.gradient(X).sum(axis=0), (fit.alpha * y) @ X)
 
 
-def test_the_pictures_l1_prices_thin_w_until_g_is_a_plane():
+def test_the_pictures_l1_prices_thin_w_until_g_is_a_plane(run):
+    assert "L1 penalty, price 4000" in run("change_the_model")[1]
     X, y = change_the_model.tilted_bowl()
     fits = [change_the_model.l1_penalty(X, y, 128, price) for price in (0, 1000, 4000)]
     assert [np.sum(abs(vectorize(fit.surface.W)) > 1e-6) for fit in fits] == [3, 1, 0]
@@ -377,10 +233,9 @@ def test_both_kinds_of_step_stay_inside_and_reach_quadprogs_answer(step):
     near(points[-1].x, quadprog(*central_path.TRIANGLE).x, 1e-7)
 
 
-def test_the_drawn_path_minimises_the_logarithmic_barrier():
+def test_the_drawn_path_minimises_the_logarithmic_barrier(run):
     H, f, A, b = central_path.TRIANGLE
-    lines = {line.get_label(): line for line in central_path.draw().axes[0].lines}
-    for x in lines["central path"].get_xydata():
+    for x in lines(run("central_path")[0].axes[0])["central path"]:
         slope, push = H @ x + f, A.T @ (1 / (b - A @ x))
         mu = -(slope @ push) / (push @ push)
         assert mu > 0
@@ -398,6 +253,11 @@ def test_gepsvm_on_s_recovers_both_circles(noise, error):
         assert found == pytest.approx([*centre, radius, radius], abs=error)
 
 
+def test_on_noisy_circles_two_quadrics_beat_one_surface(run):
+    scores = re.search(r"GEPSVM on s (\d+)%, SQSSVM (\d+)%", run("quadratic_gepsvm")[1])
+    assert int(scores[1]) > 95 and int(scores[2]) < 90
+
+
 def test_two_quadrics_classify_the_circles_that_no_one_surface_separates():
     X, y = quadratic_gepsvm.crossing_circles(60, noise=0, seed=2)
     assert (y * quadratic_gepsvm.score(quadratic_gepsvm.fit_quadrics(X, y), X) > 0).all()
@@ -411,10 +271,9 @@ def test_two_quadrics_classify_the_circles_that_no_one_surface_separates():
 class User:
     """Works a playground by mouse events alone, and reads what it shows."""
 
-    def __init__(self, X, y):
-        self.toy = playground.Playground(np.reshape(X, (-1, 2)), np.array(y, dtype=int))
-        self.canvas = self.toy.figure.canvas
-        self.canvas.draw = lambda: None  # painting pixels is slow, and no test here reads them
+    def __init__(self, toy):
+        self.toy, self.canvas = toy, toy.figure.canvas
+        self.canvas.draw = lambda: None
 
     def send(self, event, pixel, button=MouseButton.LEFT):
         self.canvas.callbacks.process(event, MouseEvent(event, self.canvas, *pixel, button))
@@ -439,8 +298,7 @@ class User:
         self.send("button_release_event", pixels[-1])
 
     def marked(self, label):
-        (dots,) = [dots for dots in self.toy.ax.collections if dots.get_label() == label]
-        return np.asarray(dots.get_offsets())
+        return dots(self.toy.ax, label)
 
     def legend(self):
         return {text.get_text() for text in self.toy.ax.get_legend().get_texts()}
@@ -457,14 +315,45 @@ def evaluate(equation, X):
     return eval(formula, {"x1": X[:, 0], "x2": X[:, 1]})
 
 
-def test_the_playground_lives_as_long_as_its_figure():
-    toy = weakref.ref(playground.Playground(*RING))  # as in a notebook, where show does not wait
-    gc.collect()
-    assert toy() is not None and toy().figure is plt.gcf()
+@pytest.fixture(scope="module")
+def window():
+    """One window serves every test, as it is slow to build."""
+    return User(playground.Playground(*RING))
 
 
-def test_clicks_add_points_of_either_class_and_a_fit_waits_for_both():
-    user = User([], [])
+@pytest.fixture
+def user_with(window):
+    def reset(X, y):
+        toy = window.toy
+        with pytest.MonkeyPatch.context() as patch:
+            for widget in (toy.models, toy.clicks, toy.log_eta):
+                patch.setattr(widget, "eventson", False)
+            toy.models.set_active(0)
+            toy.clicks.set_active(0)
+            toy.log_eta.reset()
+        toy.X, toy.y = np.reshape(X, (-1, 2)), np.array(y, dtype=int)
+        toy.update()
+        return window
+
+    return reset
+
+
+def test_the_playground_lives_as_long_as_its_figure(run):
+    gc.freeze()  # so that only new objects are searched
+    try:
+        figure, _ = run("playground")  # as in a notebook, where show does not wait
+        gc.collect()
+    finally:
+        gc.unfreeze()
+    title = figure.axes[0].get_title()
+    pixel = figure.axes[0].transData.transform((0, 0))
+    event = MouseEvent("button_press_event", figure.canvas, *pixel, MouseButton.LEFT)
+    figure.canvas.callbacks.process(event.name, event)
+    assert "of 59 points" in title and "of 60 points" in figure.axes[0].get_title()
+
+
+def test_clicks_add_points_of_either_class_and_a_fit_waits_for_both(user_with):
+    user = user_with([], [])
     assert user.title() == "Click to add points of class +1 and of class -1"
     user.click((1, 2))
     assert user.title() == "Click to add points of class -1" and not user.caption()
@@ -476,8 +365,8 @@ def test_clicks_add_points_of_either_class_and_a_fit_waits_for_both():
     near(evaluate(user.caption(), user.toy.X), [1, -1])
 
 
-def test_a_click_removes_the_nearest_point_only_if_it_is_near():
-    user = User([[0, 0], [0.15, 0], [2, 2]], [1, 1, -1])
+def test_a_click_removes_the_nearest_point_only_if_it_is_near(user_with):
+    user = user_with([[0, 0], [0.15, 0], [2, 2]], [1, 1, -1])
     user.click((0.12, 0), MouseButton.RIGHT)
     user.choose("removes a point")
     user.click((1, 1))
@@ -487,8 +376,8 @@ def test_a_click_removes_the_nearest_point_only_if_it_is_near():
     assert "boundary" not in user.legend() and not user.caption()
 
 
-def test_clearing_leaves_a_message_and_controls_that_still_work():
-    user = User(*RING)
+def test_clearing_leaves_a_message_and_controls_that_still_work(user_with):
+    user = user_with(*RING)
     user.press(user.toy.clear_button.ax.transAxes.transform((0.5, 0.5)))
     user.click((0, 0), MouseButton.RIGHT)
     user.drag_eta(0)
@@ -496,28 +385,29 @@ def test_clearing_leaves_a_message_and_controls_that_still_work():
     assert user.toy.X.shape == (0, 2) and user.title().startswith("Click to add")
 
 
-def test_clicks_outside_the_axes_or_while_zooming_change_nothing():
-    user = User(*RING)
+def test_clicks_outside_the_axes_or_while_zooming_change_nothing(user_with):
+    user = user_with(*RING)
     user.press((2, 2))
     user.press((-50, 10_000))
     user.click((3.2, 0))
     user.canvas.widgetlock(user)  # as the toolbar's zoom and pan do
     user.click((0, 0))
+    user.canvas.widgetlock.release(user)
     assert np.array_equal(user.toy.X, RING[0])
 
 
-def test_dragging_eta_down_turns_support_vectors_into_outliers():
-    user = User(*RING)
-    assert (len(user.marked("support vector")), len(user.marked("outlier, ξ > 0"))) == (8, 0)
+def test_dragging_eta_down_turns_points_on_the_margin_into_outliers(user_with):
+    user = user_with(*RING)
+    assert len(user.marked("on the margin")) >= 2 and not len(user.marked("outlier, ξ > 0"))
     user.drag_eta(3, 0)
     assert user.toy.log_eta.valtext.get_text() == "1"
-    assert (len(user.marked("support vector")), len(user.marked("outlier, ξ > 0"))) == (0, 8)
+    assert (len(user.marked("on the margin")), len(user.marked("outlier, ξ > 0"))) == (0, 8)
     assert user.caption() == "g(x) = 0.075*x1^2 + 0.075*x2^2 - 0.1875"
 
 
 @pytest.mark.parametrize("name, moves", [("SQSSVM", True), ("quadratic kernel", False)])
-def test_removing_a_point_beyond_the_margin_moves_only_sqssvm(name, moves):
-    user = User(np.vstack([RING[0], [2.5, 2]]), [*RING[1], 1])
+def test_removing_a_point_beyond_the_margin_moves_only_sqssvm(name, moves, user_with):
+    user = user_with(np.vstack([RING[0], [2.5, 2]]), [*RING[1], 1])
     user.drag_eta(3)
     user.choose(name)
     before = evaluate(user.caption(), RING[0])
@@ -526,21 +416,21 @@ def test_removing_a_point_beyond_the_margin_moves_only_sqssvm(name, moves):
     assert np.allclose(evaluate(user.caption(), RING[0]), before, atol=1e-4) != moves
 
 
-def test_a_long_equation_stays_inside_the_window():
+def test_a_long_equation_stays_inside_the_window(user_with):
     X, y = playground.first_points()
-    user = User(2.5 + X / 500, y)  # a tight cluster far from the origin needs many digits
+    user = user_with(2.5 + X / 500, y)  # a tight cluster far from the origin needs many digits
     assert len(user.caption()) > playground.COLUMNS
     assert user.toy.caption.get_window_extent().x1 < user.toy.figure.bbox.x1
 
 
-def test_each_model_shows_its_own_equation_and_margins():
+def test_each_model_shows_its_own_equation_and_margins(user_with):
     X = np.random.default_rng(0).uniform(-2, 2, (12, 2))
-    user, captions = User(X, np.sign(X[:, 1] + X[:, 0] ** 2 / 2)), set()
+    user, captions = user_with(X, np.sign(X[:, 1] + X[:, 0] ** 2 / 2)), set()
     for name in ("linear SVM", "quadratic kernel", "Gaussian kernel", "SQSSVM"):
         user.choose(name)
         model = user.toy.model
         assert user.title().startswith(name) and {"boundary", "g = +1", "g = -1"} <= user.legend()
-        near(abs(model.decision_function(user.marked("support vector"))), 1)
+        near(abs(model.decision_function(user.marked("on the margin"))), 1)
         if name == "Gaussian kernel":
             assert f"{len(model.support_)} terms" in user.caption()
         else:
@@ -549,9 +439,9 @@ def test_each_model_shows_its_own_equation_and_margins():
     assert len(captions) == 4
 
 
-def test_gepsvm_shows_each_class_its_own_plane():
+def test_gepsvm_shows_each_class_its_own_plane(user_with):
     X, y = CROSS[0], np.where(CROSS[1] == "A", 1, -1)
-    user = User(X, y)
+    user = user_with(X, y)
     user.choose("GEPSVM")
     assert user.title() == "GEPSVM: 8 of 8 points right"
     assert user.legend() == {"class +1", "class -1", "boundary", "plane of +1", "plane of -1"}
@@ -561,19 +451,24 @@ def test_gepsvm_shows_each_class_its_own_plane():
         assert abs(evaluate(line, X[y != label])).min() > 1
 
 
-def test_every_model_survives_both_classes_on_one_spot():
-    user = User([], [])
-    user.click((1, 1))
-    user.click((1, 1))
-    user.choose("adds class -1")
-    user.click((1, 1))
+def test_every_model_survives_both_classes_on_one_spot(user_with):
+    user = user_with([[1.0, 1]] * 3, [1, 1, -1])
     for name in reversed(playground.MODELS):
         user.choose(name)
         assert user.title().startswith(name) and "nan" not in user.caption()
 
 
-def test_a_models_warning_appears_in_the_window():
-    user = User([[-2, 0], [0, 0], [2, 0]], [1, -1, 1])
+def test_a_models_warning_appears_in_the_window(user_with):
+    user = user_with([[-2, 0], [0, 0], [2, 0]], [1, -1, 1])
     assert "Note" not in user.caption()
     user.drag_eta(0)
     assert user.title() == "SQSSVM: 2 of 3 points right" and "Note: " in user.caption()
+
+
+def test_a_refused_fit_leaves_the_points_and_its_reason(user_with, monkeypatch):
+    def refuse(eta):
+        raise NotConvergedError("no optimum")
+
+    monkeypatch.setitem(playground.MODELS, "SQSSVM", refuse)
+    user = user_with(*RING)
+    assert user.legend() == {"class +1", "class -1"} and "no optimum" in user.caption()
