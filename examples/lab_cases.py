@@ -110,9 +110,23 @@ def step_length(rng: Generator, size: int) -> Case:
         nearest = rng.integers(2), rng.integers(k)
         moves = np.maximum(moves, -values / 2)
         moves[nearest] = -values[nearest] * rng.choice([1, 0.995, 1.005, 0.95, 1.05, 0.85])
+    return step_case(values, moves)
+
+
+def step_case(values: Array, moves: Array) -> Case:
+    """The case with t and u as the rows of `values`, and dt and du as those of `moves`."""
     boundary = np.min(-values[moves < 0] / moves[moves < 0], initial=np.inf)
     longest = 1 if boundary > 1 + ACCURACY else 0.999 * boundary
     return Case([*values, *moves], [min(0.9 * boundary, 1), longest], ACCURACY * longest)
+
+
+def close_boundaries() -> list[Case]:
+    """A rule that shrinks the step until it is inside stops too near to one of these.
+
+    Draws would catch it only now and then, so it could pass for a student and fail in marking.
+    """
+    boundaries, moves = np.arange(0.9, 1, 0.0005).round(4), np.array([[-1.0], [0]])
+    return [step_case(np.array([[boundary], [1]]), moves) for boundary in boundaries]
 
 
 def choose_pair(rng: Generator, size: int) -> Case | None:
@@ -167,9 +181,10 @@ def c_interval(rng: Generator, size: int) -> Case | None:
         numbers(rng, n),
         numbers(rng, n).round(1),  # sums that should be equal then differ by rounding
         2 * y + numbers(rng, n) / 4,  # the classes are apart
+        (2 * y + numbers(rng, n) / 4 + 3 * rng.normal()).round(1),  # so sums of 0 differ too
         y + 1e-4 * numbers(rng, n).round(1),  # the kinks are close together
         numbers(rng, n).round() * rng.choice([64, 2**20]),  # large, but with exact sums
-    ][rng.integers(5)]
+    ][rng.integers(6)]
     low, high = one_page.c_interval(scores, y)
     kinks = y - scores
     sums = np.maximum(1 - y * (scores + kinks[:, None]), 0).sum(axis=1)
@@ -211,6 +226,7 @@ def as_json(rng: Generator, largest: int, barred: list[str]) -> str:
         while len(cases[name]) < count * largest:
             if drawn := draw(rng, 1 + len(cases[name]) // count):
                 cases[name].append(drawn)
+    cases["step_length"] += close_boundaries()
     layouts = {name: [layout(name, m) for m in range(1, largest + 2)] for name in LAYOUTS}
     exam = Exam(cases, layouts, barred)
     return json.dumps(exam._asdict(), default=lambda array: array.tolist())

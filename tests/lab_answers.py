@@ -27,6 +27,10 @@ M_BY_ROWS = (
     "return np.array([vectorize(np.outer(e, x) + np.outer(x, e) - np.diag(e * x)) for e in units])"
 )
 RATIOS = "both, moves = np.r_[t, u], np.r_[dt, du];;ratios = -both[moves < 0] / moves[moves < 0];;"
+BY_SHRINKING = (
+    "length = 1;;while min(*(t + length * dt), *(u + length * du)) <= 0: length *= 0.95;;"
+    "return length"
+)
 PAIRS = (
     "pairs = [(i, j) for i in np.flatnonzero(can_rise) for j in np.flatnonzero(can_fall)"
     " if r[i] - r[j] > TOLERANCE];;"
@@ -38,6 +42,9 @@ C_BY_SEARCH = (
     "kinks = y - scores;;"
     "sums = np.array([np.maximum(0, 1 - y * (scores + c)).sum() for c in kinks]);;"
     "best = kinks[sums <= sums.min() + 1e-9];;return [best.min(), best.max()]"
+)
+C_BY_ISCLOSE = "import math;;" + C_BY_SEARCH.replace(
+    "sums <= sums.min() + 1e-9", "[math.isclose(total, sums.min()) for total in sums]"
 )
 
 RIGHT = {
@@ -155,6 +162,7 @@ WRONG = {
         RATIOS + "return 0.99 * ratios[ratios <= 1][-1] if (ratios <= 1).any() else 1",
         RATIOS + "return min(1, 0.99 * ratios[moves[moves < 0].argmin()]) if len(ratios) else 1",
         RATIOS.replace("< 0", "< -1e-8") + "return min(1, 0.99 * ratios.min(initial=9))",
+        *(BY_SHRINKING.replace("0.95", factor) for factor in ("0.91", "0.95", "0.97", "0.99")),
     ],
     "choose_pair": [
         ("np.where(can_rise, r, -np.inf)", "r[can_rise]"),
@@ -198,6 +206,7 @@ WRONG = {
         ("int(np.sum(y > 0))", "len(y) // 2"),
         C_BY_SEARCH.replace(" + 1e-9", ""),
         C_BY_SEARCH.replace("1e-9", "1e-3"),
+        C_BY_ISCLOSE,
         C_BY_SEARCH.replace("best.min(), best.max()", "best[0], best[-1]"),
         C_BY_SEARCH.replace("y - scores", "np.arange(-500, 501) / 100"),
         "return sorted([(y - scores)[y > 0].max(), (y - scores)[y < 0].min()])",

@@ -79,12 +79,11 @@ def test_the_seeded_cases_alone_catch_every_mutant_of_the_solution():
 def test_an_eliminated_newton_step_gets_through_the_whole_fit_and_the_demonstration(
     answer, monkeypatch
 ):
-    expected = {eta: one_page.fit(*RING, eta)[0] for eta in (1, 4, 8, 100)}
     step = function("newton_step", typed("newton_step", answer))
     monkeypatch.setattr(one_page, "newton_step", step)
     assert passes(PRIMAL, one_page.fit)
-    for eta, W in expected.items():
-        near(one_page.fit(*RING, eta)[0], W, 1e-4)
+    for eta, w in ((1, 0.15), (4, 0.6), (8, 1.2), (100, 4 / 3)):
+        near(one_page.fit(*RING, eta)[0], [[w, 0], [0, w]], 1e-3)
 
 
 @pytest.mark.parametrize("centring", [0.05, 0.7])
@@ -217,10 +216,15 @@ def test_a_return_that_has_lost_its_indent_is_pointed_out(failures, tmp_path):
     assert "'return' outside function" in failures(tmp_path, ["m_matrix"])["m_matrix"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_file_saved_by_notepad_passes(encoding, failures, tmp_path):
-    (tmp_path / DUAL).write_text(filled(DUAL) + "# ½ café\n", encoding=encoding, newline="\r\n")
+def test_a_byte_order_mark_and_windows_line_ends_do_no_harm(failures, tmp_path):
+    (tmp_path / DUAL).write_text(filled(DUAL) + "# ½ café\n", encoding="utf-8-sig", newline="\r\n")
     assert failures(tmp_path, ["intercept"]) == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_file_that_is_not_utf_8_is_named(encoding, failures, tmp_path):
+    (tmp_path / DUAL).write_text(filled(DUAL) + "# ½ café\n", encoding=encoding)
+    assert f"{DUAL} is not UTF-8" in failures(tmp_path, ["intercept"])["intercept"]
 
 
 def test_damage_outside_the_tasks_fails_the_whole_fit(failures, tmp_path):

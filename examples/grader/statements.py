@@ -1,13 +1,11 @@
 """Cut a file into its top-level statements, and find the global names that each sets and uses."""
 
 import ast
-import codecs
 import copy
 import functools
 import re
 import symtable
 from collections.abc import Iterator
-from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,15 +23,10 @@ class Statement(NamedTuple):
 
 
 def read(path: Path) -> str:
-    """The text, even in an encoding of Windows' that Python itself would refuse."""
-    data = path.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    data = data.replace(b"\0", b"")
     try:
-        return decode_source(data)
-    except (SyntaxError, UnicodeDecodeError):
-        return re.sub("\r\n?", "\n", data.decode("cp1252", errors="replace"))
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UnicodeError(f"{path.name} is not UTF-8; save it again as UTF-8") from None
 
 
 def parsed(source: str, start: int, end: int, file: str) -> list[ast.stmt]:
