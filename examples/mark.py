@@ -1,52 +1,65 @@
-"""Mark a class's labs: python -m examples.mark FOLDER... > marks.csv
+"""Mark a class's labs: python -m examples.mark FOLDER... --output marks.csv
 
 Each folder gets a row: its name, a 1 or 0 for each task, the total, and a note of what went wrong.
-The grader is this clone's, and adds cases that the students have not seen. It runs their code on a
-copy of each folder, but with no sandbox. docs/instructors.md says more.
+A folder that is in doubt gets no marks, and then the status is 1. The grader is this clone's, and
+adds cases that the students have not seen. It runs their code on a copy of each folder, but with
+no sandbox. docs/instructors.md says more.
 """
 
 import argparse
-import contextlib
 import csv
 import glob
+import io
+import itertools
 import os
 import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from examples import lab_cases
-from examples.grader.judging import shortened
+from examples.grader.judging import Fault, shortened
 from examples.grader.running import SECONDS, grade
-from examples.grader.tasks import DUAL, PRIMAL, TASKS
+from examples.grader.tasks import TASKS
+from examples.handed_in import Doubt, is_clutter, lab_files, may_hold_work
 
 AT_ONCE = min(4, os.cpu_count() or 1)  # students
 LONGEST_REASON, LONGEST_NOTE = 80, 400  # characters
-NOT_COPIED = shutil.ignore_patterns(".*", "__pycache__", "venv", "site-packages")
+
+# ---- One student ---------------------------------------------------------------------------------
 
 
-def reasons(folder: Path, cases_file: Path, seconds: float) -> dict[str, str]:
-    """Why each task failed, for those that did."""
-    if not os.path.isdir(folder):
-        return dict.fromkeys(TASKS, "no such folder")
-    if not any(os.path.isfile(folder / file) for file in (PRIMAL, DUAL)):
-        return dict.fromkeys(TASKS, f"no {PRIMAL} or {DUAL}")
+class Result(NamedTuple):
+    faults: dict[str, Fault]  # for each task that failed
+    doubt: str = ""  # or why no task was tried
+
+    @property
+    def summary(self) -> str:
+        return "not marked" if self.doubt else f"{len(TASKS) - len(self.faults)} of {len(TASKS)}"
+
+
+def marked(folder: Path, cases_file: Path, seconds: float) -> Result:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        copy = Path(scratch, "lab")
-        copy.mkdir()
-        with contextlib.suppress(OSError):  # a file that cannot be read is as good as missing
-            shutil.copytree(folder, copy, ignore=NOT_COPIED, dirs_exist_ok=True)
+        copy = Path(scratch)
+        try:
+            for place, file in lab_files(folder).items():
+                (copy / place).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy / place)
+        except (Doubt, OSError) as doubt:  # a file that cannot be read may be the work
+            return Result({}, shortened(str(doubt), LONGEST_NOTE))
         faults = grade(copy, cases_file, TASKS, seconds)
-    return {name: fault.reason for name, fault in faults.items() if fault}
+    return Result({name: fault for name, fault in faults.items() if fault})
 
 
-def note(failed: dict[str, str]) -> str:
+def note(faults: dict[str, Fault]) -> str:
     """Each reason once, after the tasks that it cost."""
     parts = []
-    for reason in dict.fromkeys(failed.values()):
-        names = [name for name in failed if failed[name] == reason]
+    for reason in dict.fromkeys(fault.reason for fault in faults.values()):
+        names = [name for name in faults if faults[name].reason == reason]
         tasks = "every task" if len(names) == len(TASKS) else ", ".join(names)
         parts.append(f"{tasks}: {shortened(reason, LONGEST_REASON)}")
     return shortened(" | ".join(parts), LONGEST_NOTE)
@@ -58,56 +71,126 @@ def as_text(cell: str) -> str:
     return re.sub(r"(^|;)(?=\s*[-=+@＝＋－＠])", r"\1'", cell)  # some also split at semicolons
 
 
-def students(folders: list[Path]) -> list[str]:
-    """Each folder's name, or its path if another has the same name."""
-    names = [Path(os.path.abspath(folder)).name for folder in folders]
-    pairs = zip(names, folders, strict=True)
-    return [name if names.count(name) == 1 else str(folder) for name, folder in pairs]
+def row(student: str, result: Result) -> list[str | int]:
+    if result.doubt:
+        return [as_text(student), *[""] * len(TASKS), "", as_text(result.doubt)]
+    marks = [int(name not in result.faults) for name in TASKS]
+    return [as_text(student), *marks, sum(marks), as_text(note(result.faults))]
+
+
+def write_feedback(folder: Path, student: str, result: Result) -> None:
+    """The first failing case of each task, in the words of the student's own grader."""
+    parts = [f"{student}: {result.summary}. {result.doubt}".strip()]
+    for number, name in enumerate(TASKS, start=1):
+        if fault := result.faults.get(name):
+            printed = fault.printed and f"\nIt printed:\n{fault.printed.rstrip()}"
+            parts.append(f"Task {number}, {name}\n{fault.report}{printed}")
+    file = folder / (re.sub(r"[/\\:]", "_", student) + ".txt")  # a student may be named by a path
+    file.write_text("\n\n".join(parts) + "\n", encoding="utf-8", errors="backslashreplace")
+
+
+# ---- The class -----------------------------------------------------------------------------------
 
 
 def expanded(argument: str) -> list[Path]:
-    """Windows' shells leave a * for the program to expand."""
-    path = os.path.expanduser(argument)
-    matches = [] if os.path.exists(path) else sorted(glob.glob(path))
-    return [Path(match) for match in matches or [path]]
+    """Windows' shells leave a * for the program to expand. A bracket is part of a name."""
+    pattern = os.path.expanduser(argument)
+    matches = [pattern] if os.path.exists(pattern) else glob.glob(pattern.replace("[", "[[]"))
+    if not matches:
+        raise ValueError(f"nothing matches {argument}")
+    return sorted(map(Path, matches))
 
 
-def main(arguments: list[str] | None = None) -> None:
+def students(folders: list[Path]) -> list[str]:
+    """Each folder's name, or its path if another has the same name, in any letter case."""
+    names = [Path(os.path.abspath(folder)).name for folder in folders]
+    folded = [name.casefold() for name in names]
+    pairs = zip(names, folders, strict=True)
+    return [name if folded.count(name.casefold()) == 1 else str(folder) for name, folder in pairs]
+
+
+def folders_and_strays(arguments: list[str], outputs: list[Path]) -> tuple[list[Path], list[Path]]:
+    """The students' folders, and the files among them that may be work that was never unpacked."""
+    paths = {path.resolve(): path for argument in arguments for path in expanded(argument)}
+    for output in outputs:
+        if output.is_dir() and all(file.suffix == ".txt" for file in output.glob("*")):
+            paths.pop(output.resolve(), None)  # an earlier run's feedback is no student
+    kept = [path for place, path in paths.items() if not is_clutter(place)]
+    folders = [path for path in kept if path.is_dir()]
+    if not folders:
+        raise ValueError("none of those is a folder; give one folder for each student")
+    unpacked = {folder.name for folder in folders}
+    strays = [p for p in kept if not p.is_dir() and may_hold_work(p) and p.stem not in unpacked]
+    for output, work in itertools.product(outputs, folders + strays):
+        if output.resolve().is_relative_to(work.resolve()):
+            raise ValueError(f"writing {output} could replace work in {work}; choose another place")
+    return folders, strays
+
+
+def results(folders: list[Path], seed: int, seconds: float) -> Iterator[Result]:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(AT_ONCE) as pool:
+        cases_file = Path(scratch, "cases.json")
+        cases_file.write_text(lab_cases.for_marking(seed), encoding="utf-8")
+        try:
+            yield from pool.map(lambda folder: marked(folder, cases_file, seconds), folders)
+        finally:
+            pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole class
+
+
+def command_line() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m examples.mark", description=__doc__)
-    parser.add_argument("folders", metavar="FOLDER", nargs="+", help="one for each student")
-    parser.add_argument(
-        "--seed", metavar="N", type=int, default=0, help="picks the cases (default: %(default)s)"
-    )
-    parser.add_argument(
-        "--seconds",
-        metavar="S",
-        type=float,
-        default=SECONDS,
-        help="the time limit for each task (default: %(default)g)",
-    )
+    add = parser.add_argument
+    add("folders", metavar="FOLDER", nargs="+", help="one for each student")
+    add("--output", metavar="FILE", type=path_of, help="write the sheet there, and do not print it")
+    add("--feedback", metavar="FOLDER", type=path_of, help="write each student's failures there")
+    add("--seed", metavar="N", type=int, default=0, help="picks the cases (default: %(default)s)")
+    limit = "the time limit for each task (default: %(default)g)"
+    add("--seconds", metavar="S", type=float, default=SECONDS, help=limit)
+    return parser
+
+
+def path_of(argument: str) -> Path:
+    return Path(argument).expanduser()
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = command_line()
     options = parser.parse_args(arguments)
     if options.seed < 0:
         parser.error("--seed must be 0 or more")
     if not 0.001 <= options.seconds <= 86_400:
         parser.error("--seconds must be from 0.001 to 86400")
-    folders = [folder for argument in options.folders for folder in expanded(argument)]
+    try:
+        outputs = [path for path in (options.output, options.feedback) if path]
+        folders, strays = folders_and_strays(options.folders, outputs)
+        if options.feedback:
+            options.feedback.mkdir(parents=True, exist_ok=True)
+        if options.output:
+            options.output.open("a").close()  # fail before the marking, and keep any earlier sheet
+    except (ValueError, OSError) as error:
+        parser.error(str(error))
 
-    sheet = csv.writer(sys.stdout, lineterminator="\n")
+    text = io.StringIO()
+    sheet = csv.writer(text, lineterminator="\n")
     sheet.writerow(["student", *TASKS, "total", "note"])
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(AT_ONCE) as pool:
-        cases_file = Path(scratch, "cases.json")
-        cases_file.write_text(lab_cases.for_marking(options.seed), encoding="utf-8")
-        results = pool.map(lambda folder: reasons(folder, cases_file, options.seconds), folders)
-        try:
-            for done, (student, failed) in enumerate(zip(students(folders), results, strict=True)):
-                marks = [int(name not in failed) for name in TASKS]
-                sheet.writerow([as_text(student), *marks, sum(marks), as_text(note(failed))])
-                progress = f"[{done + 1}/{len(folders)}] {as_text(student)}"
-                print(f"{progress}: {sum(marks)} of {len(TASKS)}", file=sys.stderr)
-        finally:
-            pool.shutdown(cancel_futures=True)  # so that Ctrl-C does not wait for the whole class
+    doubts = [f"{stray}: a file, in no student's folder" for stray in strays]
+    pairs = zip(students(folders), results(folders, options.seed, options.seconds), strict=True)
+    for done, (student, result) in enumerate(pairs, start=1):
+        sheet.writerow(row(student, result))
+        print(as_text(f"[{done}/{len(folders)}] {student}: {result.summary}"), file=sys.stderr)
+        if options.feedback:
+            write_feedback(options.feedback, student, result)
+        if result.doubt:
+            doubts.append(f"{student}: {result.doubt}")
+    if options.output:
+        options.output.write_text(text.getvalue(), encoding="utf-8-sig")  # the mark is for Excel
+    else:
+        print(text.getvalue(), end="", flush=True)
+    if doubts:
+        print("Not marked, so look at these:", *map(as_text, doubts), sep="\n  ", file=sys.stderr)
+    return 1 if doubts else 0
 
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
-    main()
+    sys.exit(main())
