@@ -18,6 +18,17 @@ EXAMPLES = Path(__file__).resolve().parent
 CLONE = EXAMPLES.parent
 # The students' copy of a lesson ends with this section. The rest is about the library.
 LESSONS = {WALK: "The KKT conditions", PATH: "Newton's system", SMO: "The interval of c"}
+# A paragraph of a lesson that names one of these is left out, as the lab's folder has none of them.
+LACKING = re.compile(r"sqssvm|fit_primal|fit_dual|kkt_residuals|examples[./]")
+# But first, these patterns are replaced with what the folder has.
+STAND_INS = {
+    r"\[`examples/(one_page\w*\.py)`\]\(.*?\)": r"`\1`",
+    r"from examples\.one_page": "from one_page",
+    r"from sqssvm import g_matrix": "from one_page import g_matrix",
+    r"`fit_primal` hands .*": "`solve` finds the optimum, once tasks 1 to 7 are done.",
+    r"from sqssvm import fit_primal": "from one_page import solve",
+    r"fit = fit_primal.*\n.*": "W, b, c, xi, alpha = solve(X, y, eta)",
+}
 OWN_FOLDERS = (".", "docs", "examples", "examples/grader", "tests")  # a lab there would spoil them
 SETTINGS = "# This file keeps out the pytest settings of any folder above.\n[pytest]\n"
 BORROWED = ("g_matrix", "h_matrix", "s_vector")  # in the lab, the SMO file imports the student's
@@ -48,7 +59,6 @@ def without(source: str, name: str) -> str:
 def blanked(file: str) -> str:
     """A one-page file as the student gets it."""
     source = (EXAMPLES / file).read_text(encoding="utf-8")
-    source = re.sub(r"python -m examples\.\w+", f"python {file}", source)
     for number, (name, task) in enumerate(TASKS.items(), start=1):
         if task.file == file:
             blank = f'    raise NotImplementedError("task {number} is still blank")\n'
@@ -67,26 +77,9 @@ def lesson(page: str) -> str:
     sections = (CLONE / page).read_text(encoding="utf-8").split("\n## ")
     last = next(k for k, section in enumerate(sections) if section.startswith(LESSONS[page]))
     text = "\n## ".join(sections[: last + 1])
-    # What the student has written comes from their own files, and other imports go.
-    text = re.sub(r"examples[./]one_page", "one_page", text)
-    text = text.replace("from sqssvm import g_matrix", "from one_page import g_matrix")
-    text = re.sub(r">>> from (?!one_page).*\n", "", text)
-    text = re.sub(r"\[([^][]+)\]\(([^) ]+)\)", relinked, text)
-    return "\n\n".join(map(without_examples, text.split("\n\n")))
-
-
-def relinked(link: re.Match[str]) -> str:
-    """A link to what the lab lacks becomes plain text."""
-    words, target = link.groups()
-    if f"docs/{target}" in LESSONS or target.startswith(("figures/", "http")):
-        return link[0]
-    return "the library" if re.fullmatch(r"\.\./(?!one_page)\w+\.py", target) else words
-
-
-def without_examples(paragraph: str) -> str:
-    """The paragraph, less each sentence that names one of the clone's examples."""
-    sentences = re.split(r"(?<=\.)(?=\s)", paragraph)
-    return "".join(s for s in sentences if not re.search(r"examples[./]\w", s))
+    for pattern, stand_in in STAND_INS.items():
+        text = re.sub(pattern, stand_in, text)
+    return "\n\n".join(part for part in text.split("\n\n") if not LACKING.search(part))
 
 
 def contents() -> dict[str, bytes]:

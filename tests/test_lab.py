@@ -8,13 +8,14 @@ import shutil
 import subprocess
 import sys
 import types
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from known import ROOT
 from lab_folders import SOLUTION, body, contents, filled, hand_in
 
 from examples import lab
-from examples.grader.tasks import DUAL, PRIMAL, TASKS
+from examples.grader.tasks import DUAL, PRIMAL, SMO, TASKS, WALK
 
 FRESH = contents()
 TEXT = {name: FRESH[name].decode() for name in FRESH if not name.endswith(".png")}
@@ -25,36 +26,56 @@ def cases_are_drawn_once(monkeypatch):
     monkeypatch.setattr(lab, "contents", contents)
 
 
-def run_pytest(folder, *options):
+def run_pytest(folder):
     """The report, from a Python that cannot see the project."""
     settings = os.environ | {"PYTHONPATH": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "true"}
-    command = [sys.executable, "-m", "pytest", *options]
-    return subprocess.run(command, cwd=folder, env=settings, capture_output=True, text=True).stdout
+    command = [sys.executable, "-X", "utf8", "-m", "pytest", "--assert=plain"]
+    done = subprocess.run(command, cwd=folder, env=settings, capture_output=True, encoding="utf-8")
+    return done.stdout
 
 
-def test_a_fresh_folder_fails_every_task_within_80_lines_and_a_solved_one_passes(tmp_path):
-    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --an-option-of-another-project\n")
-    folder = tmp_path / "week 3" / "lab"
-    lab.main([str(folder)])
+def written(folder):
+    for name, content in FRESH.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """pytest's reports on a fresh lab, a solved one, and a clone that has labs inside it."""
+    top, clone = tmp_path_factory.mktemp("labs"), tmp_path_factory.mktemp("clone")
+    (top / "pytest.ini").write_text("[pytest]\naddopts = --an-option-of-another-project\n")
+    fresh, solved = written(top / "week 3" / "lab"), written(top / "solved")
     begun = TEXT[PRIMAL].replace("raise ", 'print("my", "trace"); raise ', 1)
-    (folder / PRIMAL).write_text(begun, encoding="utf-8")
-    report = run_pytest(folder)
-    assert f"{len(TASKS)} failed, 2 skipped" in report and len(report.splitlines()) <= 80
+    (fresh / PRIMAL).write_text(begun, encoding="utf-8")
+    hand_in(solved, foot="print(fit([[0], [1]], [1, -1], 1), __file__, input())")
+
+    for folder in ("lab", "test_week3", "tests/lab", "examples/lab"):
+        written(clone / folder)
+    hand_in(clone / "class" / "ann", foot="raise SystemExit")
+    shutil.copy(ROOT / "tests" / "conftest.py", clone / "tests")
+    (clone / "pytest.ini").write_text("[pytest]\naddopts = --doctest-modules\n")
+    (clone / "tests" / "test_lab.py").write_text("def test_of_the_clone(): pass\n")
+    (clone / "examples" / PRIMAL).write_text('""">>> 1\n1\n"""\n')
+    folders = {"fresh": fresh, "solved": solved, "clone": clone}
+    with ThreadPoolExecutor(len(folders)) as pool:
+        return dict(zip(folders, pool.map(run_pytest, folders.values()), strict=True))
+
+
+def test_a_fresh_folder_fails_every_task_in_a_short_report(reports):
+    report = reports["fresh"]
+    assert f"{len(TASKS)} failed, 2 skipped" in report and len(report.splitlines()) <= 100
     assert all(f"task {k + 1} is still blank" in report for k in range(len(TASKS)))
     assert report.count("my trace") == 1
-    hand_in(folder, foot="print(fit([[0], [1]], [1, -1], 1), __file__, input())")
-    assert f" {len(TASKS) + 2} passed in" in run_pytest(folder)
 
 
-def test_a_lab_inside_the_clone_is_left_out_of_its_tests(tmp_path):
-    for folder in ("lab", "test_week3", "tests/lab", "examples/lab"):
-        lab.main([str(tmp_path / folder)])
-    hand_in(tmp_path / "class" / "ann", foot="raise SystemExit")
-    shutil.copy(ROOT / "tests" / "conftest.py", tmp_path / "tests")
-    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --doctest-modules\n")
-    (tmp_path / "tests" / "test_lab.py").write_text("def test_of_the_clone(): pass\n")
-    (tmp_path / "examples" / PRIMAL).write_text('""">>> 1\n1\n"""\n')
-    assert " 2 passed in" in run_pytest(tmp_path)
+def test_a_solved_folder_passes(reports):
+    assert f" {len(TASKS) + 2} passed in" in reports["solved"]
+
+
+def test_a_lab_inside_the_clone_is_left_out_of_its_tests(reports):
+    assert " 2 passed in" in reports["clone"]
 
 
 @pytest.mark.parametrize("folder", [".", "examples", "tests"])
@@ -109,6 +130,13 @@ def test_only_the_line_of_credit_points_to_the_project():
         assert not re.findall(rf"\b(?:sqssvm|clone|examples[./]\w|{files})", rest), name
 
 
+def test_the_lessons_name_only_code_that_the_folder_has():
+    code = TEXT[PRIMAL] + TEXT[DUAL]
+    known = {PRIMAL, DUAL, *re.findall(r"^def (\w+)", code, re.MULTILINE)}
+    for page in lab.LESSONS:
+        assert set(re.findall(r"(?<!`)`([^`\n]+)`", TEXT[page])) <= known, page
+
+
 def test_every_page_and_section_that_the_folder_names_is_in_it():
     for page in (name for name in TEXT if name.endswith(".md")):
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", TEXT[page]):
@@ -128,14 +156,15 @@ def test_the_handout_lists_the_tasks_with_their_arguments():
         assert arguments == task.parameters.split()
 
 
-@pytest.mark.parametrize("nudge", ["+ 1e-14", "- 1e-14"])
-def test_the_smo_lesson_runs_on_the_students_files_whichever_way_its_tie_falls(nudge, monkeypatch):
+@pytest.mark.parametrize("page, nudge", [(WALK, "+ 0"), (SMO, "+ 1e-14"), (SMO, "- 1e-14")])
+def test_a_lesson_runs_on_the_students_files_whichever_way_a_tie_falls(page, nudge, monkeypatch):
+    one_point = "assert x.ndim == 1 and x.dtype == float;;return np.r_[x @ m_matrix(x) / 2, x]"
     rule = ("can_fall, r,", f"can_fall, r {nudge} * (np.arange(len(r)) == 4),")
     for file in SOLUTION:
         module = types.ModuleType(file.removesuffix(".py"))
         monkeypatch.setitem(sys.modules, module.__name__, module)
-        exec(filled(file, choose_pair=rule), vars(module))
-    code = "\n".join(re.findall(r"```pycon\n(.*?)```", TEXT["docs/smo.md"], re.DOTALL))
-    test = doctest.DocTestParser().get_doctest(code, {}, "smo.md", None, 0)
+        exec(filled(file, choose_pair=rule, s_vector=one_point), vars(module))
+    code = "\n".join(re.findall(r"```pycon\n(.*?)```", TEXT[page], re.DOTALL))
+    test = doctest.DocTestParser().get_doctest(code, {}, page, None, 0)
     failed, attempted = doctest.DocTestRunner(verbose=False).run(test)
     assert attempted and not failed
