@@ -91,7 +91,7 @@ class Playground:
         # Callbacks are held weakly, so in a notebook only the figure keeps this object alive.
         self.figure.playground = self  # type: ignore[attr-defined]
         place = self.figure.add_axes  # left, bottom, width and height, as shares of the figure
-        self.ax = place((0.07, 0.23, 0.56, 0.72))
+        self.ax = place((0.07, 0.23, 0.56, 0.72), aspect="equal", xlabel="x1", ylabel="x2")
         self.caption = self.figure.text(0.07, 0.115, "", va="top", size=9, family="monospace")
 
         self.models = RadioButtons(place((0.69, 0.74, 0.26, 0.19), title="Model"), list(MODELS))
@@ -132,10 +132,9 @@ class Playground:
         """Fit afresh, and redraw."""
         eta = 2.0**self.log_eta.val
         self.log_eta.valtext.set_text(f"{eta:.5g}")
-        self.ax.clear()
-        self.ax.set(
-            xlim=(-EDGE, EDGE), ylim=(-EDGE, EDGE), aspect="equal", xlabel="x1", ylabel="x2"
-        )
+        for artist in [*self.ax.collections, *self.ax.lines]:  # far quicker than ax.clear()
+            artist.remove()
+        self.ax.set(xlim=(-EDGE, EDGE), ylim=(-EDGE, EDGE))
         draw_points(self.ax, self.X, self.y, size=40)
         missing = [f"{label:+}" for label in (1, -1) if label not in self.y]
         self.model = None

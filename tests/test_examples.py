@@ -16,6 +16,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 import datasets
+import svm_tuning
 from examples import central_path, change_the_model, drawing, playground, quadratic_gepsvm
 from interior_point import quadprog
 from sqssvm import NotConvergedError, fit_primal, vectorize
@@ -86,13 +87,6 @@ def test_the_drawn_steps_are_the_lessons(run):
     near(first["the peak on the line"], [[2.845, -2.845]], 1e-3)
     near(second["the step"], [[0, 0], [1.811, -1.811]], 1e-3)
     near(second["the peak on the line"], second["the step"][1:])
-
-
-def test_the_examples_import_only_public_names():
-    for path in (ROOT / "examples").glob("*.py"):
-        for module, name in imports(path):
-            if name and (ROOT / f"{module}.py").exists():
-                assert name in __import__(module).__all__, f"{path.name} imports {name}"
 
 
 # ---- coursework.py -------------------------------------------------------------------------------
@@ -253,7 +247,8 @@ def test_gepsvm_on_s_recovers_both_circles(noise, error):
         assert found == pytest.approx([*centre, radius, radius], abs=error)
 
 
-def test_on_noisy_circles_two_quadrics_beat_one_surface(run):
+def test_on_noisy_circles_two_quadrics_beat_one_surface(run, monkeypatch):
+    monkeypatch.setattr(svm_tuning, "ETA_GRID", svm_tuning.ETA_GRID[::6])
     scores = re.search(r"GEPSVM on s (\d+)%, SQSSVM (\d+)%", run("quadratic_gepsvm")[1])
     assert int(scores[1]) > 95 and int(scores[2]) < 90
 

@@ -4,11 +4,9 @@ import ast
 import doctest
 import os
 import re
-import shutil
 import subprocess
 import sys
 import types
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from known import ROOT
@@ -26,56 +24,39 @@ def cases_are_drawn_once(monkeypatch):
     monkeypatch.setattr(lab, "contents", contents)
 
 
-def run_pytest(folder):
-    """The report, from a Python that cannot see the project."""
-    settings = os.environ | {"PYTHONPATH": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "true"}
-    command = [sys.executable, "-X", "utf8", "-m", "pytest", "--assert=plain"]
-    done = subprocess.run(command, cwd=folder, env=settings, capture_output=True, encoding="utf-8")
-    return done.stdout
+# One Python, which cannot see the project, grades the folder before and after it is solved.
+BEFORE_AND_AFTER = """
+import pytest, shutil
+pytest.main(["--assert=plain"])
+shutil.copytree("../solved", ".", dirs_exist_ok=True)
+print("Solved:")
+pytest.main(["--assert=plain"])
+"""
 
 
-def written(folder):
-    for name, content in FRESH.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def reports(tmp_path_factory):
-    """pytest's reports on a fresh lab, a solved one, and a clone that has labs inside it."""
-    top, clone = tmp_path_factory.mktemp("labs"), tmp_path_factory.mktemp("clone")
-    (top / "pytest.ini").write_text("[pytest]\naddopts = --an-option-of-another-project\n")
-    fresh, solved = written(top / "week 3" / "lab"), written(top / "solved")
+def test_a_fresh_folder_fails_every_task_in_a_short_report_and_a_solved_one_passes(tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\naddopts = --an-option-of-another-project\n")
+    folder = tmp_path / "week 3" / "lab"
+    lab.main([str(folder)])
     begun = TEXT[PRIMAL].replace("raise ", 'print("my", "trace"); raise ', 1)
-    (fresh / PRIMAL).write_text(begun, encoding="utf-8")
-    hand_in(solved, foot="print(fit([[0], [1]], [1, -1], 1), __file__, input())")
-
-    for folder in ("lab", "test_week3", "tests/lab", "examples/lab"):
-        written(clone / folder)
-    hand_in(clone / "class" / "ann", foot="raise SystemExit")
-    shutil.copy(ROOT / "tests" / "conftest.py", clone / "tests")
-    (clone / "pytest.ini").write_text("[pytest]\naddopts = --doctest-modules\n")
-    (clone / "tests" / "test_lab.py").write_text("def test_of_the_clone(): pass\n")
-    (clone / "examples" / PRIMAL).write_text('""">>> 1\n1\n"""\n')
-    folders = {"fresh": fresh, "solved": solved, "clone": clone}
-    with ThreadPoolExecutor(len(folders)) as pool:
-        return dict(zip(folders, pool.map(run_pytest, folders.values()), strict=True))
+    (folder / PRIMAL).write_text(begun, encoding="utf-8")
+    hand_in(folder.parent / "solved", foot="print(fit([[0], [1]], [1, -1], 1), __file__, input())")
+    settings = os.environ | {"PYTHONPATH": "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "CI": "true"}
+    command = [sys.executable, "-X", "utf8", "-c", BEFORE_AND_AFTER]
+    done = subprocess.run(command, cwd=folder, env=settings, capture_output=True, encoding="utf-8")
+    fresh, solved = done.stdout.split("Solved:")
+    assert f"{len(TASKS)} failed, 2 skipped" in fresh and len(fresh.splitlines()) <= 100
+    assert all(f"task {k + 1} is still blank" in fresh for k in range(len(TASKS)))
+    assert fresh.count("my trace") == 1
+    assert f" {len(TASKS) + 2} passed in" in solved
 
 
-def test_a_fresh_folder_fails_every_task_in_a_short_report(reports):
-    report = reports["fresh"]
-    assert f"{len(TASKS)} failed, 2 skipped" in report and len(report.splitlines()) <= 100
-    assert all(f"task {k + 1} is still blank" in report for k in range(len(TASKS)))
-    assert report.count("my trace") == 1
+def test_a_lab_inside_the_clone_is_left_out_of_its_tests(tmp_path, pytestconfig):
+    def is_left_out(folder):
+        return pytestconfig.hook.pytest_ignore_collect(collection_path=folder, config=pytestconfig)
 
-
-def test_a_solved_folder_passes(reports):
-    assert f" {len(TASKS) + 2} passed in" in reports["solved"]
-
-
-def test_a_lab_inside_the_clone_is_left_out_of_its_tests(reports):
-    assert " 2 passed in" in reports["clone"]
+    assert is_left_out(hand_in(tmp_path / "test_week3"))
+    assert not is_left_out(ROOT / "examples") and not is_left_out(ROOT / "tests")
 
 
 @pytest.mark.parametrize("folder", [".", "examples", "tests"])

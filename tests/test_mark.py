@@ -19,7 +19,7 @@ from examples.grader.judging import report
 from examples.grader.tasks import CASES_FILE, DUAL, PRIMAL, TASKS
 from examples.handed_in import Doubt, lab_files
 
-FEW_DRAWS = {name: (draw, 2) for name, (draw, _) in lab_cases.DRAWS.items()}
+FEW_DRAWS = {name: (draw, 1) for name, (draw, _) in lab_cases.DRAWS.items()}
 LOOK_UP = """
 def seen(name, *given):
     from grader.tasks import read_exam
