@@ -71,11 +71,12 @@ def best_c(scores: np.ndarray, y: np.ndarray) -> tuple[float, float, float]:
 
 
 assert np.linalg.eigvalsh(G)[0] > 0, "G is singular, so the theorems do not apply"
-moves = 0.01 * abs(z).max() * np.random.default_rng(1).normal(size=(200, len(z)))
+moves = np.random.default_rng(1).normal(0, 0.01, (200, len(z))) / abs(S).max(axis=0)
 cost, *costs = (u @ G @ u + eta * best_c(S @ u, y)[2] for u in [z, *(z + moves)])
 shortfall = np.maximum(1 - np.subtract(costs, cost) / np.sum(moves @ G * moves, axis=1), 0)
 check("Theorem 3: each of 200 moves of z costs at least dz'G dz", shortfall)
-check("Theorem 3: the dual gives the same z", S @ (z_dual - z))
+distance = np.sqrt((z_dual - z) @ G @ (z_dual - z) / primal_value)  # which has no units
+check("Theorem 3: the dual gives the same z", distance)
 
 # %% Theorem 4: the optimal c are bounded. No xi_i exceeds their sum, which gives the bounds.
 for price in (eta / 1000, eta):  # at a small eta, a whole interval may be optimal

@@ -116,6 +116,14 @@ def test_the_coursework_needs_only_the_text_and_draws_the_three_cases(coursework
     near(marked["outlier, ξ > 0"], X[margins < 1 - 1e-6])
 
 
+def test_the_courseworks_checks_pass_where_the_best_surface_is_flat(coursework):
+    X = np.vstack([coursework["X"][::6]] * 3)  # each point has both labels, and 0 more often
+    notebook = coursework | {"X": X, "labels": np.repeat([0, 0, 1], 10)}
+    for cell in [COURSEWORK[2], *COURSEWORK[4:-1]]:  # no picture, and nothing is separable
+        exec("#" + cell, notebook)
+    near(notebook["z"], 0)
+
+
 @pytest.mark.parametrize(
     "damage, cell, claim",
     [
