@@ -101,9 +101,14 @@ def expanded(argument: str) -> list[Path]:
     return sorted(map(Path, matches))
 
 
+def absolute(path: Path) -> Path:
+    """Links are not followed, as two students may link to the work that they shared."""
+    return Path(os.path.abspath(path))
+
+
 def students(folders: list[Path]) -> list[str]:
     """Each folder's name, or its path if another has the same name, in any letter case."""
-    names = [Path(os.path.abspath(folder)).name for folder in folders]
+    names = [absolute(folder).name for folder in folders]
     folded = [name.casefold() for name in names]
     pairs = zip(names, folders, strict=True)
     return [name if folded.count(name.casefold()) == 1 else str(folder) for name, folder in pairs]
@@ -111,20 +116,20 @@ def students(folders: list[Path]) -> list[str]:
 
 def folders_and_strays(arguments: list[str], outputs: list[Path]) -> tuple[list[Path], list[Path]]:
     """The students' folders, and the files among them that may be work that was never unpacked."""
-    paths = {path.resolve(): path for argument in arguments for path in expanded(argument)}
+    paths = {absolute(path): path for argument in arguments for path in expanded(argument)}
     for output in outputs:
-        if output.is_dir() and all(file.suffix == ".txt" for file in output.glob("*")):
-            paths.pop(output.resolve(), None)  # an earlier run's feedback is no student
+        if output.is_dir() and all(file.suffix == ".txt" for file in output.iterdir()):
+            paths.pop(absolute(output), None)  # an earlier run's feedback is no student
     kept = [path for place, path in paths.items() if not is_clutter(place)]
     folders = [path for path in kept if path.is_dir()]
+    files = [path for path in kept if not path.is_dir() and may_hold_work(path)]
     if not folders:
         raise ValueError("none of those is a folder; give one folder for each student")
-    unpacked = {folder.name for folder in folders}
-    strays = [p for p in kept if not p.is_dir() and may_hold_work(p) and p.stem not in unpacked]
-    for output, work in itertools.product(outputs, folders + strays):
+    for output, work in itertools.product(outputs, folders + files):
         if output.resolve().is_relative_to(work.resolve()):
             raise ValueError(f"writing {output} could replace work in {work}; choose another place")
-    return folders, strays
+    unpacked = {folder.name for folder in folders}
+    return folders, [file for file in files if file.stem not in unpacked]
 
 
 def results(folders: list[Path], seed: int, seconds: float) -> Iterator[Result]:
