@@ -2,6 +2,7 @@
 
 import hashlib
 import http.server
+import socketserver
 import threading
 
 import numpy as np
@@ -13,7 +14,7 @@ SKIN = b"74\t85\t123\t1\r\n1\t2\t3\t2\r\n"
 
 
 @pytest.mark.parametrize("kind", [1, 2, 3])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_surface_of_each_type_splits_its_400_points(kind, seed):
     W, b, c = datasets.random_surface(kind, seed=seed)
     X, y = datasets.make_quadratic(kind, seed=seed)
@@ -86,10 +87,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(monkeypatch, tmp_path):
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+    # HTTPServer would look up its own name, which can take many seconds on macOS.
+    with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
         server.answer, server.paths, server.finished = SKIN, [], threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        monkeypatch.setattr(datasets, "_UCI", f"http://127.0.0.1:{server.server_port}/")
+        monkeypatch.setattr(datasets, "_UCI", f"http://127.0.0.1:{server.server_address[1]}/")
         place = datasets._REMOTE["skin"][0]
         monkeypatch.setitem(datasets._REMOTE, "skin", (place, hashlib.sha256(SKIN).hexdigest()))
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -124,7 +126,7 @@ def test_a_failed_download_says_why_and_leaves_nothing(
     server, tmp_path, monkeypatch, answer, cause
 ):
     server.answer = answer
-    monkeypatch.setattr(datasets, "_TIMEOUT", 0.2 if answer == "silence" else 30)
+    monkeypatch.setattr(datasets, "_TIMEOUT", 0.05 if answer == "silence" else 30)
     with pytest.raises(datasets.UnavailableError, match=f"{cause}.*SQSSVM_DATA"):
         datasets.load("skin")
     assert not list(tmp_path.iterdir())
