@@ -91,20 +91,32 @@ def gepsvm_plane(
     far, far_weights = _check("far", far, far_weights, c)
     if near.shape[1] != far.shape[1]:
         raise ValueError(f"near has {near.shape[1]} columns, but far has {far.shape[1]}")
-    E, F = (
-        np.column_stack([rows, -np.ones(len(rows))]) * np.sqrt(weights)[:, None]
-        for rows, weights in ((near, near_weights), (far, far_weights))
-    )
-    # With G = R'R and v = R z, mu is the largest eigenvalue of T'T, or of TT' if that is smaller.
+    E, F = extended(near, near_weights), extended(far, far_weights)
+    # With G = R'R, v = R z and T = F R^-1, that is the ordinary problem T'T v = mu v.
     R = _ridge_factor(E, math.sqrt(c) * np.eye(E.shape[1]))
-    T = np.linalg.solve(R.T, F.T).T
+    mu, v = largest_eigenpair(np.linalg.solve(R.T, F.T).T)
+    plane = unit_plane(np.linalg.solve(R, v), 1 / mu, near, far)
+    if warn and not plane.w.any():
+        warnings.warn("the best plane has w = 0, so it is at infinity", stacklevel=2)
+    return plane
+
+
+def extended(rows: _Array, weights: _Array) -> _Array:
+    """[rows, -1], weighted."""
+    return np.column_stack([rows, -np.ones(len(rows))]) * np.sqrt(weights)[:, None]
+
+
+def largest_eigenpair(T: _Array) -> tuple[float, _Array]:
+    """Of T'T, found from TT' if that is smaller."""
     wide = len(T) < T.shape[1]
     mu, vectors = np.linalg.eigh(T @ T.T if wide else T.T @ T)
-    z = np.linalg.solve(R, vectors[:, -1] @ T if wide else vectors[:, -1])
-    w, b, objective = z[:-1], z[-1], float(1 / mu[-1])
+    return float(mu[-1]), vectors[:, -1] @ T if wide else vectors[:, -1]
+
+
+def unit_plane(z: _Array, objective: float, near: _Array, far: _Array) -> Plane:
+    """The plane z = (w, b), scaled to |w| = 1, unless w is zero on these rows."""
+    w, b = z[:-1], z[-1]
     if max(abs(near @ w).max(), abs(far @ w).max()) <= _NO_NORMAL * abs(b):
-        if warn:
-            warnings.warn("the best plane has w = 0, so it is at infinity", stacklevel=2)
         return Plane(np.zeros(len(w)), 1.0, objective)
     size = np.linalg.norm(w) * np.sign(w[np.argmax(abs(w) > abs(w).max() / 2)])  # fixes the sign
     return Plane(w / size, float(b / size), objective)

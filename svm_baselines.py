@@ -18,7 +18,7 @@ from __future__ import annotations
 import copy
 import functools
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from numpy.typing import ArrayLike, NDArray
 import gepsvm
 import sqssvm
 import svm_fast
+from gepsvm import Plane
 from sqssvm import check_number, check_size
 from svm_classifiers import Answer, Classifier, Training, by_class, warn_caller
 from svm_fast import Solved, Solver, route_of
@@ -285,11 +286,11 @@ class ProximalSVM(_KernelModel):
     def fit_each(self, data: Training, models: Iterable[ProximalSVM]) -> Iterator[ProximalSVM]:
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
+        plane_for: Any = functools.partial(gepsvm.proximal_plane, A, weights=data.costs)
+        if data.on_path and self.kernel == "gaussian":
+            plane_for = _proximal_path(A, data.costs)
         for model in models:
-            planes = [
-                gepsvm.proximal_plane(A, data.signs(k), model.eta, weights=data.costs)
-                for k in data.surface_classes()
-            ]
+            planes = [plane_for(data.signs(k), model.eta) for k in data.surface_classes()]
             model._set_functions(space, [p.w * repeats for p in planes], [-p.b for p in planes])
             model.objective_ = by_class(plane.objective for plane in planes)
             data.warn_if_one_class([plane.value(A) for plane in planes], model.eta)
@@ -321,8 +322,13 @@ class GEPSVM(_KernelModel):
     def fit_each(self, data: Training, models: Iterable[GEPSVM]) -> Iterator[GEPSVM]:
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
+        plane_for: Any = functools.partial(_class_plane, A, data)
+        if data.on_path and self.kernel == "gaussian":
+            plane_for = _gepsvm_path(A, data)
         for model in models:
-            planes = [_class_plane(A, data, k, model.delta) for k in range(len(data.classes))]
+            planes = [plane_for(k, model.delta) for k in range(len(data.classes))]
+            for label in data.classes[[not plane.w.any() for plane in planes]].tolist():
+                warn_caller(f"class {label!r} has no plane, as its best normal is 0; try a kernel")
             model._set_functions(space, [p.w * repeats for p in planes], [-p.b for p in planes])
             model.eigenvalue_ = np.array([plane.objective for plane in planes])
             yield model
@@ -333,17 +339,12 @@ class GEPSVM(_KernelModel):
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
 
-def _class_plane(A: _Array, data: Training, k: int, delta: float) -> gepsvm.Plane:
+def _class_plane(A: _Array, data: Training, k: int, delta: float) -> Plane:
     """The plane that is near class k and far from the rest."""
     own, weights = data.codes == k, data.weights
-    plane = gepsvm.gepsvm_plane(
+    return gepsvm.gepsvm_plane(
         A[own], A[~own], delta, near_weights=weights[own], far_weights=weights[~own], warn=False
     )
-    if not plane.w.any():
-        warn_caller(
-            f"class {data.label(k)!r} has no plane, as its best normal is zero; try a kernel"
-        )
-    return plane
 
 
 def _design(space: _Space, data: Training) -> tuple[_Array, Any]:
@@ -356,3 +357,40 @@ def _design(space: _Space, data: Training) -> tuple[_Array, Any]:
     if space.explicit:
         return space.matrix, 1.0
     return space.matrix * np.sqrt(data.weights), np.sqrt(data.weights)
+
+
+# ---- The proximal models' paths ------------------------------------------------------------------
+#
+# gepsvm.py takes a QR for each c. An SVD costs two of those, and then serves every c, as it makes
+# the ridge diagonal. But it blurs columns in small units, so it is kept for the Gaussian kernel.
+
+
+def _proximal_path(A: _Array, weights: _Array) -> Callable[[_Array, float], Plane]:
+    """`proximal_plane` of a square A, for any y and c."""
+    root, means = np.sqrt(weights), np.average(A, axis=0, weights=weights)
+    U, s, Vt = np.linalg.svd((A - means) * root[:, None])
+
+    def plane_for(y: _Array, c: float) -> Plane:
+        mean = np.average(y, weights=weights)
+        target = (y - mean) * root @ U
+        residual = target / (1 + 2 * c * s**2)
+        w = 2 * c * s * residual @ Vt
+        return Plane(w, float(means @ w - mean), float(c * target @ residual))
+
+    return plane_for
+
+
+def _gepsvm_path(A: _Array, data: Training) -> Callable[[int, float], Plane]:
+    """`_class_plane`, for any k and delta. With E = U diag(s) V', R is diag(sqrt(s^2 + c)) V'."""
+    rows, factors = gepsvm.extended(A, data.weights), []
+    for own in (data.codes == k for k in range(len(data.classes))):
+        _, s, Vt = np.linalg.svd(rows[own])
+        factors.append((np.pad(s, (0, len(Vt) - len(s))), Vt, rows[~own] @ Vt.T))
+
+    def plane_for(k: int, delta: float) -> Plane:
+        (s, Vt, FV), own = factors[k], data.codes == k
+        root = np.sqrt(s**2 + delta)
+        mu, v = gepsvm.largest_eigenpair(FV / root)
+        return gepsvm.unit_plane(v / root @ Vt, 1 / mu, A[own], A[~own])
+
+    return plane_for

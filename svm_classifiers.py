@@ -96,6 +96,7 @@ class Training(NamedTuple):
     used: _Array  # which of the caller's rows these are
     unused_X: _Array
     unused_codes: _Array
+    on_path: bool = False  # whether several fits will share these
 
     def surface_classes(self) -> range:
         """The classes that get a surface against the rest. Of two, the second's serves both."""
@@ -238,6 +239,7 @@ class Classifier:
         data = _check_training(X, y, sample_weight, getattr(self, "class_weight", None))
         if not plans:
             return iter(())
+        data = data._replace(on_path=len(plans) > 1)
         # Each fit goes into a new copy that nothing here keeps, so only the caller holds it.
         return plans[0].fit_each(data, (plan._fresh_copy(data) for plan in plans))
 

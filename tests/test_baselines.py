@@ -1,5 +1,7 @@
 """The kernel SVMs, the proximal SVM and GEPSVM: known answers, and scikit-learn and SciPy."""
 
+import copy
+
 import numpy as np
 import pytest
 from known import CROSS, LINE, MIXED, RING, blobs, both_solvers, line, near
@@ -167,6 +169,20 @@ def test_gepsvm_learns_cross_planes_where_parallel_planes_fail(seed):
     assert cross_validate(GEPSVM(), *data).mean() >= 0.95
     for model in (ProximalSVM(), KernelSVM(kernel="linear", solver="interior-point")):
         assert cross_validate(model, *data).mean() < 0.65
+
+
+@pytest.mark.parametrize(
+    ("model", "value"),
+    [(ProximalSVM(class_weight="balanced"), "objective_"), (GEPSVM(), "eigenvalue_")],
+)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_gaussian_path_gives_the_single_fits(model, value, classes):
+    points, y = blobs(classes, columns=3)
+    data, weights = (points[5:] / 3, y[5:]), np.arange(len(y) - 5) % 4
+    for fit in model.set_params(kernel="gaussian").fit_path(*data, [0.01, 1, 300], weights):
+        alone = copy.copy(fit).fit(*data, weights)
+        near(fit.decision_function(NEW), alone.decision_function(NEW), 1e-7)
+        near(getattr(fit, value), getattr(alone, value), 1e-7)
 
 
 @pytest.mark.parametrize("kind", [KernelSVM, ProximalSVM, GEPSVM])
