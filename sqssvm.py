@@ -595,7 +595,7 @@ def check_number(name: str, value: Any, *, zero: bool = False, infinite: bool = 
     raise ValueError(f"{name} must be {kind}, not {value!r}")
 
 
-def _floats(name: str, kind: str, values: Any) -> _Array:
+def as_floats(name: str, kind: str, values: Any) -> _Array:
     # Here and below, some of the wording is what scikit-learn's estimator checks look for.
     try:
         values = np.asarray(values)
@@ -609,7 +609,7 @@ def _floats(name: str, kind: str, values: Any) -> _Array:
 def check_X(X: Any) -> _Array:
     if hasattr(X, "toarray"):
         raise TypeError("sparse X is not supported; pass X.toarray()")
-    X = _floats("X", "a table of numbers with rows of one length", X)
+    X = as_floats("X", "a table of numbers with rows of one length", X)
     if X.ndim != 2:
         found = f"{X.ndim}-D" if X.size else f"{X.ndim}-D and empty"
         raise ValueError(
@@ -625,21 +625,6 @@ def check_X(X: Any) -> _Array:
         i, j = np.argwhere(~np.isfinite(X))[0]
         raise ValueError(f"X contains {'NaN' if np.isnan(X[i, j]) else 'infinity'} at X[{i}, {j}]")
     return X
-
-
-def check_weights(sample_weight: ArrayLike | None, n: int) -> _Array:
-    if sample_weight is None:
-        return np.ones(n)
-    weights = _floats("sample_weight", "a vector of numbers", sample_weight)
-    if weights.shape != (n,):
-        raise ValueError(
-            f"lengths differ: X has {n} rows, but sample_weight has shape {weights.shape}"
-        )
-    if not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("sample_weight contains a negative weight, NaN or infinity")
-    if not weights.any():
-        raise ValueError("sample_weight is zero for every row, so no class has any weight")
-    return weights
 
 
 # ---- A surface as text ---------------------------------------------------------------------------

@@ -27,7 +27,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import sqssvm
 import svm_fast
-from sqssvm import KKT, QuadraticSurface, check_number, check_weights, check_X, measure_kkt
+from sqssvm import KKT, QuadraticSurface, as_floats, check_number, check_X, measure_kkt
 from svm_fast import Axes, Frame, Solved, Solver, find_frame, values_at
 
 if TYPE_CHECKING:
@@ -303,7 +303,7 @@ class Classifier:
         """The share of the rows that are classified correctly."""
         predicted = self.predict(X)
         right = predicted == _check_y(y, len(predicted))
-        return float(np.average(right, weights=check_weights(sample_weight, len(right))))
+        return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
 
     @classmethod
     @functools.cache
@@ -632,6 +632,21 @@ def _check_y(y: Any, n: int) -> _Array:
     return labels
 
 
+def _check_weights(sample_weight: ArrayLike | None, n: int) -> _Array:
+    if sample_weight is None:
+        return np.ones(n)
+    weights = as_floats("sample_weight", "a vector of numbers", sample_weight)
+    if weights.shape != (n,):
+        raise ValueError(
+            f"lengths differ: X has {n} rows, but sample_weight has shape {weights.shape}"
+        )
+    if not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight contains a negative weight, NaN or infinity")
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row, so no class has any weight")
+    return weights
+
+
 def _class_factors(class_weight: Any, labels: list[Any], totals: _Array) -> _Array:
     """What multiplies eta for each class, given the classes' total weights."""
     factors = np.ones(len(labels))
@@ -651,7 +666,7 @@ def _class_factors(class_weight: Any, labels: list[Any], totals: _Array) -> _Arr
 
 def _check_training(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Training:
     names, X = _column_names(X), check_X(X)
-    y, weights = _check_y(y, len(X)), check_weights(sample_weight, len(X))
+    y, weights = _check_y(y, len(X)), _check_weights(sample_weight, len(X))
     classes = np.unique(y)
     labels, codes = classes.tolist(), np.searchsorted(classes, y)
     if len(classes) < 2:

@@ -272,13 +272,19 @@ def extremes() -> None:
     print_table("Hopeless and extreme fits", ["Problem", "Ours"], rows)
 
 
-def command() -> None:
-    for X, y in map(datasets.load, available(["spambase"])):
-        with tempfile.TemporaryDirectory() as folder:
-            path = os.path.join(folder, "spambase.csv")
-            np.savetxt(path, np.column_stack([X, y]), fmt="%g", delimiter=",")
-            timings = measure("sqssvm fit", Entry(peers.our_command, [path]))
-        print_table("`sqssvm fit` on Spambase, with its search for η", ["Ours"], [timings])
+def time_command(command: str, name: str, path: Path) -> None:
+    title = f"sqssvm {command} on {name}"
+    timings = measure(title, Entry(peers.our_command, [command, str(path)]))
+    print_table(title, ["Ours"], [timings])
+
+
+def commands() -> None:
+    for command, name in (("fit", "spambase"), ("compare", "pima")):
+        for X, y in map(datasets.load, available([name])):
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, f"{name}.csv")
+                np.savetxt(path, np.column_stack([X, y]), fmt="%g", delimiter=",")
+                time_command(command, titled(name, X), path)
 
 
 def smo_beside_libsvm() -> None:
@@ -364,7 +370,7 @@ PARTS = {
     "spambase": many_rows_and_columns,
     "tables": mid_sized,
     "extremes": extremes,
-    "command": command,
+    "command": commands,
     "smo": smo_beside_libsvm,
     "grid": eta_grid,
     "finish": exact_finish,
@@ -375,6 +381,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m experiments.benchmark", description=__doc__)
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     parser.add_argument("--maros-meszaros", type=Path, metavar="FOLDER", help="also time quadprog")
+    explanation = "also time `sqssvm compare` on UCI's banknote authentication table, in this file"
+    parser.add_argument("--banknotes", type=Path, metavar="FILE", help=explanation)
     explanation = "also time another copy of this project, to see what a change has cost"
     parser.add_argument("--release", type=Path, metavar="FOLDER", help=explanation)
     args = parser.parse_args()
@@ -387,6 +395,8 @@ def main() -> None:
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {packages}\n")
     for name in args.only:
         PARTS[name]()
+    if args.banknotes:
+        time_command("compare", "banknotes", args.banknotes)
     if args.maros_meszaros:
         general_qps(args.maros_meszaros)
     if beside_releases:

@@ -38,12 +38,11 @@ def our_extreme(X: Any, y: Any, eta: float) -> None:
         ours(X, y, eta)
 
 
-def our_command(path: str) -> None:
-    """`sqssvm fit`, with its search for eta."""
+def our_command(*arguments: str) -> None:
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        status = svm_cli.main(["fit", path])
+        status = svm_cli.main(arguments)
     if status:
-        raise RuntimeError(f"sqssvm fit {path} failed with status {status}")
+        raise RuntimeError(f"sqssvm {' '.join(arguments)} failed with status {status}")
 
 
 def sparse_qp(X: Any, y: Any, eta: float) -> tuple[Any, Any, Any]:
