@@ -248,7 +248,6 @@ class _FeatureForm:
         self.B = np.empty((self.unknowns, len(y)))  # column i is y_i (phi_i, 1)
         np.multiply(features.T, y, out=self.B[:-1])
         self.B[-1] = y
-        self.workspace = np.empty_like(self.B)
         self.spread = np.sqrt(np.einsum("ji,ji->j", self.B, self.B) / len(y))
         self.mean_square = float(self.spread[:-1] @ self.spread[:-1])  # of |phi_i|
 
@@ -261,7 +260,7 @@ class _FeatureForm:
     def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
         """For these rows, (diag(1, ..., 1, 0) + B D^-1 B') d_free = imbalance + B D^-1 h."""
         B = self.B[:, rows]
-        scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
+        scaled = B * (1 / np.sqrt(D))
         matrix = scaled @ scaled.T
         if self.hard and _EPS * matrix.diagonal()[:-1].max(initial=0) > 1:
             return _solver_by_qr(scaled, np.sqrt(D))  # as the 1s would be lost to rounding
@@ -337,7 +336,7 @@ class _KernelForm:
 # An interior point never reaches alpha = 0 or alpha = penalty. But once it is close, it shows which
 # of three cases each row is in, and then the KKT conditions are linear equations:
 #
-#     outside the margin: alpha = 0      on it: margin = 1      inside it: alpha = penalty
+#     outside the margin: alpha = 0      on the margin: margin = 1      outlier: alpha = penalty
 #
 # Solving those, and moving any row that then breaks its case, is the active-set method.
 
@@ -366,8 +365,8 @@ def _active_set(svm: _SVM, free: _Array, alpha: _Array) -> tuple[_Array, _Array]
     penalty, margins = svm.penalty, svm.form.residuals(free, alpha).margins
     # The KKT conditions make one factor of each product zero. Guess that it is the smaller.
     outside = alpha / alpha.max() < margins - 1  # alpha * surplus = 0
-    inside = 1 - alpha / penalty < 1 - margins  # (penalty - alpha) * xi = 0
-    alpha, on = np.where(inside, penalty, np.where(outside, 0, alpha)), ~(outside | inside)
+    outlier = 1 - alpha / penalty < 1 - margins  # (penalty - alpha) * xi = 0
+    alpha, on = np.where(outlier, penalty, np.where(outside, 0, alpha)), ~(outside | outlier)
     for _ in range(_TRIES):
         if not on.any():  # some row must fix c
             on[abs(margins - 1).argmin()] = True

@@ -1,8 +1,8 @@
 # From sqssvm, a reference implementation of Luo, Fang, Deng and Guo (2016). MIT licence.
 """Two exact shortcuts for SQSSVM on big data. docs/fast-form.md derives both.
 
-Many rows: `solve_screened`. At the optimum a row outside the margin has alpha = 0 and a row inside
-it has alpha = penalty; only rows on the margin need their own unknown. So guess which is which,
+Many rows: `solve_screened`. At the optimum a row outside the margin has alpha = 0 and an outlier
+has alpha = penalty; only rows on the margin need their own unknown. So guess which is which,
 solve the small problem that remains, and check the guess on every row. Part 1 gives the products
 with phi that this needs, without phi itself. Part 2 is the solve and check, and part 3 the guess.
 
@@ -161,9 +161,9 @@ class _Problem(NamedTuple):
 
         It is negative on the wrong side, which is either side if 0 < alpha < penalty.
         """
-        outside, inside = alpha == 0, alpha == self.penalty
-        clearance = excess * np.subtract(outside, inside, dtype=np.int8)
-        between = np.flatnonzero(~(outside | inside))
+        outside, outlier = alpha == 0, alpha == self.penalty
+        clearance = excess * np.subtract(outside, outlier, dtype=np.int8)
+        between = np.flatnonzero(~(outside | outlier))
         clearance[between] = -abs(excess[between])
         return clearance
 
@@ -294,9 +294,9 @@ class _MeanRow(NamedTuple):
 
 
 def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
-    """For each class, one for the rows inside the margin, and one for any others with alpha > 0."""
-    means, inside = [], guess == problem.penalty
-    for case, sign in itertools.product((inside, (guess > 0) & ~inside), (-1, 1)):
+    """For each class, one for the outliers, and one for any others with alpha > 0."""
+    means, outlier = [], guess == problem.penalty
+    for case, sign in itertools.product((outlier, (guess > 0) & ~outlier), (-1, 1)):
         group = case & (problem.y == sign)
         if len(rows := np.flatnonzero(group)):
             alpha = guess[rows]
