@@ -118,12 +118,14 @@ class Training(NamedTuple):
         """
         penalty, answers = eta * self.costs, []
         for k in self.surface_classes():
-            problem = route, matrix, self.signs(k), penalty
-            best = judge(solver, k, penalty, solver.solve(*problem, last.get(k)))
-            for other in solver.fallbacks(route):
-                if _is_in_doubt(best, solver) and not _was_cut_short(best, solver):
-                    with contextlib.suppress(sqssvm.TooLargeError):
-                        best = _better(best, judge(other, k, penalty, other.solve(*problem)))
+            y = self.signs(k)
+            best = judge(solver, k, penalty, solver.solve(route, matrix, y, penalty, last.get(k)))
+            others = solver.fallbacks(route, matrix)
+            while _is_in_doubt(best, solver) and (second := next(others, None)):
+                other, its_route = second
+                with contextlib.suppress(sqssvm.TooLargeError):
+                    result = other.solve(its_route, matrix, y, penalty)
+                    best = _better(best, judge(other, k, penalty, result))
             last[k] = Solved(best.result, penalty, bool(best.cases.xi.any()))
             answers.append(best)
         return answers
@@ -378,9 +380,9 @@ def _is_accurate(answer: Answer, solver: Solver) -> bool:
 
 def _is_in_doubt(answer: Answer, solver: Solver) -> bool:
     """Whether another solver should try. A z that is only near enough can often be bettered."""
-    return not answer.confirmed and (
-        answer.z_error > solver.tol or not _is_accurate(answer, solver)
-    )
+    if answer.confirmed or _was_cut_short(answer, solver):
+        return False
+    return answer.z_error > solver.tol or not _is_accurate(answer, solver)
 
 
 def _was_cut_short(answer: Answer, solver: Solver) -> bool:

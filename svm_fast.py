@@ -22,7 +22,7 @@ import dataclasses
 import functools
 import importlib.util
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -157,9 +157,10 @@ def _principal_axes(frame: Frame) -> Axes:
     _, lengths, directions = np.linalg.svd(triangle, full_matrices=False)
     raw_norms = math.sqrt(total) * np.hypot(frame.mean, frame.spread) / frame.scale
     real = lengths > _NOISE * abs(directions) @ raw_norms[order]
-    if (real & (lengths < len(triangle) * _EPS * lengths[0])).any():
-        # So short an axis is in tiny units, or else is the SVD's own rounding. The rank tells.
-        real &= np.cumsum(real) <= np.linalg.matrix_rank(triangle / norms[order])
+    rounding = max(weighted.shape) * _EPS  # QR's, whose sums over repeated values can err this much
+    if (real & (lengths < rounding * lengths[0])).any():
+        # So short an axis is in tiny units, or else is that rounding. The rank tells.
+        real &= np.cumsum(real) <= np.linalg.matrix_rank(triangle / norms[order], rounding)
     U, R = np.zeros((m, real.sum())), np.zeros((len(triangle), m))
     U[order], R[:, order] = directions[real].T, triangle
     return Axes(frame, U, (U.T @ frame.x).T, lengths[real] ** 2, total, R)
@@ -212,7 +213,7 @@ def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
 
 # ---- 2. The route --------------------------------------------------------------------------------
 
-_FEW_ROWS = 1000  # up to here SMO, whose steps are cheap, is quicker without screening
+_FEW_ROWS = 1000  # up to here SMO is quicker without screening; past it quadprog is slow without
 _MANY_ROWS = 10_000  # from here a fit insists on svm_large.py, as it would be far slower without
 _MANY_FEATURES = 200_000_000  # bytes of phi; past this, with d > n, the kernel is built directly
 
@@ -264,7 +265,8 @@ def route_of(n: int, d: int, solver: str) -> str:
     can_do_without = n < _MANY_ROWS and not importlib.util.find_spec("svm_large")
     if can_do_without or (solver == "smo" and n <= _FEW_ROWS):
         return "direct"
-    return "screened" if sqssvm.import_file("svm_large").screening_pays(n, d) else "direct"
+    pays = sqssvm.import_file("svm_large").screening_pays(n, d)
+    return "screened" if pays or (solver == "quadprog" and n > _FEW_ROWS) else "direct"
 
 
 def refuse_early(X: _Array, solver: str, epsilon: float) -> None:
@@ -318,11 +320,13 @@ class Solver(NamedTuple):
             return solve(y, penalty, kernel=matrix, tol=tol)
         return solve(y, penalty, features=matrix, tol=tol)
 
-    def fallbacks(self, route: str) -> list[Solver]:
-        """The solvers to try next. Only quadprog avoids the normal equations, but it needs phi."""
-        names = "interior-point", "smo" if route == "kernel" else "quadprog"
-        others = [name for name in names if name != self.name]
-        return [Solver(name, min(self.tol, _TOLERANCES[name]), {}) for name in others]
+    def fallbacks(self, route: str, matrix: Any) -> Iterator[tuple[Solver, str]]:
+        """The solvers to try next, with their routes. quadprog is the steadiest, but needs phi."""
+        n, d = matrix.shape
+        for name in ("interior-point", "smo" if route == "kernel" else "quadprog"):
+            if name != self.name:
+                its_route = route_of(n, d, name) if route == "direct" else route
+                yield Solver(name, min(self.tol, _TOLERANCES[name]), {}), its_route
 
 
 def _solve_by_quadprog(

@@ -202,12 +202,13 @@ def solve_screened(
     `iterations` and `history` cover all the rounds.
     """
     phi = features if isinstance(features, _Features) else _BuiltFeatures(features)
-    if not screening_pays(*phi.shape):
-        return solve(y, penalty, features=phi.build(), tol=tol)
     problem = _Problem(phi, y, penalty)
     if np.isinf(penalty).any() and _is_tall(*phi.shape):
-        rows, sample = _subsample(problem)
-        result = solve_screened(solve, sample.y, sample.penalty, sample.features, _ROUGH)
+        rows, (few, signs, scaled) = _subsample(problem)
+        if screening_pays(*few.shape):
+            result = solve_screened(solve, signs, scaled, few, _ROUGH)
+        else:
+            result = solve(signs, scaled, features=few.build(), tol=_ROUGH)
         if result.status == "infeasible":  # what cannot separate some rows cannot separate all
             return result._replace(alpha=np.bincount(rows, result.alpha, len(y)))
     guess, doubtful = _guess(problem)

@@ -172,6 +172,12 @@ def test_on_a_path_only_the_chosen_eta_is_for_standardised_columns():
         near(model.objective_, alone.objective_)
 
 
+def test_many_one_hot_rows_gain_no_false_axis():
+    rng = np.random.default_rng(0)
+    X = np.hstack([np.eye(4)[rng.integers(4, size=50_000)] for _ in "abc"])
+    assert svm_fast.whitened_axes(X, np.ones(len(X))).u.shape[1] == 9
+
+
 def test_an_axis_in_tiny_units_is_kept():
     X, y = np.c_[np.arange(8) % 2 * 1e6, np.repeat([0, 1e-6], 4)], np.repeat([0, 1], 4)
     assert QSSVM().fit(X, y).score(X, y) == 1
