@@ -1,7 +1,5 @@
 """Fit the soft quadratic surface SVM to a table, predict with it, or compare it with others."""
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import csv
@@ -16,7 +14,7 @@ import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import Any, TextIO
 
 import numpy as np
 
@@ -26,7 +24,7 @@ import svm_tuning
 from sqssvm import QuadraticSurface, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, OneClassWarning, winners
-from svm_sheet import WARNING, Doubt, counted
+from svm_sheet import counted
 from svm_sheet.cells import NUMBER, as_category, tidy
 
 __all__ = ["main"]
@@ -65,7 +63,7 @@ def _print_early(lines: Sequence[str], file: TextIO | None = None) -> None:
 
 
 def _say(text: str) -> None:
-    _print_early([f"sqssvm: {' '.join(text.splitlines())}"], sys.stderr)
+    _print_early(f"sqssvm: {text}".split("\n"), sys.stderr)
 
 
 class _Progress:
@@ -101,32 +99,29 @@ def _reading(args: argparse.Namespace, *more: str) -> dict[str, Any]:
 
 def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
     """Read and describe the table, in which each class needs `least` rows, and settle the score."""
-    options = _reading(args, "label", "ignore", "one_hot", "classes", "fill_missing")
-    X, y, layout, notes = table = svm_files.read_table(args.file, **options)
-    doubts = [note for note in notes if isinstance(note, Doubt)]
-    how = "; ".join(note for note in notes if note not in doubts)
+    options = _reading(args, "label", "ignore", "one_hot", "keep", "classes", "fill_missing")
+    need = least, "--eta 64" if "eta" in args else "--classes A B"  # a given eta skips the search
+    X, y, layout, notes = table = svm_files.read_table(args.file, **options, class_need=need)
     classes, counts = np.unique(y, return_counts=True)
-    column, rare = f"column {layout.label.number}", classes.tolist()[counts.argmin()]
-    fault = ""
-    if len(classes) < 2:
-        fault = f"{column} holds only one class, {rare!r}; check --label"
-    elif len(classes) > max(10, len(y) / 2):
-        fault = f"{column} has {len(classes)} values, too many for classes; use --label"
-    elif counts.min() < least:
-        fault = (
-            f"class {rare!r} in {column} has only {counted(counts.min(), 'row(s)')}, and "
-            f"cross-validation needs {least}; check --label, or choose --classes"
-        )
-        fault += ", or skip the search with --eta" if "eta" in args else ""
-    if fault:
-        raise ValueError("; ".join([f"{fault} ({how})", *doubts]))
+    column = layout.label.name if layout.header else f"column {layout.label.number}"
     _choose_score(args, y)
     sizes = ", ".join(f"{label} ({count})" for label, count in zip(classes, counts, strict=True))
-    read = f"Read {len(y)} rows and {counted(X.shape[1], 'feature(s)')} from {args.file} ({how})."
-    _print_early([read, f"Classes in {layout.label.name if layout.header else column}: {sizes}"])
-    for doubt in doubts:
-        _say(doubt)
+    read = f"Read {len(y)} rows and {counted(X.shape[1], 'feature(s)')} from {args.file}"
+    _print_early([f"{read} ({'; '.join(notes)}).", f"Classes in {column}: {sizes}"])
     return table
+
+
+def _check_output(name: str | None, *others: str | None) -> None:
+    """Refuse an output that cannot be written, or is one of the command's other files."""
+    if name is None:
+        return
+    path = Path(name).resolve()
+    if not path.parent.is_dir():
+        raise ValueError(f"cannot write {name}: its folder does not exist")
+    for other in (Path(other).resolve() for other in others if other):
+        if path == other or (path.exists() and other.exists() and path.samefile(other)):
+            raise ValueError(f"{name} is named twice, and would be overwritten")
+    svm_files.check_writable(path)
 
 
 def _choose_score(args: argparse.Namespace, y: Any) -> None:
@@ -185,7 +180,7 @@ def _fit(args: argparse.Namespace) -> None:
         if not args.class_weight and svm_classifiers.are_unbalanced(_class_sizes(y)):
             remedies.append("--class-weight balanced")
         advice = f"; try {', or '.join(remedies)}" if remedies else ""
-        _say(f"{WARNING}the fit predicts one class, {answers[0]!r}, for every row{advice}")
+        _say(f"warning: the fit predicts one class, {answers[0]!r}, for every row{advice}")
     scaling = ", standardised" if args.standardize else ""
     report += ["", f"Refitted on all {len(y)} rows{scaling}."]
     report += _surfaces_report(model, y, layout.feature_names())
@@ -201,15 +196,14 @@ def _fit(args: argparse.Namespace) -> None:
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
-    """Find a mistake in --save or --plot before the long work, and never write over the data."""
-    taken = [Path(args.file)]
-    for path in (Path(name) for name in (args.save, args.plot) if name is not None):
-        if not path.resolve().parent.is_dir():
-            raise ValueError(f"cannot write {path}: its folder does not exist")
-        if any(path.resolve() == other.resolve() for other in taken):
-            raise ValueError(f"{path} is named twice, and would be overwritten")
-        svm_files.check_writable(path)
-        taken.append(path)
+    """Find a mistake in --save or --plot before the long work, and never write over any data."""
+    _check_output(args.save, args.file)
+    _check_output(args.plot, args.file, args.save)
+    if args.save and os.path.exists(args.save) and os.path.getsize(args.save):
+        try:
+            svm_files.load_model(args.save)
+        except ValueError as error:
+            raise ValueError(f"--save would overwrite {error}") from None
     if args.plot:
         try:
             from matplotlib.backend_bases import FigureCanvasBase
@@ -322,6 +316,7 @@ def _draw(model: SQSSVM, X: Any, y: Any, names: list[str], path: str) -> None:
 
 
 def _predict(args: argparse.Namespace) -> None:
+    _check_output(args.output, args.model, args.file)
     model = svm_files.load_model(args.model)
     layout, classes, m = model.layout_, model.classes_.tolist(), model.n_features_in_
     if layout is None:  # it was fitted on arrays
@@ -329,7 +324,7 @@ def _predict(args: argparse.Namespace) -> None:
         names = model.feature_names_in_ if named else [f"x{j + 1}" for j in range(m)]
         columns = [svm_files.Column(name, j, None) for j, name in enumerate([*names, ""], 1)]
         layout = svm_files.Layout(columns[:-1], columns[-1], m + 1, named)
-    X, notes = svm_files.read_rows(args.file, layout, **_reading(args))
+    X, notes = svm_files.read_rows(args.file, layout, model=model, **_reading(args))
     for note in notes:
         _say(note)
     whole = ~np.isnan(X[:, 0])
@@ -343,8 +338,13 @@ def _predict(args: argparse.Namespace) -> None:
     # Some spreadsheets also split at semicolons and tabs, which could start a formula mid-label.
     splits = any(mark in str(label) for label in classes for mark in ";\t\r")
     quoting: Any = csv.QUOTE_NONNUMERIC if splits else csv.QUOTE_MINIMAL
-    writer = csv.writer(sys.stdout, lineterminator="\n", quoting=quoting)
-    writer.writerows([["label", *headings], *rows])
+    with contextlib.ExitStack() as stack:
+        file = sys.stdout
+        if args.output:  # Excel takes a file for UTF-8 only by its byte-order mark
+            draft = stack.enter_context(svm_files.replacing(args.output))
+            file = stack.enter_context(draft.open("w", encoding="utf-8-sig", newline=""))
+        writer = csv.writer(file, lineterminator="\n", quoting=quoting)
+        writer.writerows([["label", *headings], *rows])
 
 
 # ---- compare -------------------------------------------------------------------------------------
@@ -414,16 +414,11 @@ def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]
 # ---- Arguments -----------------------------------------------------------------------------------
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: error: {message} (see --help)\n")
-
-
 def _positive(text: str) -> float:
-    plain = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
-    if not (plain and 0 < float(text) < math.inf):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
-    return float(text)
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
 
 
 def _whole(text: str) -> int:
@@ -433,7 +428,7 @@ def _whole(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="sqssvm", description=__doc__)
+    parser = argparse.ArgumentParser(prog="sqssvm", description=__doc__)
     commands = parser.add_subparsers(required=True, metavar="{fit,predict,compare}")
     fit = commands.add_parser("fit", help="fit SQSSVM to a table, and report on it")
     predict = commands.add_parser("predict", help="write a saved model's labels and scores as CSV")
@@ -448,6 +443,7 @@ def _parser() -> argparse.ArgumentParser:
             add("--label", metavar="COL", help="the classes, by name or number (default: the last)")
             add("--ignore", **many, help="columns to leave out: names, numbers or ranges like 2-5")
             add("--one-hot", **many, help="columns of categories, each to become a 0/1 feature")
+            add("--keep", **many, help="columns that are features, whatever they look like")
             add("--classes", nargs=2, metavar=("A", "B"), help="use only these two classes")
             add("--fill-missing", action="store_true", help="fill gaps, with medians for numbers")
             add("--class-weight", choices=("balanced",), help="weigh and score classes equally")
@@ -463,6 +459,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--eta", type=_positive, help="the penalty (default: by cross-validation)")
     fit.add_argument("--save", metavar="MODEL.json", help="save the model")
     fit.add_argument("--plot", metavar="FILE", help="draw the boundary, as .png, .pdf or .svg")
+    predict.add_argument("--output", metavar="FILE", help="write the CSV here, ready for Excel")
     reason = "past N rows, leave out the Gaussian models, whose time grows as N^3 (default: 2000)"
     compare.add_argument("--kernel-rows", type=_whole, default=2000, metavar="N", help=reason)
     return parser
@@ -478,7 +475,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warn_once = functools.cache(_say)
             warnings.simplefilter("always", UserWarning)
             warnings.simplefilter("ignore", OneClassWarning)  # `fit` has advice of its own
-            warnings.showwarning = lambda text, *_, **__: warn_once(f"{WARNING}{text}")
+            warnings.showwarning = lambda text, *_, **__: warn_once(f"warning: {text}")
             args.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`; Python would complain again at exit

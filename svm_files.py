@@ -1,8 +1,4 @@
-"""Saved models, as JSON, and the public names for reading tables. docs/command.md gives both.
-
-Version 2 of the format adds a decimal mark and fills to the layout. A model that has neither is
-written as version 1, so that earlier releases can load it.
-"""
+"""Saved models, as JSON, and the public names for reading tables. docs/command.md gives both."""
 
 import contextlib
 import json
@@ -10,6 +6,7 @@ import math
 import os
 import shutil
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -64,15 +61,16 @@ def save_model(model: Any, path: _Path, *, layout: Layout | None = None) -> None
     if type(model) not in _MODELS.values() or not hasattr(model, "classes_"):
         raise ValueError(f"only a fitted {' or '.join(_MODELS)} can be saved, not {model!r}")
     description = _description(model, layout or getattr(model, "layout_", None))
-    text = json.dumps(description, indent=1, allow_nan=False, default=lambda array: array.tolist())
     surfaces = [model.surface_] if len(model.classes_) == 2 else model.surface_
     entries = [{name: getattr(surface, name) for name in _SURFACE} for surface in surfaces]
-    _described_model(json.loads(text), entries)  # never write a file that would not load
-    with replacing(path) as draft:
-        draft.write_text(text.removesuffix("\n}") + ',\n "surfaces": ', encoding="utf-8")
-        with draft.open("a", encoding="utf-8") as file:
-            file.writelines(_json_pieces(entries, "\n "))
-            file.write("\n}\n")
+    _described_model(json.loads(json.dumps(description, default=_plain)), entries)  # it must load
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        json.dump(description | {"surfaces": entries}, file, allow_nan=False, default=_plain)
+
+
+def _plain(array: Any) -> Any:
+    """W goes a row at a time, since as Python floats it takes four times the memory."""
+    return list(array) if array.ndim == 2 else array.tolist()
 
 
 def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
@@ -84,15 +82,13 @@ def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
         options["eta"] = None
     if isinstance(options.get("class_weight"), dict):  # JSON's keys could only be text
         options["class_weight"] = list(options["class_weight"].items())
-    version, entry = 1, None
+    entry = None
     if layout:
         columns = [column._asdict() for column in layout.columns]
-        entry = layout._asdict() | {"columns": columns, "label": layout.label._asdict()}
-        if layout.decimal or layout.fills:
-            version, entry = 2, entry | {"decimal": layout.decimal, "fills": layout.fills}
+        entry = asdict(layout) | {"columns": columns, "label": layout.label._asdict()}
     return {
         "format": _FORMAT,
-        "version": version,
+        "version": _NEWEST_VERSION,
         "model": type(model).__name__,
         "options": options,
         "eta": None if model.eta_ == math.inf else model.eta_,
@@ -100,23 +96,6 @@ def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
         "feature_names": getattr(model, "feature_names_in_", None),
         "layout": entry,
     }
-
-
-def _json_pieces(value: Any, margin: str) -> Iterator[str]:
-    """JSON, a row of W at a time. As Python floats and text, all of W takes 15 times its size."""
-    inner = margin + " "
-    if isinstance(value, dict):
-        for k, (name, part) in enumerate(value.items()):
-            yield f'{"," if k else "{"}{inner}"{name}": '
-            yield from _json_pieces(part, inner)
-        yield margin + "}"
-    elif isinstance(value, list) or np.ndim(value) == 2:
-        for k, part in enumerate(value):
-            yield ("," if k else "[") + inner
-            yield from _json_pieces(part, inner)
-        yield margin + "]"
-    else:
-        yield json.dumps(np.asarray(value).tolist())
 
 
 # ---- Loading -------------------------------------------------------------------------------------
@@ -132,10 +111,7 @@ def load_model(path: _Path) -> Any:
         if not isinstance(content, dict) or content.get("format") != _FORMAT:
             raise ValueError("the file is not a saved sqssvm model")
         if isinstance(version := content.get("version"), int) and version > _NEWEST_VERSION:
-            raise ValueError(
-                f"the model has format version {version}, which is newer than this release's "
-                f"{_NEWEST_VERSION}; upgrade sqssvm"
-            )
+            raise ValueError(f"format version {version} is newer than this release; upgrade sqssvm")
         try:
             entries = [
                 {name: np.array(entry.pop(name), dtype=float) for name in _SURFACE}
@@ -145,13 +121,12 @@ def load_model(path: _Path) -> Any:
         except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
             cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
             raise ValueError(f"the model is damaged: {cause}") from None
-    # Each entry is let go in turn, as a surface makes its own copy of W.
-    model.set_surfaces([_surface(**entries.pop(0)) for _ in range(len(entries))])
+    surfaces = []
+    for entry in entries:  # each W is let go in turn, as a surface makes its own copy
+        W, b, c, centre, spread = map(entry.pop, _SURFACE)
+        surfaces.append(QuadraticSurface(W, b, float(c), centre=centre, spread=spread))
+    model.set_surfaces(surfaces)
     return model
-
-
-def _surface(W: Any, centred_b: Any, centred_c: Any, **frame: Any) -> QuadraticSurface:
-    return QuadraticSurface(W, centred_b, centred_c, **frame)
 
 
 def _require(condition: Any, part: str) -> None:
@@ -192,17 +167,15 @@ def _described_model(content: dict[str, Any], surfaces: list[dict[str, Any]]) ->
 
 def _saved_layout(saved: dict[str, Any], version: int) -> Layout:
     columns = [Column(**column) for column in (*saved["columns"], saved["label"])]
-    layout = Layout(columns[:-1], columns[-1], saved["width"], saved["header"])
+    further = (saved["decimal"], saved["fills"]) if version > 1 else (None, None)
+    layout = Layout(columns[:-1], columns[-1], saved["width"], saved["header"], *further)
+    _require(version > 1 or not {"decimal", "fills"} & set(saved), "version")
     numbers = {column.number for column in columns}
     _require(len(numbers) == len(columns) == len({c.name for c in columns}), "columns")
     _require(all(type(j) is int and 1 <= j <= layout.width for j in numbers), "columns")
     texts = [text for name, _, words in columns for text in [name] + (words or [])]
     _require(all(isinstance(text, str) for text in texts), "columns")
     _require(isinstance(layout.header, bool), "header")
-    if version == 1:
-        _require(not {"decimal", "fills"} & set(saved), "version")
-        return layout
-    layout.decimal, layout.fills = saved["decimal"], saved["fills"]
     _require(layout.decimal in (None, "point", "comma"), "decimal mark")
     if layout.fills is not None:
         _require(len(layout.fills) == len(layout.columns), "fills")

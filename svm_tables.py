@@ -3,22 +3,26 @@
 import contextlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import svm_sheet.formats
-import svm_sheet.hints
 from sqssvm import check_size
-from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, loose_name
-from svm_sheet.cells import MARKS, NUMBER, as_category, as_number, shown, tidy
+from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, hints, loose_name
+from svm_sheet.cells import MARKS, NUMBER, as_category, as_number, is_missing, shown, tidy
+from svm_sheet.separated import are_row_names
 
 _Path = str | os.PathLike[str]
 _Names = Sequence[str | int]
 _TWO_WAYS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # a fraction, or thousands
+_ASK_MARK = "--decimal MARK"
+_DROP, _DROPPED = "--drop-missing", "row(s) dropped for missing values"
+_FAR, _FAR_FOR_FEW = 10, 100  # in spreads; honest medians came within 1.3, and single rows 46
 
 
 class Table(NamedTuple):
@@ -31,6 +35,8 @@ class Table(NamedTuple):
 @contextlib.contextmanager
 def naming(path: _Path) -> Iterator[None]:
     """Begin any error's message with the file's name."""
+    if os.path.isdir(path):  # Windows would say "Permission denied"
+        raise IsADirectoryError(f"{path}: it is a directory, not a file")
     try:
         yield
     except ValueError as error:
@@ -41,7 +47,7 @@ def naming(path: _Path) -> Iterator[None]:
 def _reading(
     path: _Path, encoding: str, header: bool | None, decimal: str | None, model: Layout | None
 ) -> Iterator[Sheet]:
-    """Give the file's sheet, and end any error's message with the account of its lines."""
+    """Give the file's sheet, and put the account of its lines on any error's first line."""
     if decimal not in (None, *MARKS):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
     sheet = Sheet(Path(path), encoding)
@@ -49,19 +55,21 @@ def _reading(
     try:
         yield sheet
     except ValueError as error:
-        raise type(error)(f"{error} ({sheet.form}; {sheet.account()})") from None
+        first, end, rest = str(error).partition("\n")
+        label = "" if model or sheet.label is None else f"; label in {sheet.column(sheet.label)}"
+        raise type(error)(f"{first} ({sheet.form}; {sheet.account()}{label}){end}{rest}") from None
 
 
 def _square_up(sheet: Sheet, drop_missing: bool, fate: str) -> None:
     """Keep the rows that have something in them, and the right number of fields."""
-    width, empty = len(sheet.given), [line for line, cells in sheet.rows.items() if not any(cells)]
-    sheet.set_aside(empty, "empty row(s)")
-    if not sheet.rows:
-        raise ValueError("the file has no rows" + (" but empty ones" if empty else ""))
+    sheet.set_aside((line for line, cells in sheet.rows.items() if not any(cells)), "empty row(s)")
+    width = len(sheet.given)
     misfits = [line for line, cells in sheet.rows.items() if len(cells) != width]
+    if len(misfits) == len(sheet.rows):
+        raise ValueError("the file has no rows" + (f" of {width} fields" if misfits else ""))
     if misfits and not drop_missing:
         found = f"line {misfits[0]} has {counted(len(sheet.rows[misfits[0]]), 'field(s)')}"
-        raise ValueError(f"{found}, but the table has {width}; mend it, or use --drop-missing")
+        sheet.ask(f"{found}, but the table has {width}; mend it, or drop it", _DROP)
     sheet.set_aside(misfits, f"row(s) {fate} for the wrong number of fields")
     for cells in sheet.rows.values():
         cells += [""] * sheet.padding
@@ -84,10 +92,8 @@ def _decimal_mark(sheet: Sheet, saved: str | None) -> str:
     if not proved and MARKS[usual] in sheet.rows[line][j]:
         return usual
     fault = f"{sheet.cell(line, j)} could be a fraction or thousands"
-    if not proved and len(sheet.rows) >= ENOUGH_ROWS and all("." in c for c in sheet.columns[j]):
-        sheet.warn(f"{fault}, and is read as a fraction; if not, use --decimal comma")
-        return "point"
-    raise ValueError(f"{fault}; name the decimal mark with --decimal point or --decimal comma")
+    sheet.ask(f"{fault}; say which by --decimal point or --decimal comma", _ASK_MARK)
+    return proved or "point"
 
 
 def _as_numbers(cells: list[str], mark: str, grouped: bool) -> np.ndarray:
@@ -100,18 +106,18 @@ def _as_numbers(cells: list[str], mark: str, grouped: bool) -> np.ndarray:
 
 def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, np.ndarray]:
     """The numeric columns, with NaN for a gap. Only a named mark allows grouped thousands."""
-    values, words = {}, {}
+    values, slips, grouped = {}, {}, is_named or _ASK_MARK in sheet.options
     for j in sheet.numeric():
-        values[j] = _as_numbers(sheet.columns[j], mark, is_named)
+        values[j] = _as_numbers(sheet.columns[j], mark, grouped)
         if odd := {sheet.columns[j][i] for i in np.flatnonzero(~np.isfinite(values[j]))}:
-            words[j] = odd - sheet.gap_marks(j)
-    footnotes = dict(sheet.gaps([] if sheet.label is None else [sheet.label]))  # refused as gaps
-    for line, j in (place for place in sheet.find(words) if place[0] not in footnotes):
-        cause = f"is not a number; {svm_sheet.hints.advice_on_words(sheet, line, j)}"
+            slips[j] = odd - sheet.gap_marks(j)
+    firsts = {j: line for line, j in reversed(sheet.find(slips))}
+    for line, j in sorted((line, j) for j, line in firsts.items()):
+        cause, option = "is not a number; mend or empty it, or delete a second header, or units", ""
         if suits := [m for m in MARKS if np.isfinite(as_number(sheet.rows[line][j], m, True))]:
-            remedy = f"as --decimal is {mark}" if is_named else f"or use --decimal {suits[0]}"
-            cause = f"is not written as the other numbers are; mend it, {remedy}"
-        raise ValueError(f"{sheet.cell(line, j)} {cause}")
+            cause = f"is not written as the other numbers are, with --decimal {mark}"
+            option = "" if grouped else f"--decimal {suits[0]}"
+        sheet.ask(f"{sheet.cell(line, j)} {cause}", option)
     sheet.notes += ["decimal commas"] if mark == "comma" else []
     return values
 
@@ -132,10 +138,15 @@ def _features(sheet: Sheet, layout: Layout, values: dict[int, np.ndarray]) -> np
     return np.column_stack([values[j] for j in sheet.features]).astype(float, copy=False)
 
 
-def _no_value(sheet: Sheet, line: int, j: int) -> str:
-    cell = sheet.rows[line][j]
-    cause = f", as {shown(cell)} marks a gap (rename it if it is a class or a category)"
-    return f"line {line}, {sheet.column(j)} has no value{cause if cell.strip('?') else ''}"
+def _gaps(sheet: Sheet, places: list[int], option: str, is_given: bool) -> list[int]:
+    """The lines with a gap in these columns. They need the option, or else it is asked for."""
+    if (gaps := sheet.gaps(places)) and not is_given:
+        line, j = gaps[0]
+        cell = sheet.rows[line][j]
+        cause = f", as {shown(cell)} marks a gap (rename it if it is a class or a category)"
+        fault = f"line {line}, {sheet.column(j)} has no value{cause if cell.strip('?') else ''}"
+        sheet.ask(f"{fault}; {_DROP} leaves out {counted(len(dict(gaps)), 'such row(s)')}", option)
+    return list(dict(gaps))
 
 
 def read_table(
@@ -144,70 +155,97 @@ def read_table(
     label: str | int | None = None,
     ignore: _Names = (),
     one_hot: _Names = (),
+    keep: _Names = (),
     classes: Sequence[Any] | None = None,
     drop_missing: bool = False,
     fill_missing: bool = False,
     encoding: str = "utf-8",
     header: bool | None = None,
     decimal: str | None = None,
+    class_need: tuple[int, str] | None = None,  # the command's fewest rows, and an option if fewer
 ) -> Table:
-    """Read training data. Columns go by name or 1-based number. The default label is the last."""
+    """Read training data, or raise with every question. Columns go by name or number, from 1."""
     with naming(path), _reading(path, encoding, header, decimal, None) as sheet:
         _square_up(sheet, drop_missing, "dropped")
-        target = _set_roles(sheet, label, ignore, one_hot)
-        svm_sheet.hints.warn_of_roles(sheet)
+        kept, labels = _set_roles(sheet, label, ignore, one_hot, keep)
+        unlabelled = _gaps(sheet, labels, _DROP, drop_missing)
+        sheet.set_aside(unlabelled if len(labels) == 1 else (), _DROPPED)
+        hints.ask_about_features(sheet, kept, labels)
         mark = decimal or _decimal_mark(sheet, None)
-        if classes is not None:
-            _keep_classes(sheet, target, classes)
-        needed = [target] if fill_missing else [*sheet.features, target]
-        if drop_missing:
-            _refuse_empty_columns(sheet, set(needed))
-            sheet.set_aside(dict(sheet.gaps(needed)), "row(s) dropped for missing values")
-            if not sheet.rows:
-                raise ValueError("no row is whole; mend some, or try --fill-missing or --ignore")
-        _refuse_empty_columns(sheet, {*needed, *sheet.numeric()})
-        # Words come first, as the gaps may be in columns that their advice leaves out.
+        if classes is not None and sheet.label is not None:
+            _keep_classes(sheet, sheet.label, classes)
+        for j in sheet.numeric():
+            if sheet.rows and all(map(is_missing, sheet.columns[j])):
+                sheet.ask_to_ignore(j, "has no value in any row")
+        if not fill_missing:
+            partial = _gaps(sheet, sheet.features, "--fill-missing", drop_missing)
+            sheet.set_aside(partial if drop_missing else (), _DROPPED)
         values = _numbers(sheet, mark, bool(decimal))
-        if gaps := sheet.gaps(needed):
-            advice = f"--drop-missing leaves out {counted(len(dict(gaps)), 'such row(s)')}"
-            if any(j != target for _, j in gaps):
-                advice += ", and --fill-missing fills the features' gaps"
-            raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
+        _ask_about_classes(sheet, labels, class_need)
+        for line, j in sheet.undeclared([*sheet.features, *labels])[:1]:
+            sheet.ask(f"{sheet.cell(line, j)} is not declared in its @attribute; mend one of them")
+        sheet.stop_to_ask()
         worded = sheet.one_hot.intersection(sheet.features)
         found = {j: sorted({*sheet.categories(j), *sheet.declared.get(j, ())}) for j in worded}
-        columns = [Column(sheet.names[j], j + 1, found.get(j)) for j in (*sheet.features, target)]
-        layout = Layout(columns[:-1], columns[-1], len(sheet.given), sheet.header)
-        layout.decimal = decimal
-        if fill_missing:
-            medians = {j: float(np.nanmedian(values[j])) for j in values}
-            layout.fills = list(map(medians.get, sheet.features))
+        columns = [Column(sheet.names[j], j + 1, found.get(j)) for j in sheet.features + labels]
+        medians = {j: float(np.nanmedian(values[j])) for j in values if fill_missing}
+        fills = list(map(medians.get, sheet.features)) if fill_missing else None
+        layout = Layout(columns[:-1], columns[-1], len(sheet.given), sheet.header, decimal, fills)
         X = _features(sheet, layout, values)
-    svm_sheet.hints.note_typos(sheet, target)
-    labels = sheet.categories(target)
-    are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", label) for label in set(labels))
-    y = np.array(list(map(int, labels)) if are_whole else labels)
+    hints.note_typos(sheet, *labels)
+    names = sheet.categories(*labels)
+    are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in set(names))
+    y = np.array(list(map(int, names)) if are_whole else names)
     return Table(X, y, layout, [sheet.form, sheet.account(), *sheet.notes])
 
 
-def _set_roles(sheet: Sheet, label: str | int | None, ignore: _Names, one_hot: _Names) -> int:
-    """Add the options to what the file declares, and give the label's place."""
-    sheet.ignored.update(_places(sheet, ignore))
-    sheet.one_hot.update(_places(sheet, one_hot))
-    if label is not None:
-        sheet.label = next(_places(sheet, [label]))
-    if sheet.label is None:
-        sheet.label, sheet.is_label_assumed = len(sheet.given) - 1, True
-    if label is None and sheet.label in sheet.ignored:
-        raise ValueError("the last column is ignored, so name the labels' column with --label")
-    for j in (j for j, name in enumerate(sheet.given) if not name and j not in sheet.one_hot):
-        if (sheet.header and j == 0) or not any(sheet.columns[j]):  # row names, or a margin
+def _set_roles(sheet: Sheet, label: str | int | None, *lists: _Names) -> tuple[set[int], list[int]]:
+    """Add the options to what the file declares. Give the sure features and possible labels."""
+    ignore, one_hot, keep = (set(_places(sheet, names)) for names in lists)
+    if both := keep & ignore:
+        raise ValueError(f"--keep and --ignore both have {sheet.arguments(*both)}; choose one")
+    sheet.label = sheet.label if label is None else next(_places(sheet, [label]))
+    sheet.one_hot |= one_hot
+    last, places = len(sheet.given) - 1, set(range(len(sheet.given))) - {sheet.label}
+    for j in places - one_hot:
+        is_margin = not sheet.given[j] and ((sheet.header and j == 0) or not any(sheet.columns[j]))
+        if is_margin or hints.is_named_id(sheet, j):
             sheet.ignored.add(j)
-    sheet.features = sorted(set(range(len(sheet.given))) - sheet.ignored - {sheet.label})
-    if not sheet.features:
-        raise ValueError("need a column of labels, and at least one more")
-    if ignored := sorted(sheet.ignored - {sheet.label}):
-        sheet.notes.append(f"ignored {shown(*(sheet.names[j] for j in ignored))}")
-    return sheet.label
+    ignored = places & (sheet.ignored - keep | ignore)
+    sheet.features = sorted(places - ignored)
+    if ignored:
+        sheet.notes.append(f"ignored {shown(*(sheet.names[j] for j in sorted(ignored)))}")
+    if len(sheet.features) + (sheet.label is not None) < 2:
+        raise ValueError("need a column of labels, and at least one more that is not an id")
+    if sheet.label is None:
+        others = [j for j in sheet.features if j not in keep]
+        if last not in others or not hints.is_label_last(sheet, others[:-1]):
+            doubt = f"{sheet.column(last)} comes last, but may not hold the classes"
+            return keep | one_hot, _ask_for_label(sheet, doubt, others)
+        sheet.label = sheet.features.pop()
+    return keep | one_hot, [sheet.label]
+
+
+def _ask_for_label(sheet: Sheet, doubt: str, places: list[int]) -> list[int]:
+    candidates = [j for j in places if hints.could_be_classes(sheet, j)]
+    names = ", ".join(map(sheet.column, candidates)) or "none"
+    sheet.ask(f"{doubt}; candidates for the label: {names}", "--label COL")
+    return candidates
+
+
+def _ask_about_classes(sheet: Sheet, labels: list[int], need: tuple[int, str] | None) -> None:
+    if not sheet.rows:
+        sheet.ask("no row is left; mend some, or try --label, --ignore or --fill-missing")
+    elif len(labels) == 1:
+        counts = sheet.counts(j := labels[0])
+        rare, size = counts.most_common()[-1]
+        if len(counts) > max(hints.FEW, len(sheet.rows) / 2) or (need and len(counts) == 1):
+            fault = "only one class" if len(counts) == 1 else "too many values for classes"
+            _ask_for_label(sheet, f"{sheet.column(j)} has {fault}", sheet.features)
+        elif need and size < need[0]:
+            line = list(sheet.rows)[sheet.categories(j).index(rare)]
+            fault = f"{sheet.cell(line, j)} is a class of only {counted(size, 'row(s)')}"
+            sheet.ask(f"{fault}, and cross-validation needs {need[0]}; is it a typo?", need[1])
 
 
 def _places(sheet: Sheet, wanted: _Names) -> Iterator[int]:
@@ -225,70 +263,90 @@ def _places(sheet: Sheet, wanted: _Names) -> Iterator[int]:
 
 
 def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
-    """Keep the rows whose label is one of these classes, or is missing and so might be."""
     wanted, known = {as_category(tidy(str(name))) for name in classes}, sorted(sheet.counts(j))
-    for name in sorted(wanted.difference(known)):
-        cause = "it marks a gap, and " if name in sheet.gap_marks(j) else ""
-        raise ValueError(f"--classes names {name!r}, but {cause}the classes are {shown(*known)}")
+    if unknown := sorted(wanted.difference(known)):
+        return sheet.ask(f"--classes names {shown(*unknown)}, but the classes are {shown(*known)}")
     labels = zip(sheet.rows, sheet.categories(j), strict=True)
-    others = [line for line, label in labels if label not in wanted and label != "?"]
+    others = [line for line, label in labels if label not in wanted]
     sheet.set_aside(others, "row(s) of other classes left out")
-
-
-def _refuse_empty_columns(sheet: Sheet, places: set[int]) -> None:
-    if not sheet.rows:
-        raise ValueError("no row is whole; mend some")
-    if empty := sorted(j for j in places if sheet.gap_marks(j).issuperset(sheet.columns[j])):
-        j, advice = empty[0], f"--ignore {sheet.arguments(*empty)}"
-        if sheet.label in empty:
-            j, advice = sheet.label, "--label to name the classes"
-        raise ValueError(f"{sheet.column(j)} has no value in any row; use {advice}")
 
 
 def read_rows(
     path: _Path,
     layout: Layout,
     *,
+    model: Any = None,
     drop_missing: bool = False,
     encoding: str = "utf-8",
     header: bool | None = None,
     decimal: str | None = None,
 ) -> tuple[np.ndarray, list[str]]:
-    """Read rows to classify, in order, and notes. With `drop_missing` an unusable row is NaN."""
+    """Read rows to classify, in order, and notes. A row that is to get no answer is NaN."""
     with naming(path), _reading(path, encoding, header, decimal, layout) as sheet:
-        lines, advice = list(sheet.rows), "--drop-missing leaves such rows blank"
-        if drop_missing and lines and not any(map(any, sheet.rows.values())):
-            sheet.set_aside(lines, "empty row(s)")
-            return np.full((len(lines), len(layout.feature_names())), np.nan), [sheet.account()]
+        lines = list(sheet.rows)
+        X = np.full((len(lines), len(layout.feature_names())), np.nan)
+        if lines and not sheet.filled():
+            return X, [f"{counted(len(lines), 'empty row(s)')} left blank"]
         _square_up(sheet, drop_missing, "left blank")
-        _match_columns(sheet, layout)
+        by_position = _match_columns(sheet, layout)
         mark = decimal or _decimal_mark(sheet, layout.decimal)
-        if (gaps := [] if layout.fills else sheet.gaps(sheet.features)) and not drop_missing:
-            raise ValueError(f"{_no_value(sheet, *gaps[0])}; {advice}")
-        sheet.set_aside(dict(gaps), "row(s) with missing values left blank")
-        values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
-        if (unseen := sheet.find(sheet.undeclared())) and not drop_missing:
-            cause = f"that the model knows: {shown(*sorted(sheet.declared[unseen[0][1]]))}"
-            raise ValueError(f"{sheet.cell(*unseen[0])} is not a category {cause}; {advice}")
-        X = _features(sheet, layout, values)[~np.isin(list(sheet.rows), list(dict(unseen)))]
+        gaps = Counter(line for line, _ in sheet.gaps(sheet.features))
+        sheet.set_aside((i for i in gaps if gaps[i] == len(sheet.features)), "empty row(s)")
+        if not layout.fills:
+            partial = _gaps(sheet, sheet.features, _DROP, drop_missing)
+            sheet.set_aside(partial, "row(s) with missing values left blank")
+        if (unseen := sheet.undeclared(sheet.features)) and not drop_missing:
+            known = f"that the model knows: {shown(*sorted(sheet.declared[unseen[0][1]]))}"
+            sheet.ask(f"{sheet.cell(*unseen[0])} is not a category {known}", _DROP)
         sheet.set_aside(dict(unseen), "row(s) with an unseen category left blank")
-    if drop_missing:
-        used, X = X, np.full((len(lines), X.shape[1]), np.nan)
-        X[np.isin(lines, list(sheet.rows))] = used
+        values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
+        X[np.isin(lines, list(sheet.rows))] = used = _features(sheet, layout, values)
+        if by_position and sheet.rows and (fault := _out_of_place(sheet, layout, model, used)):
+            names = shown(*(column.name for column in layout.columns), most=3)
+            sheet.ask(f"{fault}; order the columns as in training, or add the header {names}")
+        sheet.stop_to_ask()
     others = len(sheet.lines) - len(sheet.rows) - list(sheet.skipped.values()).count(HEADER)
     return X, [sheet.account(), *sheet.notes] if others > 0 or sheet.notes else []
 
 
-def _match_columns(sheet: Sheet, layout: Layout) -> None:
-    """Find the model's columns. Their roles are the model's, whatever the file declares."""
-    if sheet.header and (layout.header or svm_sheet.names_columns(sheet.given, layout)):
+def _match_columns(sheet: Sheet, layout: Layout) -> bool:
+    """Find the model's columns, and give them its roles. Say whether only position showed them."""
+    by_name = sheet.header and (layout.header or svm_sheet.names_columns(sheet.given, layout))
+    by_position = not (by_name or sheet.features)  # LIBSVM's indices have already found them
+    if by_name:
         sheet.features = _places_by_name(sheet, layout)
-    elif not sheet.features:  # LIBSVM's indices have already found them
+    elif by_position:
         sheet.features = _places_by_position(sheet, layout)
-        svm_sheet.hints.warn_of_positions(sheet, layout)
-    pairs = zip(sheet.features, (column.categories for column in layout.columns), strict=True)
-    sheet.declared = {j: set(map(as_category, names)) - {"?"} for j, names in pairs if names}
-    sheet.label, sheet.one_hot = None, set(sheet.declared)
+        taken = sheet.arguments(*sheet.features)
+        sheet.notes.append(f"with no names to match, the features are taken from columns {taken}")
+    declared = {}
+    for j, (_, _, categories) in zip(sheet.features, layout.columns, strict=True):
+        if categories:
+            declared[j] = set(map(as_category, categories)) - {"", sheet.gap_name(j)}
+    sheet.declared, sheet.one_hot = declared, set(declared)
+    return by_position
+
+
+def _out_of_place(sheet: Sheet, layout: Layout, model: Any, X: np.ndarray) -> str:
+    """What shows that the columns, as matched by position, are not the model's; or nothing."""
+    spare = set(range(len(sheet.given))).difference(sheet.features)
+    are_names = sheet.header or are_row_names(sheet.columns[0]) or hints.has_ids(sheet, 0)
+    if spare == {0} and layout.label.number > 1 and not are_names:
+        return "column 1 may be the one that training ignored, or the last may hold the labels"
+    if model is None:
+        return ""
+    classes = {as_category(str(label)) for label in model.classes_.tolist()}
+    if len(sheet.given) == layout.width or (len(spare) == 1 and spare != {0}):
+        labels = {j for j in spare | {0, len(sheet.given) - 1} if classes >= set(sheet.counts(j))}
+        is_shifted = labels or (0 not in spare and hints.has_ids(sheet, 0))
+        if is_shifted and not any(j in labels or sheet.words(j) for j in spare):
+            return f"{sheet.column(min(labels, default=0))} seems to hold labels or ids"
+    surface = model.surface_ if len(classes) == 2 else model.surface_[0]
+    limit = (_FAR if len(X) >= ENOUGH_ROWS else _FAR_FOR_FEW) * surface.spread
+    is_far = (abs(np.median(X, axis=0) - surface.centre) > limit) & (limit > 0)
+    numeric = {column.name for column in layout.columns if not column.categories}
+    far = [name for name in compress(layout.feature_names(), is_far) if name in numeric]
+    return f"the values taken for {shown(*far)} lie far from those in training" if far else ""
 
 
 def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:

@@ -1,29 +1,27 @@
 """A file as a `Sheet` of text cells, with an account of every line; and a model's `Layout`.
 
-This package is private to svm_tables.py and the command. Pickles name `Layout` and `Column` here.
+svm_tables.py is its public door. Pickles name `Layout`, `Column` and `Doubt` here.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from svm_sheet.cells import as_category, is_missing, shown, tidy
+from svm_sheet.cells import NUMBER, as_category, is_missing, is_word, shown, tidy
 
-WARNING = "warning: "
 HEADER, TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"
 NUMBERED = " (column {})"  # ends a name that was taken; saved models hold it, so it cannot change
 SAMPLE = 200  # lines or cells: enough to show how a file is written
 ENOUGH_ROWS = 10  # in fewer, a pattern may well be chance
 _FILE_LIMIT = 200_000_000  # bytes; as Python strings the cells take some twenty times as much
-_NOT_TEXT = r"\.(xls[xmb]?|ods|numbers|mat|np[yz]|pkl|parquet|h5|rd(a|ata|s)|sav|dta|zip|gz|bz2)"
 
 
 class Doubt(str):
-    """A note on a likely mistake."""
+    """A warning among the notes of a table that release 82fdf44 pickled."""
 
 
 class Column(NamedTuple):
@@ -32,33 +30,22 @@ class Column(NamedTuple):
     categories: list[str] | None  # None for a number; otherwise each category is a 0/1 feature
 
 
-class _LayoutFields(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
+    """How a file's columns become features. It is saved with a model, to read new rows alike."""
+
     columns: list[Column]
     label: Column
     width: int  # of the training file
     header: bool
-
-
-class Layout(_LayoutFields):
-    """How a file's columns become features. It is saved with a model, to read new rows alike.
-
-    It unpacks as four fields. `_replace` and `==` also cover the two attributes below.
-    """
-
     decimal: str | None = None  # "point" or "comma", if it was named
     fills: list[float | None] | None = None  # each column's median, or None for categories
 
-    def _replace(self, /, **changes: Any) -> "Layout":  # type: ignore[override]
-        further = {name: changes.pop(name, getattr(self, name)) for name in ("decimal", "fills")}
-        layout = super()._replace(**changes)
-        vars(layout).update(further)
+    def __new__(cls, *fields: Any, **_: Any) -> "Layout":
+        """Pickles up to release 82fdf44 give the first four fields here, and skip `__init__`."""
+        layout = super().__new__(cls)
+        vars(layout).update(zip(cls.__annotations__, fields, strict=False))
         return layout
-
-    def __eq__(self, other: object) -> bool:
-        further = getattr(other, "decimal", None), getattr(other, "fills", None)
-        return super().__eq__(other) is True and (self.decimal, self.fills) == further
-
-    __ne__, __replace__ = object.__ne__, _replace  # a tuple's own would bypass the two above
 
     def feature_names(self) -> list[str]:
         return [
@@ -105,20 +92,10 @@ def _read_lines(path: Path, encoding: str) -> list[str]:
     if (size := path.stat().st_size) > _FILE_LIMIT:
         raise ValueError(f"{size / 1e6:,.0f} MB is past the limit of {_FILE_LIMIT / 1e6:.0f} MB")
     try:
-        text = path.read_text(encoding=encoding)
-        if "\0" not in text:
-            return tidy(text.replace("\ufeff", "")).removesuffix("\n").split("\n")
-        fault = f"the file has a NUL byte, so it is not {encoding} text"
-    except UnicodeError as error:
-        line = getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n") + 1
-        fault = f"line {line} is not {encoding} text"
-    except LookupError:
-        raise ValueError(f"--encoding {encoding} is not a known text encoding") from None
-    if re.fullmatch(_NOT_TEXT, path.suffix.lower()):
-        raise ValueError(f"this {path.suffix} file is not plain text; open it, and save it as CSV")
-    untried = {"utf-8": "cp1252 or utf-16", "cp1252": "utf-16"}.get(encoding)
-    advice = f", or name its encoding, such as --encoding {untried}" if untried else ""
-    raise ValueError(f"{fault}; save it as UTF-8 CSV{advice}")
+        return tidy(path.read_text(encoding=encoding)).removesuffix("\n").split("\n")
+    except (UnicodeError, LookupError):
+        advice = "save it as UTF-8 CSV, or give its --encoding, such as cp1252 or utf-16"
+        raise ValueError(f"the file cannot be read as {encoding} text; {advice}") from None
 
 
 class Sheet:
@@ -133,14 +110,16 @@ class Sheet:
         self.rows: dict[int, list[str]] = {}  # the cells of each line that is in use
         self.skipped: dict[int, str] = {}  # why a line is not, unless it is blank or a comment
         self.notes: list[str] = []
+        self.questions: list[str] = []  # all are asked at once
+        self.options: dict[str, set[int]] = {}  # those that answer them, each with its columns
         self.header = False
         self.given: list[str] = []  # each column's name, or "" where the file gives none
         self.padding = 0  # further columns on the right, with nothing in them
         self.label: int | None = None  # this and the rest, as the file, options or model say
-        self.is_label_assumed = False  # as merely the last column
         self.features: list[int] = []
         self.ignored: set[int] = set()
         self.one_hot: set[int] = set()
+        self.dates: set[int] = set()
         self.declared: dict[int, set[str]] = {}  # categories; one such as NA is then no gap
 
     @cached_property
@@ -171,15 +150,33 @@ class Sheet:
         parts = [counted(count, heading) for heading, count in tally.items() if count]
         return f"{counted(len(self.lines), 'line(s)')}: {', '.join(parts)}"
 
-    def warn(self, text: str) -> None:
-        self.notes.append(Doubt(WARNING + text))
+    def ask(self, question: str, option: str = "", *places: int) -> None:
+        self.questions.append(question)
+        if option:
+            self.options.setdefault(option, set()).update(places)
+
+    def ask_to_ignore(self, j: int, reason: str) -> None:
+        self.ask(f"{self.column(j)} {reason}", "--ignore", j)
+        self.features.remove(j)
+
+    def stop_to_ask(self) -> None:
+        """Raise any questions, a line for each, and then the options that answer them."""
+        options = sorted(self.options, key=lambda option: option.endswith("missing"))
+        texts = [f"{name} {self.arguments(*self.options[name])}".strip() for name in options]
+        if lines := self.questions + ([f"add: {' '.join(texts)}"] if texts else []):
+            raise ValueError("\n".join(lines))
+
+    def words(self, j: int) -> set[str]:
+        cells = filterfalse(NUMBER.fullmatch, set(self.columns[j]))  # a quick first sieve
+        return set(filter(is_word, cells))
 
     def gap_marks(self, j: int) -> set[str]:
         return set(filter(is_missing, set(self.columns[j]))) - self.declared.get(j, set())
 
-    def undeclared(self) -> dict[int, set[str]]:
-        cells = {j: set(self.columns[j]) - self.gap_marks(j) for j in self.declared}
-        return {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
+    def undeclared(self, places: Iterable[int]) -> list[tuple[int, int]]:
+        cells = {j: set(self.columns[j]) - self.gap_marks(j) for j in places if j in self.declared}
+        strays = {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
+        return self.find(strays)
 
     def find(self, cells: dict[int, set[str]]) -> list[tuple[int, int]]:
         """The line and column of each cell that is among those given for its column."""
@@ -189,15 +186,18 @@ class Sheet:
     def gaps(self, places: Iterable[int]) -> list[tuple[int, int]]:
         return self.find({j: self.gap_marks(j) for j in places})
 
+    def gap_name(self, j: int) -> str:
+        return "" if "?" in self.declared.get(j, ()) else "?"
+
     def categories(self, j: int) -> list[str]:
-        """A column's cells as categories, with "?" for each gap."""
+        """A column's cells as categories, of which the gaps are one."""
         spellings = {cell: as_category(cell) for cell in set(self.columns[j])}
-        spellings |= dict.fromkeys(self.gap_marks(j), "?")
+        spellings |= dict.fromkeys(self.gap_marks(j), self.gap_name(j))
         return [spellings[cell] for cell in self.columns[j]]
 
     def counts(self, j: int) -> Counter[str]:
         """How often each category occurs, leaving out the gaps."""
-        return Counter(value for value in self.categories(j) if value != "?")
+        return Counter(filterfalse(self.gap_name(j).__eq__, self.categories(j)))
 
     def column(self, j: int) -> str:
         return f"column {j + 1} ({shown(self.names[j])})" if self.header else f"column {j + 1}"
@@ -206,10 +206,10 @@ class Sheet:
         return f"line {line}, {self.column(j)}: {shown(self.rows[line][j])}"
 
     def arguments(self, *places: int) -> str:
-        """Ascending places as the options take them, such as 1 3-5."""
+        """Places as the options take them, such as 1 3-5."""
         members, names = set(places), set(self.names)
-        firsts = [str(j + 1) for j in places if j - 1 not in members]
-        lasts = [str(j + 1) for j in places if j + 1 not in members]
+        firsts = [str(j + 1) for j in sorted(members) if j - 1 not in members]
+        lasts = [str(j + 1) for j in sorted(members) if j + 1 not in members]
         # If some column is named 2, then only 2-2 means the second.
         pairs = zip(firsts, lasts, strict=True)
         return " ".join(a if a == b and a not in names else f"{a}-{b}" for a, b in pairs)

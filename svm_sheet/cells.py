@@ -11,7 +11,7 @@ import unicodedata
 MARKS = {"point": ".", "comma": ","}
 _GROUPED = re.compile(r"[-+−]?[1-9][0-9]{0,2}(?P<by>[.,' ])[0-9]{3}((?P=by)[0-9]{3})*")
 NUMBER = re.compile(r"[-+−]?([0-9]+([.,][0-9]+|\.)?|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-_MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null", "<null>"}
+_MISSING = {"", "?", ".", "na", "n/a", "#n/a", "nan", "null", "<null>"}
 
 
 def is_missing(cell: str) -> bool:
@@ -46,7 +46,8 @@ def as_category(cell: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """One spelling for text that looks the same: accents composed, and no-break spaces plain."""
+    """One spelling for text that looks alike: accents composed, and no-break spaces made plain."""
+    text = text.replace("\ufeff", "")  # the space of no width, which is Excel's byte-order mark
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 

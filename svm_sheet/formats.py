@@ -4,12 +4,12 @@ import re
 
 from sqssvm import check_size
 from svm_sheet import HEADER, Layout, Sheet, counted
-from svm_sheet.cells import as_category, is_missing, is_numeric, shown
+from svm_sheet.cells import as_category, is_numeric, shown
 from svm_sheet.separated import read_csv
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_GAPS = {"", "?", "<null>"}  # the last is KEEL's
+_GAPS = {"", "<null>"}  # the last is KEEL's
 _LIBSVM_LINE = re.compile(r"([-+.\w]+\s+)?(qid|[0-9]+):[^\s:,;]+(\s+\w+:|\s*#|$)")
 
 
@@ -47,6 +47,8 @@ def _read_arff(sheet: Sheet) -> None:
     for j, kind in enumerate(kinds):
         if kind.lower().startswith(("{", "string")):
             _declare(sheet, j, kind)
+        elif kind.lower().startswith("date"):
+            sheet.dates.add(j)
 
 
 def _without_comment(text: str) -> str:
@@ -54,9 +56,10 @@ def _without_comment(text: str) -> str:
 
 
 def _cells(text: str) -> list[str]:
-    """Cells between commas, or else blanks. Either quotation mark serves."""
+    """Cells between commas, or else blanks. Either quotation mark serves. A bare ? is empty."""
     between = "," if "," in re.sub(_QUOTED, "", text) else r"\s"
-    cell = rf"(?:^|{between})\s*(?:({_QUOTED})(?=\s*(?:{between}|$))|([^{between}]*))"
+    end = rf"(?=\s*(?:{between}|$))"
+    cell = rf"(?:^|{between})\s*(?:({_QUOTED}){end}|\?{end}|([^{between}]*))"
     pairs = re.findall(cell, text)
     return [(plain or re.sub(r"\\(.)", r"\1", quoted[1:-1])).strip() for quoted, plain in pairs]
 
@@ -67,7 +70,8 @@ def _row(line: int, text: str, width: int) -> list[str]:
     if re.search(r"\{[-+.\deE ]+\}[, ]*$", text):
         raise ValueError(f"line {line} ends in an instance weight; delete the weights")
     cells = _cells(text)
-    return cells if any(cells[width:]) else cells[:width]  # MOA ends each row with a comma
+    is_padded = text.endswith(",") and not any(cells[width:])  # as MOA writes each row
+    return cells[:width] if is_padded else cells
 
 
 def _set_roles(sheet: Sheet, inputs: list[str], outputs: list[str]) -> None:
@@ -82,17 +86,16 @@ def _set_roles(sheet: Sheet, inputs: list[str], outputs: list[str]) -> None:
 
 
 def _declare(sheet: Sheet, j: int, kind: str) -> None:
-    """Among categories and strings only ? is a gap, and each category should be declared."""
-    found = {row[j] for row in sheet.rows.values() if len(row) == len(sheet.given)} - _GAPS
-    sheet.declared[j], name = set(filter(is_missing, found)), shown(sheet.given[j])
+    """Among categories and strings NA is no gap, nor is a quoted ? that is declared."""
     if kind.startswith("{"):
         if "}" not in kind:
+            name = shown(sheet.given[j])
             raise ValueError(f"{name} lacks its }}; put quotes round a category that has a %")
-        listed = set(map(as_category, _cells(kind[1 : kind.rindex("}")].strip()))) - _GAPS
         sheet.one_hot.add(j)
-        sheet.declared[j] |= listed
-        if strays := sorted(set(map(as_category, found)) - listed):
-            sheet.warn(f"{name} holds {shown(*strays)}, which its @attribute does not declare")
+        listed = set(_cells(kind[1 : kind.rindex("}")].strip()))
+    else:
+        listed = {row[j] for row in sheet.rows.values() if len(row) == len(sheet.given)} - {"?"}
+    sheet.declared[j] = set(map(as_category, listed)) - _GAPS
 
 
 def _read_libsvm(sheet: Sheet, model: Layout | None) -> None:
@@ -129,7 +132,7 @@ def _indices_of(model: Layout, sheet: Sheet, indices: set[int]) -> list[int]:
     if min(indices) < first:
         raise ValueError("there is an index 0, but the model's features are counted from 1")
     if (further := max(indices) - (first + model.width - 2)) > 0:  # training met only zeros there
-        sheet.warn(f"ignored {counted(further, 'feature(s)')} past the model's last")
+        sheet.notes.append(f"ignored {counted(further, 'feature(s)')} past the model's last")
     if model.header and places[-1] >= len(places):
-        sheet.warn("the indices are taken to count the columns that training ignored, too")
+        raise ValueError("the indices may or may not count the ignored columns; use CSV with names")
     return [first + j for j in places]

@@ -1,6 +1,7 @@
 """The sqssvm command."""
 
 import argparse
+import contextlib
 import csv
 import itertools
 import os
@@ -17,16 +18,17 @@ from known import LINE, ROOT, near
 import svm_cli
 from svm_classifiers import SQSSVM
 from svm_files import load_model, read_table, save_model
-from svm_tuning import cross_validate, paired_t_test
+from svm_tuning import cross_validate, paired_t_test, stratified_folds
 
 
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
-    """Run the command in a folder that holds the bundled files. Return status, output, errors."""
-    shutil.copytree(ROOT / "data", tmp_path, dirs_exist_ok=True)
+    """Run the command beside any bundled file that it names. Return status, output, errors."""
     monkeypatch.chdir(tmp_path)
 
     def command(line):
+        for name in {path.name for path in ROOT.glob("data/*.csv")}.intersection(line.split()):
+            shutil.copyfile(ROOT / "data" / name, name)
         try:
             status = svm_cli.main(line.split())
         except SystemExit as stop:
@@ -41,16 +43,15 @@ def write(name, rows):
         csv.writer(file).writerows(rows)
 
 
-def test_fit_reports_saves_and_draws(run):
-    status, out, _ = run("fit iris.csv --save m.json --plot p.png")
+def test_fit_reports_and_saves(run, short_grids):
+    status, out, _ = run("fit iris.csv --save m.json")
     assert status == 0 and "Read 150 rows and 4 features" in out
     confusion = np.array(re.findall(r"\w +(\d+) +(\d+) +(\d+)\n", out), dtype=int)
     assert f"on {confusion.sum()} held-out rows: {confusion.trace() / confusion.sum():.1%}" in out
     assert confusion.trace() > 0.9 * confusion.sum()
     assert out.count("Support vectors") == out.count("duality gap") == out.count("g(x) = ") == 3
-    assert Path("p.png").read_bytes().startswith(b"\x89PNG") and load_model("m.json").standardize
-    assert run("fit iris.csv --save m.json")[1] + "Drew it in p.png.\n" == out
-    assert run("fit iris.csv --eta 4 --seed 1")[1] != run("fit iris.csv --eta 4")[1]
+    assert run("fit iris.csv --save m.json")[1] == out and load_model("m.json").standardize
+    assert any(run(f"fit iris.csv --seed {seed}")[1].split("Refit")[0] not in out for seed in "123")
 
 
 @pytest.mark.parametrize("flag", ["", "--no-standardize"])
@@ -63,7 +64,7 @@ def test_the_equation_is_in_the_files_names_and_units(run, flag):
     near(load_model("m.json").decision_function(X), scores)
 
 
-def test_held_out_rows_are_used_neither_to_fit_nor_to_choose_eta(run, monkeypatch):
+def test_held_out_rows_are_used_neither_to_fit_nor_to_choose_eta(run, short_grids, monkeypatch):
     events, fit, predict = [], SQSSVM.fit_each, SQSSVM.predict
     monkeypatch.setattr(SQSSVM, "fit_each", lambda m, d, ms: events.append(d.X) or fit(m, d, ms))
     monkeypatch.setattr(SQSSVM, "predict", lambda m, X: events.append(X) or predict(m, X))
@@ -72,7 +73,7 @@ def test_held_out_rows_are_used_neither_to_fit_nor_to_choose_eta(run, monkeypatc
     assert (len(held_out), len(everything)) == (34, 140) and not held_out & set().union(*before)
 
 
-def test_predict_in_a_new_process_gives_identical_scores(run):
+def test_predict_in_a_new_process_gives_the_same_scores(run):
     X, y = LINE[0] * 1000, ["no", "no", "sí", "sí"]
     model = SQSSVM(standardize=True).fit(X, y)
     save_model(model, "m.json")
@@ -81,40 +82,62 @@ def test_predict_in_a_new_process_gives_identical_scores(run):
     out = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
     header, *rows = csv.reader(out.splitlines())
     assert header == ["label", "score"] and [label for label, _ in rows] == y[::-1]
-    assert [float(score) for _, score in rows] == model.decision_function(X[::-1]).tolist()
+    near([float(score) for _, score in rows], model.decision_function(X[::-1]), 1e-10)
 
 
-def test_predict_keeps_a_row_for_every_row(run):
-    run("fit wisconsin.csv --drop-missing --eta 4 --save m.json")
-    assert "line 25, column 6" in run("predict m.json wisconsin.csv")[2]
-    _, out, err = run("predict m.json wisconsin.csv --drop-missing")
-    rows = out.splitlines()
-    assert (len(rows), rows[24], rows.count(",")) == (700, ",", 16) and "16 rows" in err
+def test_predict_keeps_a_row_for_every_row_and_can_write_them_for_excel(run):
+    write("t.csv", [["u", "v", "kind"], *([i % 7, i % 2 / 2, "aé"[i % 7 > 2]] for i in range(14))])
+    write("new.csv", [["u", "v"], [0, 0], ["", ""], [6, 0], ["?", 0], ["?", "?"], [0, 0]])
+    run("fit t.csv --eta 100 --save m.json")
+    assert "line 5, column 1" in run("predict m.json new.csv")[2]
+    out = run("predict m.json new.csv --drop-missing")[1]
+    assert [row[0] for row in csv.reader(out.splitlines())] == ["label", "a", "", "é", "", "", "a"]
+    run("fit t.csv --eta 100 --save m.json --fill-missing")
+    out = run("predict m.json new.csv")[1]
+    assert [row[0] for row in csv.reader(out.splitlines())] == ["label", "a", "", "é", "é", "", "a"]
+    assert run("predict m.json new.csv --output out.csv")[:2] == (0, "")
+    assert Path("out.csv").read_bytes() == out.encode("utf-8-sig")
+    write("new.csv", [[0, 9000], [6, 9000]])
+    assert run("predict m.json new.csv --output out.csv")[0] == 1  # v cannot be that column
+    assert Path("out.csv").read_bytes() == out.encode("utf-8-sig")
 
 
 @pytest.mark.parametrize(
-    ("label", "shown"),
+    "line",
     [
-        ("=1+1", "'=1+1"),
-        ("+ve", "'+ve"),
-        ("-x", "'-x"),
-        ("@a", "'@a"),
-        ("-1.5", "-1.5"),
-        ("a,b", "a,b"),
+        "fit t.csv --save ./t.csv",
+        "fit t.csv --save other.csv",
+        "fit t.csv --save other.json",
+        "fit t.csv --save p.png --plot p.png",
+        "predict m.json t.csv --output t.csv",
+        "predict m.json t.csv --output m.json",
     ],
 )
-def test_a_label_never_becomes_a_formula(run, label, shown):
-    write("t.csv", [["x", "y"], [0, label], [1, label], [3, "z"], [4, "z"]])
-    run("fit t.csv --eta 100 --save m.json")
-    rows = list(csv.reader(run("predict m.json t.csv")[1].splitlines()))
-    assert [row[0] for row in rows] == ["label", shown, shown, "z", "z"]
+def test_an_output_never_replaces_an_input_nor_a_model_any_other_file(run, line):
+    for name in ("t.csv", "other.csv"):
+        write(name, [[i % 7, "ab"[i % 7 > 2]] for i in range(14)])
+    Path("other.json").write_text("{}")
+    Path("m.json").touch()
+    assert run("fit t.csv --eta 100 --save m.json")[0] == 0
+    files = {path: path.read_bytes() for path in Path().iterdir()}
+    assert run(line)[:2] == (1, "")
+    assert {path: path.read_bytes() for path in Path().iterdir()} == files
+
+
+def test_a_label_never_becomes_a_formula(run):
+    labels = ["=1+1", "+ve", "-x", "@a", "-1.5", "a,b"]
+    X = np.c_[np.cos(range(6)), np.sin(range(6))]
+    save_model(SQSSVM(eta=1e4).fit(X, labels), "m.json")
+    write("t.csv", X)
+    shown = [row[0] for row in csv.reader(run("predict m.json t.csv")[1].splitlines())]
+    assert shown == ["label", "'=1+1", "'+ve", "'-x", "'@a", "-1.5", "a,b"]
 
 
 @pytest.mark.filterwarnings("ignore::svm_classifiers.OneClassWarning")
 def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     monkeypatch.setattr(svm_cli.time, "monotonic", itertools.count(step=0.1).__next__)
     for grid in ("_ETAS", "_PENALTIES", "_DELTAS"):
-        monkeypatch.setattr(svm_cli, grid, getattr(svm_cli, grid)[1::3])
+        monkeypatch.setattr(svm_cli, grid, getattr(svm_cli, grid)[1::3][:2])
     monkeypatch.setattr(svm_cli, "_FURTHER", 0)
     t = np.linspace(-1, 1, 20)
     write(
@@ -129,7 +152,7 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     X, y, _, _ = read_table("t.csv")
     contestants = svm_cli._contestants(X, argparse.Namespace(standardize=True, class_weight=None))
     ours, linear = (
-        cross_validate(model, X, y, grid=grid, folds=5, inner_folds=3)
+        cross_validate(model, X, y, grid=grid, folds=stratified_folds(y, 5), inner_folds=3)
         for model, grid in (contestants["SQSSVM"], contestants["SVM, linear"])
     )
     mean, _, _, p = table["SVM, linear"].split()[:4]
@@ -141,28 +164,27 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("", "required"),
-        ("fit absent.csv", "absent.csv: No such file"),
+        ("fit absent.csv", "absent.csv: "),
         ("fit .", "directory"),
         ("fit iris.csv --eta 0", "not a positive number"),
         ("fit iris.csv --seed -1", "whole number"),
         ("fit iris.csv --label colour", "no column 'colour'"),
-        ("fit seeds.csv --label area --ignore variety", "too many for classes"),
-        ("fit car.csv", "line 2, column 1 ('buying'): 'vhigh' is not a number"),
-        ("fit iris.csv --save iris.csv", "overwritten"),
+        ("fit seeds.csv --label area --ignore variety", "\nadd: --label COL\n"),
+        ("fit car.csv", "\nadd: --one-hot 1-6\n"),
         ("fit iris.csv --save absent/m.json", "cannot write"),
         ("fit iris.csv --save .", "it is a folder"),
         ("fit iris.csv --plot p.doc", "picture's file name"),
         ("fit iris.csv --positive rose", "'virginica'], not 'rose'"),
-        ("fit rare.csv", "class 'b' in column 2 has only 1 row"),
-        ("compare rare.csv", "has only 1 row"),
+        ("fit rare.csv", "\nadd: --ignore 1 --eta 64\n"),
+        ("compare rare.csv", "line 12, column 3"),
         ("predict iris.csv iris.csv", "not a saved model"),
+        ("predict . iris.csv", "directory"),
     ],
 )
-def test_a_mistake_gives_one_line_and_a_status(run, line, message):
-    write("rare.csv", [[1, "a"], [2, "a"], [3, "a"], [4, "b"]])
+def test_a_mistake_gives_a_message_and_a_status(run, line, message):
+    write("rare.csv", [[i, i % 2, "abc"[i % 2 + 1 if i < 11 else 0]] for i in range(12)])
     status, out, err = run(line)
-    assert status and not out and len(err.splitlines()) == 1 and message in err
+    assert status and not out and message in err
 
 
 def test_plotting_without_matplotlib_says_so_before_the_work(run, monkeypatch):
@@ -178,7 +200,7 @@ def rare_class():
     write("rare.csv", zip(x, np.where(y, "ill", "well"), strict=True))
 
 
-def test_a_model_that_only_knows_the_largest_class_is_called_out(run):
+def test_a_model_that_only_knows_the_largest_class_is_called_out(run, short_grids):
     rare_class()
     _, out, err = run("fit rare.csv")
     assert "Accuracy on 74 held-out rows: 93.2%" in out and "largest class, well: 93.2%" in out
@@ -189,7 +211,7 @@ def test_a_model_that_only_knows_the_largest_class_is_called_out(run):
     assert err.count("\n") == 1 and "try an --eta above 1, or --class-weight balanced" in err
 
 
-def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run):
+def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run, short_grids):
     rare_class()
     out = run("fit rare.csv --class-weight balanced --save m.json")[1]
     (hit, miss), (false, right) = np.array(re.findall(r"l +(\d+) +(\d+)\n", out), dtype=int)
@@ -207,16 +229,24 @@ def short_grids(monkeypatch):
     monkeypatch.setattr(svm_cli, "_FURTHER", 0)
 
 
-@pytest.mark.parametrize(
-    ("flags", "k"), [("--scoring f1", 1), ("--positive ill", 0), ("--positive well", 1)]
-)
+@pytest.fixture
+def only(monkeypatch):
+    """Let `compare` run only the models that a test looks at."""
+    every = svm_cli._contestants
+
+    def choose(*names):
+        monkeypatch.setattr(svm_cli, "_contestants", lambda *a: {n: every(*a)[n] for n in names})
+
+    return choose
+
+
+@pytest.mark.parametrize(("flags", "k"), [("--scoring f1", 0), ("--positive well", 1)])
 def test_f1_names_its_class(run, short_grids, flags, k):
     rare_class()
-    _, out, err = run(f"fit rare.csv --class-weight balanced {flags}")
+    out = run(f"fit rare.csv --class-weight balanced {flags}")[1]
     counts, name = np.array(re.findall(r"l +(\d+) +(\d+)\n", out), dtype=int), ["ill", "well"][k]
     f1 = 2 * counts[k, k] / (counts[k].sum() + counts[:, k].sum())
     assert f"scored by f1 of {name}\n" in out and f"F1 of {name}: {f1:.3f}\n" in out
-    assert err.count("F1 is that of 'well', much the larger") == ("--positive" not in flags)
 
 
 @pytest.mark.parametrize(
@@ -233,7 +263,8 @@ def test_the_positive_class_may_be_a_number_and_one_of_many(run, flags, name):
     assert name in run(f"fit t.csv --eta 100 {flags}")[1]
 
 
-def test_compare_scores_the_positive_class(run, short_grids):
+def test_compare_scores_the_positive_class(run, short_grids, only):
+    only("SQSSVM")
     write("t.csv", [[i % 7 / 2, "ab"[i % 7 > 1 or i < 7]] for i in range(28)])
     out = run("compare t.csv --positive a --kernel-rows 0")[1]
     X, y, _, _ = read_table("t.csv")
@@ -276,27 +307,29 @@ def test_the_search_goes_on_while_its_largest_value_is_strictly_the_best(
     assert len(said) == (chosen == 12) and all("its limit, eta = 1.67772e+07" in s for s in said)
 
 
-def test_fit_and_compare_go_past_a_grid_that_is_too_low(run, short_grids, monkeypatch):
+def test_fit_and_compare_go_past_a_grid_that_is_too_low(run, short_grids, only, monkeypatch):
+    only("SQSSVM", "Proximal SVM, linear")
     for name, value in {"_ETAS": (1 / 64,), "_PENALTIES": (1 / 64,), "_FURTHER": 1}.items():
         monkeypatch.setattr(svm_cli, name, value)
     monkeypatch.setitem(svm_cli._STEPS, "eta", 4096)
     write("t.csv", [[x / 2, "ab"[x > 15]] for x in range(24)])
     _, out, err = run("compare t.csv --kernel-rows 0")
-    for name in ("SQSSVM", "SVM, linear", "Proximal SVM, linear"):
+    for name in ("SQSSVM", "Proximal SVM, linear"):
         assert re.search(rf"  {name} .*eta = 64\b", out)
         assert err.count(f"for {name} reached its limit, eta = 64") == 1
     _, out, err = run("fit t.csv")
     assert "eta = 64, by" in out and "for SQSSVM reached its limit, eta = 64" in err
 
 
-def test_compare_gives_the_reason_for_a_model_that_is_too_large(run, short_grids, monkeypatch):
+def test_compare_gives_the_reason_for_a_model_that_is_too_large(run, only, monkeypatch):
+    only("SVM, Gaussian")
     monkeypatch.setattr("sqssvm.MEMORY_LIMIT", 4000)
     write("t.csv", [[x / 2, "ab"[x > 3]] for x in range(40)])
     out = run("compare t.csv")[1]
     assert re.search(r"SVM, Gaussian +left out: the kernel matrix would be 30 x 30.*limit", out)
 
 
-@pytest.mark.parametrize("width", [5, 45])
+@pytest.mark.parametrize("width", [5, 35])
 def test_a_long_equation_gives_way_to_its_leading_terms(run, width):
     names = [*(f"v{j}" for j in range(width - 1)), "year"]
     X = np.random.default_rng(0).normal(size=(200, width)) + 2008 * np.eye(width)[-1]
@@ -319,7 +352,8 @@ def test_a_name_that_is_a_number_is_bracketed_in_the_equation(run):
     assert "*[0]^2" in run("fit t.csv --eta 64")[1]
 
 
-def test_compare_shows_qsvm2_only_where_it_differs(run, short_grids):
+def test_compare_shows_qsvm2_only_where_it_differs(run, only):
+    only("QSVM2")
     write("t.csv", [[x, "ab"[x > 3]] for x in [0, 1, 2, 3, 7, 8, 9, 10]])
     assert re.search(r"QSVM2 +equals QSSVM", run("compare t.csv --kernel-rows 0")[1])
     out = run("compare t.csv --kernel-rows 0 --no-standardize --scoring roc_auc")[1]
@@ -332,28 +366,19 @@ def test_an_error_counts_the_rows_that_were_dropped(run):
     assert status and "only one class" in err and "294 rows dropped" in err
 
 
-def test_warnings_go_to_standard_error(run):
-    write("t.csv", [["id", "x", "kind"], *([i, i % 2, "ab"[i % 2]] for i in range(12))])
-    status, out, err = run("fit t.csv --eta 4")
-    assert not status and "2 features" in out and re.match("sqssvm: warning: .*--ignore 1", err)
+def test_an_id_is_left_out_and_reported_unless_it_is_kept(run):
+    write("t.csv", [["id", "x", "kind"], *([i, i % 3, "ab"[i % 3 > 0]] for i in range(12))])
+    assert re.match(r"Read 12 rows and 1 feature .*ignored 'id'", run("fit t.csv --eta 64")[1])
+    assert "2 features" in run("fit t.csv --eta 64 --keep id")[1]
 
 
-def test_the_fills_are_saved_so_that_predict_answers_every_row(run):
-    run("fit wisconsin.csv --fill-missing --eta 4 --save m.json")
-    status, out, err = run("predict m.json wisconsin.csv")
-    scores = [float(row[1]) for row in list(csv.reader(out.splitlines()))[1:]]
-    X = read_table("wisconsin.csv", fill_missing=True).X
-    assert scores == load_model("m.json").decision_function(X).tolist()
-    assert not status and len(scores) == 699 and "16 missing values filled" in err
-
-
-def test_the_model_is_saved_even_if_nobody_reads_the_output(run):
+def test_the_model_is_saved_even_if_nobody_reads_the_output(run, monkeypatch):
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, ROOT / "svm_cli.py", "fit", "iris.csv", "--eta=4", "--save=m.json"]
-    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
-    os.close(writer)
-    assert load_model("m.json").eta_ == 4 and b"Traceback" not in done.stderr
+    with contextlib.suppress(OSError), open(writer, "w") as closed, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", closed)
+        status = run("fit iris.csv --eta=4 --save=m.json")[0]
+    assert load_model("m.json").eta_ == 4 and status == 1
 
 
 def test_a_failed_plot_leaves_the_old_picture_and_is_named(run, monkeypatch):

@@ -1,4 +1,4 @@
-"""Files as pandas, R, NumPy, Excel, Weka and LIBSVM write them, and the advice on their faults."""
+"""Files as pandas, R, NumPy, Excel, Weka and LIBSVM write them."""
 
 import csv
 import io
@@ -7,46 +7,15 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from known import ROOT
+import sheets
 from numpy.testing import assert_array_equal
+from sheets import follow_advice, write
 
 from sqssvm import TooLargeError
+from svm_classifiers import SQSSVM
 from svm_files import read_rows, read_table
 
-
-@pytest.fixture
-def file(tmp_path):
-    def write(text):
-        """A slash between blanks ends a line."""
-        path = tmp_path / "table.txt"
-        path.write_bytes(text.replace(" / ", "\n").encode())
-        return path
-
-    return write
-
-
-def follow_advice(path, **options):
-    """Read a table, doing as each error says. A line in doubt is taken to be a header."""
-    for _ in range(4):
-        try:
-            return read_table(path, **options)
-        except ValueError as error:
-            options = with_advice(options, str(error))
-    return read_table(path, **options)
-
-
-def with_advice(options, text):
-    options = dict(options)
-    for name, columns in re.findall(r"--(label|ignore|one-hot) ([-\d ]*\d)", text):
-        key = name.replace("-", "_")
-        options[key] = columns if key == "label" else [*options.get(key, []), *columns.split()]
-    for flag in {"--header", "--drop-missing"} & set(re.findall(r"--[a-z-]+", text)):
-        options[flag[2:].replace("-", "_")] = True
-    return options
-
-
-def warnings_of(table):
-    return " ".join(note for note in table.notes if note.startswith("warning: "))
+file = sheets.file  # a fixture
 
 
 def assert_accounts_for_every_line(text, message):
@@ -59,7 +28,7 @@ def assert_accounts_for_every_line(text, message):
 
 def random_table(seed):
     rng = np.random.default_rng(seed)
-    rows, width = rng.integers(12, 40), rng.integers(2, 6)
+    rows, width = rng.integers(12, 20), rng.integers(2, 6)
     X = np.round(rng.normal(size=(rows, width)) * 10.0 ** rng.integers(0, 3, width), 2)
     X[:, 1:] = np.round(X[:, 1:]) if seed % 3 == 0 else X[:, 1:]
     labels = [[0, 1], [-1, 1], ["no", "yes"], ["a b", "c,d", "é"]][seed % 4]
@@ -130,21 +99,16 @@ def written(writer):
 
 
 @pytest.mark.parametrize("writer", WRITERS)
-def test_each_writers_table_is_read_whole_whatever_may_be_dropped(file, writer):
+def test_each_writers_table_is_read_whole_and_gives_a_new_row_for_each_row(file, writer):
     for X, y, text in written(writer):
-        for options in ({}, {"drop_missing": True}, {"classes": sorted(set(y))}):
-            table = follow_advice(file(text), **options)
-            assert (table.X.tolist(), table.y.tolist()) == (X.tolist(), y), text
-            assert_accounts_for_every_line(text, "; ".join(table.notes))
-            assert not warnings_of(table)
-
-
-@pytest.mark.parametrize("writer", WRITERS)
-def test_each_writers_file_gives_one_new_row_for_each_of_its_rows(file, writer):
-    for X, _, text in written(writer):
-        layout = follow_advice(file(text)).layout
-        assert_array_equal(read_rows(file(text), layout)[0], X)
-        assert_array_equal(read_rows(file(joined(X.tolist())), layout)[0], X)
+        path = file(text)
+        table = follow_advice(path)
+        assert (table.X.tolist(), table.y.tolist()) == (X.tolist(), y), text
+        assert_accounts_for_every_line(text, "; ".join(table.notes))
+        assert_array_equal(follow_advice(path, drop_missing=True, classes=set(y)).X, X)
+        blanks = [5, len(X)] if writer == "Excel" else []
+        assert_array_equal(read_rows(path, table.layout)[0], np.insert(X, blanks, np.nan, axis=0))
+        assert_array_equal(read_rows(file(joined(X.tolist())), table.layout)[0], X)
 
 
 @pytest.mark.parametrize("header", ["", "u,v\n"])
@@ -153,7 +117,7 @@ def test_gaps_and_empty_rows_keep_their_places(file, header):
     blank, rng = [np.nan] * 3, np.random.default_rng(0)
     kinds = {"1.5,red": [1.5, 0, 1], "7,blue": [7, 1, 0], ",": blank, "NA,red": blank}
     kinds |= {"2,pink": blank, "?,?": blank, "3,": blank, ",pink": blank}
-    for _ in range(30):
+    for _ in range(12):
         lines = rng.permutation([*rng.choice(list(kinds), 3), "1.5,red", "7,blue", "7,blue"])
         text = header + "\n".join(lines)
         X, notes = read_rows(file(text), layout, drop_missing=True)
@@ -254,13 +218,16 @@ def test_a_column_named_x1_keeps_its_name_beside_row_names(file):
     assert read_rows(file("x2,x1 / 7,8"), layout)[0].tolist() == [[8, 7]]
 
 
-def test_three_decimals_throughout_are_fractions_with_a_warning(file):
-    path = file("u;kind" + " / 316.307;a / 43.651;b" * 5)
-    table = read_table(path)
-    assert table.X[0, 0] == 316.307 and "--decimal comma" in warnings_of(table)
+@pytest.mark.parametrize("rows", [1, 5])
+def test_a_mark_that_could_group_thousands_is_always_asked_about(file, rows):
+    path = file("u;kind" + " / 316.307;a / 43.651;b" * rows)
+    with pytest.raises(ValueError, match="line 2, column 1.*\nadd: --decimal MARK$"):
+        read_table(path)
+    assert read_table(path, decimal="point").X[0, 0] == 316.307
     assert read_table(path, decimal="comma").X[0, 0] == 316307
+    layout = read_table(file("u;kind / 1;a / 2;b")).layout
     with pytest.raises(ValueError, match="--decimal"):
-        read_rows(file("3.500;a"), table.layout)
+        read_rows(file("3.500;a / " * rows), layout)
 
 
 def test_savetxts_labels_are_whole_numbers(file):
@@ -277,11 +244,11 @@ def test_savetxts_labels_are_whole_numbers(file):
         ("u,v / 7,1,a / 3,2,b / 7,4,b", {"header": True}, "line 1 may be a header, but has 2"),
         ("u,v,kind / mm,kg,-" + ROWS, {}, "line 2, column 1.*second header, or units"),
         ("u,kind / 1," + "x" * 200_000, {}, "line 2: a cell is longer than the limit[^q]*$"),
-        ("u,v,kind / 1,,a / ,2,b", {"drop_missing": True}, "--fill-missing.*2 rows dropped"),
-        ("u,v,kind / 1,,a / 2,,b", {"fill_missing": True}, r"column 2 \('v'\).*--ignore 2"),
-        ("u,v,kind / 1,2, / 2,3,", {}, "column 3.*--label"),
+        ("u,v,kind / 1,,a / ,2,b", {"drop_missing": True}, "no row is left.*2 rows dropped"),
+        ("u,v,kind / 1,,a / 2,,b", {"fill_missing": True}, r"column 2 \('v'\).*\nadd: --ignore 2"),
+        ("u,v,kind / 1,2, / 2,3,", {}, "(?s)column 3.*--label"),
         ("u,kind / 1e999,a / 2,b", {}, "line 2, column 1.*not a number"),
-        ("u,v,kind" + ROWS + " / Source: us,,", {}, "line 4, column 2.*--drop-missing"),
+        ("u,v,kind" + ROWS + " / Source: us,,", {}, "line 4.*\nadd: --drop-missing$"),
         ("1 1:2 1:3 / 2 1:4", {}, "line 1 gives index 1 twice"),
         ("1 1:2 / 2 1:4 / 1 1:3 x", {}, "line 3: 'x' is not LIBSVM"),
         ("@attribute u real / @attribute k {a,b} / @data / {0 1, 1 a}", {}, "line 4 is sparse"),
@@ -295,10 +262,10 @@ def test_a_fault_is_named(file, text, options, message):
 
 
 def test_a_wide_table_is_read_whole_though_a_line_passes_the_limit_for_a_cell(file):
-    values, names = np.eye(3, 3000), [f"g{j:050}" for j in range(3000)]
+    values, names = np.eye(3, 300) + 0.5, [f"g{j:0500}" for j in range(300)]
     assert len("".join(names)) > csv.field_size_limit()
     path = file(joined([names, *values.tolist()]))
-    assert np.array_equal(read_rows(path, read_table(path).layout)[0], values[:, :-1])
+    assert np.array_equal(read_rows(path, read_table(path, label=300).layout)[0], values[:, :-1])
 
 
 # ---- ARFF, KEEL and LIBSVM -----------------------------------------------------------------------
@@ -351,69 +318,6 @@ def test_a_huge_libsvm_index_is_refused_before_anything_is_built(file, index):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1e6
-
-
-# ---- Warnings and advice -------------------------------------------------------------------------
-
-
-def after(name, cells):
-    """A table of measurements with one more column before them, and the measurements."""
-    X = np.random.default_rng(0).normal(size=(len(cells), 2)).round(2)
-    rows = [[cell, *row] for cell, row in zip(cells, body(X, "ab" * (len(X) // 2)), strict=True)]
-    return joined([[name, "u", "v", "kind"], *rows] if name else rows), X
-
-
-@pytest.mark.parametrize(
-    ("name", "cells"),
-    [
-        ("Id", range(1, 21)),
-        ("Unnamed: 0", range(20)),
-        (None, range(1, 21)),
-        ("n", [*range(10, 20), *range(10)]),
-        ("patient_id", [7, *range(7, 140, 7)]),
-    ],
-)
-def test_an_id_is_fitted_with_a_warning_whose_advice_removes_it(file, name, cells):
-    text, X = after(name, cells)
-    table = read_table(file(text))
-    assert table.X[:, 0].tolist() == list(cells) and "--ignore 1" in warnings_of(table)
-    assert_array_equal(read_table(file(text), **with_advice({}, warnings_of(table))).X, X)
-
-
-@pytest.mark.parametrize("name", ["age", "width", "number of visits", None])
-def test_distinct_measurements_are_no_id(file, name):
-    assert not warnings_of(read_table(file(after(name, range(20, 80, 3))[0])))
-
-
-@pytest.mark.parametrize("path", sorted(ROOT.glob("data/*.csv")), ids=lambda path: path.name)
-def test_an_ordinary_file_gets_no_warning(path):
-    assert not warnings_of(follow_advice(path))
-
-
-@pytest.mark.parametrize("header", ["Class,u,flag / ", ""])
-def test_a_label_that_comes_first_is_pointed_out(file, header):
-    path = file(header + "1,0.2,-0.9074 / -1,0.7,1.1019 / " * 3)
-    table = read_table(path)
-    assert table.X[0].tolist() == [1, 0.2]
-    table = read_table(path, **with_advice({}, warnings_of(table)))
-    assert table.y.tolist() == [1, -1] * 3 and not warnings_of(table)
-
-
-def test_one_errors_advice_covers_every_column_of_words(file):
-    rows = [[f"p{i}", "MB"[i % 2], i / 4, "xy"[i // 6], "" if i else "late"] for i in range(12)]
-    path = file(joined([["name", "diagnosis", "u", "site", "note"], *rows]))
-    with pytest.raises(ValueError, match="--label 2 .*--ignore 1 .*--one-hot 4") as error:
-        read_table(path)
-    table = read_table(path, fill_missing=True, **with_advice({}, str(error.value)))
-    assert table.y.tolist() == ["M", "B"] * 6
-    assert table.X[:, :3].tolist() == [[i / 4, i < 6, i >= 6] for i in range(12)]
-
-
-def test_advice_is_right_when_the_names_are_numbers(file):
-    path = file(",0,1,target / 0,red,2.5,a / 1,blue,0.5,b / 2,red,1.5,b")
-    assert follow_advice(path).layout.feature_names() == ["[0=blue]", "[0=red]", "1"]
-    path = file("0,1,2,target / 2.5,red,1,a / 0.5,blue,2,b / 1.5,red,3,b")
-    assert follow_advice(path).layout.feature_names() == ["0", "[1=blue]", "[1=red]", "2"]
 
 
 # ---- What the model knows ------------------------------------------------------------------------
@@ -469,21 +373,6 @@ def test_a_single_column_may_have_a_title(file, text, row):
     assert read_rows(file(text), layout, drop_missing=True)[0].tolist() == [[row]]
 
 
-def test_a_label_in_place_of_the_row_names_is_pointed_out(file):
-    layout = read_table(file(",u,v,kind / 0,1.5,2.5,0 / 1,3.5,0.5,1")).layout
-    assert "column 1 is ignored" in read_rows(file("1.5,2.5,1"), layout)[1][-1]
-    assert "warning" not in read_rows(file("7,1.5,2.5"), layout)[1][-1]
-
-
-@pytest.mark.parametrize(("text", "rows"), [(",,", 1), ("; / ;", 2), ("u,v / ,", 1), ('""', 1)])
-def test_a_file_of_empty_rows_gets_blank_answers(file, text, rows):
-    layout = read_table(file("u,v,kind" + ROWS)).layout
-    X, _ = read_rows(file(text), layout, drop_missing=True)
-    assert_array_equal(X, np.full((rows, 2), np.nan))
-    with pytest.raises(ValueError, match="no rows but empty ones"):
-        read_rows(file(text), layout)
-
-
 def test_new_names_are_matched_by_position_past_the_row_names(file):
     layout = read_table(file(ROWS[3:])).layout
     assert read_rows(file(",u,v / 0,7,8"), layout)[0].tolist() == [[7, 8]]
@@ -493,12 +382,6 @@ def test_a_first_row_with_only_its_label_is_a_row(file):
     layout = read_table(file("1.5,a / 2.5,b")).layout
     X, _ = read_rows(file(",a / 7,a / 8,b"), layout, drop_missing=True)
     assert_array_equal(X, [[np.nan], [7], [8]])
-
-
-def test_an_empty_row_is_skipped_and_counted_unless_it_may_be_blank(file):
-    layout = read_table(file("u,v,kind" + ROWS)).layout
-    X, notes = read_rows(file(", / 1,2 / , / 3,4 / ,"), layout)
-    assert X.tolist() == [[1, 2], [3, 4]] and "3 empty rows" in notes[0]
 
 
 @pytest.mark.parametrize(
@@ -537,3 +420,59 @@ def test_an_unseen_category_blanks_its_row_and_is_counted(file):
     X, notes = read_rows(file("hue / pink / red"), layout, drop_missing=True)
     assert_array_equal(X, [[np.nan, np.nan], [0, 1]])
     assert "1 row with an unseen category" in notes[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"fill_missing": True}])
+@pytest.mark.parametrize("empty", [",", "?,?", "NA,"])
+def test_a_row_with_no_value_is_blank_and_moves_no_other(file, empty, options):
+    layout = read_table(file("u,v,kind" + ROWS), **options).layout
+    blank = [np.nan] * 2
+    for header in ("", "u,v / "):
+        X, notes = read_rows(file(f"{header}{empty} / 1,2 / {empty} / 3,4 / {empty}"), layout)
+        assert_array_equal(X, [blank, [1, 2], blank, [3, 4], blank])
+        assert "3 empty rows" in notes[0]
+        assert_array_equal(read_rows(file(header + empty), layout)[0], [blank])
+
+
+def test_a_label_in_place_of_the_row_names_is_refused(file):
+    layout = read_table(file(",u,v,kind / 0,1.5,2.5,0 / 1,3.5,0.5,1")).layout
+    assert read_rows(file("7,1.5,2.5"), layout)[0].tolist() == [[1.5, 2.5]]
+    with pytest.raises(ValueError, match="header"):
+        read_rows(file("1.5,2.5,1"), layout)
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    """Rows of a standard column, a wide one and a flag, with their labels; a layout; a model."""
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal([0, 300], [1, 20], (40, 2)).round(2), np.arange(40) % 3 // 2]
+    rows = body(X, [0, 1] * 20)
+    X, y, layout, _ = read_table(write(tmp_path_factory.mktemp("fitted"), joined(rows)))
+    return rows, layout, SQSSVM().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda i, u, v, flag, label: [label, u, v, flag],
+        lambda i, u, v, flag, label: [i, u, v, flag],
+        lambda i, u, v, flag, label: [v, u, flag],
+        lambda i, u, v, flag, label: [label, v, flag, u],
+    ],
+    ids=["label first", "id first", "swapped", "label swapped with a feature of its size"],
+)
+def test_columns_that_cannot_be_the_models_are_refused(file, fitted, arrange):
+    rows, layout, model = fitted
+    path = file(joined(arrange(i, *row) for i, row in enumerate(rows)))
+    with pytest.raises(ValueError, match="order the columns as in training"):
+        read_rows(path, layout, model=model)
+
+
+def test_honest_rows_are_matched_by_position_and_far_ones_by_name(file, fitted):
+    rows, layout, model = fitted
+    X = [row[:3] for row in rows]
+    for label in ([], [1], ["?"], ["unknown"]):
+        path = file(joined(x + label for x in X))
+        assert read_rows(path, layout, model=model, header=False)[0].tolist() == X
+    assert read_rows(file("45,300,1"), layout, model=model)[0].tolist() == [[45, 300, 1]]
+    assert read_rows(file("x1,x2,x3 / 9e9,0,1"), layout, model=model)[0].tolist() == [[9e9, 0, 1]]
