@@ -145,7 +145,7 @@ def _gaps(sheet: Sheet, places: list[int], option: str, is_given: bool) -> list[
         cell = sheet.rows[line][j]
         cause = f", as {shown(cell)} marks a gap (rename it if it is a class or a category)"
         fault = f"line {line}, {sheet.column(j)} has no value{cause if cell.strip('?') else ''}"
-        sheet.ask(f"{fault}; {_DROP} leaves out {counted(len(dict(gaps)), 'such row(s)')}", option)
+        sheet.ask(f"{fault}; {_DROP} sets aside {counted(len(dict(gaps)), 'such row(s)')}", option)
     return list(dict(gaps))
 
 

@@ -5,6 +5,7 @@ svm_tables.py is its public door. Pickles name `Layout`, `Column` and `Doubt` he
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse, islice
@@ -91,11 +92,11 @@ def counted(count: int, phrase: str) -> str:
 def _read_lines(path: Path, encoding: str) -> list[str]:
     if (size := path.stat().st_size) > _FILE_LIMIT:
         raise ValueError(f"{size / 1e6:,.0f} MB is past the limit of {_FILE_LIMIT / 1e6:.0f} MB")
-    try:
-        return tidy(path.read_text(encoding=encoding)).removesuffix("\n").split("\n")
-    except (UnicodeError, LookupError):
-        advice = "save it as UTF-8 CSV, or give its --encoding, such as cp1252 or utf-16"
-        raise ValueError(f"the file cannot be read as {encoding} text; {advice}") from None
+    with suppress(UnicodeError, LookupError):
+        if "\0" not in (text := path.read_text(encoding=encoding)):  # or it would pass for words
+            return tidy(text).removesuffix("\n").split("\n")
+    advice = "save it as UTF-8 CSV, or give its --encoding, such as cp1252 or utf-16"
+    raise ValueError(f"the file cannot be read as {encoding} text; {advice}")
 
 
 class Sheet:

@@ -139,8 +139,10 @@ def test_a_header_of_numbers_is_asked_about(file):
         (CLEAN, {"ignore": [0]}, "use 1 to 3"),
         (CLEAN, {"classes": ["tea", "milk"]}, "'milk'.*'café', 'tea'"),
         (CLEAN, {"encoding": "klingon"}, "klingon.*--encoding"),
+        (CLEAN.encode("utf-16"), {"encoding": "cp1252"}, "--encoding"),
         (b"PK\3\4\0\0\xff", {}, "save it as UTF-8 CSV"),
     ],
+    ids=lambda value: ascii(value)[-30:],
 )
 def test_a_fault_is_named(file, content, options, message):
     with pytest.raises(ValueError, match=message):
