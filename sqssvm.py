@@ -51,6 +51,7 @@ __all__ = [
 ]
 
 _Array = NDArray[Any]
+_Names = Sequence[str] | None
 
 # ---- 1. The matrices (section 3 of the paper) ----------------------------------------------------
 #
@@ -237,11 +238,13 @@ class QuadraticSurface:
             raise ValueError(f"need points with {len(self.W)} columns, not of shape {x.shape}")
         return x
 
-    def terms(self, names: Sequence[str] | None = None) -> list[tuple[str, float]]:
+    def terms(
+        self, names: _Names = None, *, max_terms: int | None = None
+    ) -> list[tuple[str, float]]:
         """The terms of g in (x - centre) / spread, largest first. `centred_c` is the constant."""
-        return _terms(self, names)
+        return _terms(self, names, max_terms)
 
-    def equation(self, names: Sequence[str] | None = None, *, max_terms: int | None = None) -> str:
+    def equation(self, names: _Names = None, *, max_terms: int | None = None) -> str:
         """g as text, in powers of x itself. With `max_terms`, only the terms that move g most."""
         return _equation(self, names, max_terms)
 
@@ -632,13 +635,13 @@ def check_X(X: Any) -> _Array:
 _NEGLIGIBLE = 1e-7  # given the data's `spread`, an equation omits terms that move g by less
 
 
-def _terms(g: QuadraticSurface, names: Sequence[str] | None) -> list[tuple[str, float]]:
+def _terms(g: QuadraticSurface, names: _Names, most: int | None) -> list[tuple[str, float]]:
     values = _centred_terms(g)
-    order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)]
+    order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)][:most]
     return list(zip(_term_names(len(g.W), order, names), values[order].tolist(), strict=True))
 
 
-def _equation(g: QuadraticSurface, names: Sequence[str] | None, max_terms: int | None) -> str:
+def _equation(g: QuadraticSurface, names: _Names, max_terms: int | None) -> str:
     m, z_and_c = len(g.W), np.concatenate([vectorize(g.W), g.b, [g.c]])
     coefficients = z_and_c * np.append(s_vector(np.ones(m)), 1)
     sizes = abs(z_and_c) * np.append(s_vector(abs(g.centre) + _units(g)), 1)  # near the data
@@ -666,7 +669,7 @@ def _centred_terms(g: QuadraticSurface) -> _Array:
     return np.append(vectorize(g.W), g.centred_b) * s_vector(_units(g))
 
 
-def _term_names(m: int, places: _Array, names: Sequence[str] | None) -> list[str]:
+def _term_names(m: int, places: _Array, names: _Names) -> list[str]:
     """What multiplies each of these entries of (z, c), such as "a^2", "a*b", "a" and ""."""
     names = [f"x{j + 1}" for j in range(m)] if names is None else list(map(str, names))
     if len(names) != m:

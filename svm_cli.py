@@ -21,7 +21,7 @@ import numpy as np
 import svm_classifiers
 import svm_files
 import svm_tuning
-from sqssvm import QuadraticSurface, TooLargeError
+from sqssvm import NotConvergedError, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
 from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, OneClassWarning, winners
 from svm_sheet import counted
@@ -108,6 +108,11 @@ def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
     sizes = ", ".join(f"{label} ({count})" for label, count in zip(classes, counts, strict=True))
     read = f"Read {len(y)} rows and {counted(X.shape[1], 'feature(s)')} from {args.file}"
     _print_early([f"{read} ({'; '.join(notes)}).", f"Classes in {column}: {sizes}"])
+    copies, groups = svm_tuning.find_copies(X)
+    if copies:
+        fate = "so few rows are distinct that the splits ignore this"
+        fate = "no split parts them" if groups.max() < len(y) - 1 else fate
+        _print_early([f"Copies: {counted(copies, 'row(s)')} with another's features; {fate}."])
     return table
 
 
@@ -136,20 +141,29 @@ def _choose_score(args: argparse.Namespace, y: Any) -> None:
 
 
 def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **options: Any) -> Any:
-    """A grid search, which goes past the largest eta or delta while that is strictly the best."""
+    """A grid search, which goes past the largest eta or delta while that is strictly the best, or
+    while the best predicts one class. A tie goes to the smaller.
+    """
     options |= {"seed": args.seed, "scoring": args.scoring, "positive": args.positive}
-    search: Any = functools.partial(svm_tuning.grid_search, model, X, y, **options)
-    best, option = search(grid), model.path_option
+    best, option = svm_tuning.grid_search(model, X, y, grid, **options), model.path_option
     largest = grid[option][-1]
+    if isinstance(model, KernelSVM):  # SMO's steps grow with eta, and the interior point's do not
+        model = KernelSVM(**model.get_params() | {"solver": "interior-point"})
     for _ in range(_FURTHER):
-        if best.params[option] < largest:  # a tie goes to the smaller
+        if best.params[option] < largest and not _is_one_class(best.model, X):
             break
         largest *= _STEPS[option]
-        best = max(best, search(grid | {option: [largest]}), key=lambda result: result.accuracy)
+        with contextlib.suppress(NotConvergedError):
+            further = svm_tuning.grid_search(model, X, y, grid | {option: [largest]}, **options)
+            best = further if further.accuracy > best.accuracy else best
     if best.params[option] == largest:
         limit = f"the search for {name} reached its limit, {option} = {largest:g}"
         warnings.warn(f"{limit}, and a larger one may be better", stacklevel=1)
     return best
+
+
+def _is_one_class(model: Any, X: Any) -> bool:
+    return np.ptp(winners(model.decision_function(X))) == 0
 
 
 def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
@@ -158,8 +172,10 @@ def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
     return {"eta": [eta / variance for eta in _ETAS]}
 
 
-def _class_sizes(y: Any) -> list[int]:
-    return np.unique(y, return_counts=True)[1].tolist()
+def _most_folds(X: Any, y: Any, wanted: int) -> int:
+    """Each fold needs a row of every class, and copies count as one."""
+    groups = svm_tuning.find_copies(X)[1]
+    return min(wanted, *(len(np.unique(groups[y == label])) for label in np.unique(y)))
 
 
 # ---- fit -----------------------------------------------------------------------------------------
@@ -168,19 +184,19 @@ def _class_sizes(y: Any) -> list[int]:
 def _fit(args: argparse.Namespace) -> None:
     _check_outputs(args)
     X, y, layout, _ = _read(args, 3 if args.eta is None else 1)
-    model = SQSSVM(eta=args.eta, standardize=args.standardize, class_weight=args.class_weight)
-    if min(_class_sizes(y)) > 1:
-        model.eta, report = _hold_out(model, X, y, args)
-    else:
-        report = [f"eta = {args.eta:g}", "No accuracy: a class of one row has none to hold out."]
-    model.fit(X, y)
-    answers = model.classes_[np.unique(winners(model.decision_function(X)))].tolist()
-    if len(answers) == 1:
-        remedies = [f"an --eta above {args.eta:g}"] if args.eta else []  # a search has tried them
-        if not args.class_weight and svm_classifiers.are_unbalanced(_class_sizes(y)):
-            remedies.append("--class-weight balanced")
-        advice = f"; try {', or '.join(remedies)}" if remedies else ""
-        _say(f"warning: the fit predicts one class, {answers[0]!r}, for every row{advice}")
+    model, report = _train(X, y, args)
+    if not model and not args.class_weight:
+        _print_early(["The best fit predicts one class, so the search turns to balanced weights."])
+        args.class_weight = "balanced"
+        args.scoring = "balanced_accuracy" if args.scoring == "accuracy" else args.scoring
+        model, report = _train(X, y, args)
+    if not model:
+        raise ValueError(
+            "even with balanced weights the best fit predicts one class; none is saved"
+        )
+    if _is_one_class(model, X):
+        advice = f"try an --eta above {args.eta:g}, or leave it out, for a search"
+        _say(f"warning: the fit predicts one class for every row; {advice}")
     scaling = ", standardised" if args.standardize else ""
     report += ["", f"Refitted on all {len(y)} rows{scaling}."]
     report += _surfaces_report(model, y, layout.feature_names())
@@ -213,19 +229,28 @@ def _check_outputs(args: argparse.Namespace) -> None:
             raise ValueError("--plot needs a picture's file name, such as fit.png, .pdf or .svg")
 
 
-def _hold_out(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> tuple[float, list[str]]:
-    """eta, and a report on rows that neither its choice nor the fit has seen."""
-    train, test = svm_tuning.stratified_split(y, _TRAIN_SHARE, seed=args.seed)
-    if args.eta is None:
-        grid = _eta_grid(X[train], args.standardize)
-        folds = min(5 if len(y) <= 1000 else 3, *_class_sizes(y[train]))
-        search = {"folds": folds, "progress": _Progress("choosing eta")}
-        trial = _search("SQSSVM", model, X[train], y[train], grid, args, **search).model
-        choice = f"eta = {trial.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
-        choice += "" if args.scoring == "accuracy" else f", scored by {args.scoring}{args.whose}"
+def _train(X: Any, y: Any, args: argparse.Namespace) -> tuple[SQSSVM | None, list[str]]:
+    """A model of all the rows, and a report on rows that neither eta's choice nor the fit has seen.
+
+    There is no model if the search ends in one that predicts one class.
+    """
+    model = SQSSVM(eta=args.eta, standardize=args.standardize, class_weight=args.class_weight)
+    if args.eta and _most_folds(X, y, 2) < 2:
+        report = [f"eta = {args.eta:g}", "No accuracy: a class of one row has none to hold out."]
+        return model.fit(X, y), report
+    train, test = svm_tuning.stratified_split(y, _TRAIN_SHARE, seed=args.seed, X=X)
+    if args.eta:
+        model, choice = model.fit(X[train], y[train]), f"eta = {args.eta:g}"
     else:
-        trial, choice = model.fit(X[train], y[train]), f"eta = {args.eta:g}"
-    return trial.eta, [choice, "", *_scores_report(trial, X[test], y[test], args)]
+        grid = _eta_grid(X[train], args.standardize)
+        folds = max(2, _most_folds(X[train], y[train], 5 if len(y) <= 1000 else 3))
+        search = {"folds": folds, "progress": _Progress("choosing eta")}
+        model = _search("SQSSVM", model, X[train], y[train], grid, args, **search).model
+        choice = f"eta = {model.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
+        choice += "" if args.scoring == "accuracy" else f", scored by {args.scoring}{args.whose}"
+    report = [choice, "", *_scores_report(model, X[test], y[test], args)]
+    failed = _is_one_class(model, X[train]) | _is_one_class(model.fit(X, y), X)
+    return None if failed and not args.eta else model, report
 
 
 def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> list[str]:
@@ -264,10 +289,13 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
     for label, surface, support, outliers, kkt in fits:
         own, other = int((y[support] == label).sum()), classes[0] if two else "the rest"
         shares = f"{own} of {label}, {len(support) - own} of {other}"
+        cases = (
+            f"{len(support) - len(outliers)} on the margin, {counted(len(outliers), 'outlier(s)')}"
+        )
         lines += [
             "",
             f"{label} (g > 0) against {other}:",
-            f"  Support vectors: {len(support)} ({shares}), with {len(outliers)} past the margin",
+            f"  Support vectors: {len(support)} ({shares}): {cases}",
             f"  Relative duality gap: {kkt.gap:.1e}",
             *_equation_or_terms(surface, names),
         ]
@@ -277,7 +305,7 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
 def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
     """Part of the plain equation would mislead, as its terms cancel far from the origin."""
     names = [f"[{name}]" if NUMBER.fullmatch(name) else name for name in names]  # 0*1 is arithmetic
-    terms = _leading_terms(surface, names)
+    terms = surface.terms(names, max_terms=_TERMS)
     if all(abs(value) <= _ROUNDING * abs(surface.centred_c) for _, value in terms):
         return [f"  g(x) = {surface.centred_c:.6g}"]
     if len(terms) < _TERMS:
@@ -288,17 +316,6 @@ def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
     )
     leading = _aligned([[f"{value:+.3g}", name] for name, value in terms])
     return [heading, *(f"  {line}" for line in leading)]
-
-
-def _leading_terms(surface: Any, names: list[str]) -> list[tuple[str, float]]:
-    """The first of `surface.terms`, from only the columns in them, as there may be millions."""
-    W, b, spread = surface.W, surface.centred_b, surface.spread
-    sizes = abs(W) * spread
-    sizes[np.diag_indices(len(W))] /= 2  # g has x'Wx / 2, in which only the squares come once
-    largest = spread * np.maximum(sizes.max(axis=1), abs(b))  # of each column's terms
-    kept = np.sort(np.argsort(-largest)[: 2 * _TERMS])
-    part = QuadraticSurface(W[np.ix_(kept, kept)], b[kept], 0, spread=spread[kept])
-    return part.terms([names[j] for j in kept])[:_TERMS]
 
 
 def _draw(model: SQSSVM, X: Any, y: Any, names: list[str], path: str) -> None:
@@ -352,43 +369,53 @@ def _predict(args: argparse.Namespace) -> None:
 
 def _compare(args: argparse.Namespace) -> None:
     X, y, _, _ = _read(args, 4)
-    folds = svm_tuning.stratified_folds(y, min(5, *_class_sizes(y)), seed=args.seed)
-    rows, progress, ours = [], _Progress(""), None
-    t_test = functools.partial(svm_tuning.paired_t_test, test_share=1 / len(folds))
+    folds = svm_tuning.stratified_folds(y, max(2, _most_folds(X, y, 5)), seed=args.seed, X=X)
+    sizes, ours = np.unique(y, return_counts=True)[1], None
+    row = "  {0:24}{1:14}{2:18}{4}"
+    if svm_classifiers.are_unbalanced(sizes) and args.scoring != "balanced_accuracy":
+        row = "  {0:24}{1:14}{2:18}{3:19}{4}"
+    title = f"{_SCORE_NAMES[args.scoring]}{args.whose} in % on the same {len(folds)} folds"
+    headings = "Model", "Mean +- std", "p against SQSSVM", "Balanced accuracy", "Commonest choice"
+    _print(["", f"{title}, each tuned inside its training rows:", row.format(*headings)])
     for name, (model, grid) in _contestants(X, args).items():
-        if isinstance(model, QSVM2) and args.standardize:
-            rows.append([name, "", "", "equals QSSVM on standardised data"])
-            continue
-        if getattr(model, "kernel", "") == "gaussian" and len(y) > args.kernel_rows:
-            rows.append([name, "", "", f"left out: over {args.kernel_rows} rows (--kernel-rows)"])
-            continue
-        scores, choices = [], []
-        search = functools.partial(_search, name, model, args=args, folds=3, progress=progress)
+        cells = ["", "", "", ""]
         try:
-            for k, (train, test) in enumerate(folds, 1):
-                progress.task, training = f"{name}, fold {k} of {len(folds)}", (X[train], y[train])
-                fit, params = search(*training, grid)[:2] if grid else (model.fit(*training), {})
-                score = svm_tuning.evaluate(fit, X[test], y[test], args.scoring, args.positive)
-                scores.append(float(score))
-                choices.append(", ".join(f"{key} = {params[key]:g}" for key in params))
+            if isinstance(model, QSVM2) and args.standardize:
+                cells[-1] = "equals QSSVM on standardised data"
+            elif getattr(model, "kernel", "") == "gaussian" and len(y) > args.kernel_rows:
+                cells[-1] = f"left out: over {args.kernel_rows} rows (--kernel-rows)"
+            else:
+                scores, balanced, choices = _contest(name, model, grid, X, y, folds, args)
+                test = ours and svm_tuning.paired_t_test(ours, scores, test_share=1 / len(folds))
+                summary = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
+                p = f"{test.p_value:.2g}" if test else ""
+                cells = [summary, p, f"{100 * np.mean(balanced):.1f}", statistics.mode(choices)]
+                ours = scores if isinstance(model, SQSSVM) else ours
         except NotSeparableError:
-            rows.append([name, "", "", "no hard margin: the rows are not separable"])
-        except TooLargeError as error:
-            rows.append([name, "", "", f"left out: {error}"])
-        else:
-            p = f"{t_test(ours, scores).p_value:.2g}" if ours else ""
-            summary = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
-            rows.append([name, summary, p, statistics.mode(choices)])
-            ours = scores if isinstance(model, SQSSVM) else ours
-    heading = f"{_SCORE_NAMES[args.scoring]}{args.whose} in % on the same {len(folds)} folds"
-    lines = ["", f"{heading}, each tuned inside its training rows:"]
-    lines += _aligned([["Model", "Mean +- std", "p against SQSSVM", "Commonest choice"], *rows])
-    lines.append("Each p is from a paired t-test, with Nadeau and Bengio's correction.")
-    lines.append("The Gaussian's sigma is not tuned: it is the median distance between classes.")
-    lines.append(f"The largest class has {max(_class_sizes(y)) / len(y):.1%} of the rows.")
-    if args.class_weight:
-        lines.append("The hard margins and GEPSVM have no class weights.")
-    _print(lines)
+            cells[-1] = "no hard margin: the rows are not separable"
+        except (TooLargeError, NotConvergedError) as error:
+            cells[-1] = f"left out: {error}"
+        _print([row.format(name, *cells).rstrip()])
+    notes = [
+        "Each p is from a paired t-test, with Nadeau and Bengio's correction.",
+        "The Gaussian's sigma is not tuned: it is the median distance between classes.",
+        f"The largest class has {sizes.max() / len(y):.1%} of the rows.",
+    ]
+    _print(notes + ["The hard margins and GEPSVM have no class weights."] * bool(args.class_weight))
+
+
+def _contest(name: str, model: Any, grid: Any, X: Any, y: Any, folds: Any, args: Any) -> Any:
+    """One model's score, balanced accuracy and chosen options: a list of each, fold by fold."""
+    scores, balanced, choices, progress = [], [], [], _Progress("")
+    search = functools.partial(_search, name, model, args=args, folds=3, progress=progress)
+    for k, (train, test) in enumerate(folds, 1):
+        progress.task, training = f"{name}, fold {k} of {len(folds)}", (X[train], y[train])
+        fit, params = search(*training, grid)[:2] if grid else (model.fit(*training), {})
+        score = functools.partial(svm_tuning.evaluate, fit, X[test], y[test])
+        scores.append(float(score(args.scoring, args.positive)))
+        balanced.append(float(score("balanced_accuracy")))
+        choices.append(", ".join(f"{key} = {params[key]:g}" for key in params))
+    return scores, balanced, choices
 
 
 def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
@@ -396,14 +423,16 @@ def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]
     eta, delta = {"eta": _PENALTIES}, {"delta": _DELTAS}
     scaled: dict[str, Any] = {"standardize": args.standardize}
     weighted = scaled | {"class_weight": args.class_weight}
-    exact: dict[str, Any] = weighted | {"solver": "interior-point", "tol": 1e-6}
     return {
         "SQSSVM": (SQSSVM(**weighted), _eta_grid(X, args.standardize)),
         "QSSVM": (QSSVM(**scaled), None),
         "QSVM2": (QSVM2(**scaled), None),
-        "SVM, linear": (KernelSVM(kernel="linear", **exact), eta),
-        "SVM, quadratic": (KernelSVM(kernel="quadratic", **exact), eta | {"a": (1, 16)}),
-        "SVM, Gaussian": (KernelSVM(kernel="gaussian", **exact), eta),
+        "SVM, linear": (KernelSVM(kernel="linear", tol=1e-6, **weighted), eta),
+        "SVM, quadratic": (
+            KernelSVM(kernel="quadratic", tol=1e-6, **weighted),
+            eta | {"a": (1, 16)},
+        ),
+        "SVM, Gaussian": (KernelSVM(kernel="gaussian", tol=1e-3, **weighted), eta),
         "Proximal SVM, linear": (ProximalSVM(**weighted), eta),
         "Proximal SVM, Gaussian": (ProximalSVM(kernel="gaussian", **weighted), eta),
         "GEPSVM, linear": (GEPSVM(**scaled), delta),

@@ -18,7 +18,7 @@ from known import LINE, ROOT, near
 import svm_cli
 from svm_classifiers import SQSSVM
 from svm_files import load_model, read_table, save_model
-from svm_tuning import cross_validate, paired_t_test, stratified_folds
+from svm_tuning import cross_validate, paired_t_test
 
 
 @pytest.fixture
@@ -145,14 +145,14 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
     )
     status, out, err = run("compare t.csv")
     table = dict(re.findall(r"^  (\S.*?)  +(\S.*)$", out, re.MULTILINE))
-    assert status == 0 and len(table) == 11 and "fold 1 of 5" in err
+    assert status == 0 and len(table) == 11 and re.search(r"fold \d of 5", err)
     assert "sigma is not tuned" in out
     assert "not separable" in table["QSSVM"]
     assert float(table["SQSSVM"].split()[0]) > float(table["SVM, linear"].split()[0]) + 10
     X, y, _, _ = read_table("t.csv")
     contestants = svm_cli._contestants(X, argparse.Namespace(standardize=True, class_weight=None))
     ours, linear = (
-        cross_validate(model, X, y, grid=grid, folds=stratified_folds(y, 5), inner_folds=3)
+        cross_validate(model, X, y, grid=grid, folds=5, inner_folds=3)
         for model, grid in (contestants["SQSSVM"], contestants["SVM, linear"])
     )
     mean, _, _, p = table["SVM, linear"].split()[:4]
@@ -200,15 +200,67 @@ def rare_class():
     write("rare.csv", zip(x, np.where(y, "ill", "well"), strict=True))
 
 
-def test_a_model_that_only_knows_the_largest_class_is_called_out(run, short_grids):
+def test_a_given_eta_that_only_knows_the_largest_class_is_called_out(run):
     rare_class()
-    _, out, err = run("fit rare.csv")
+    _, out, err = run("fit rare.csv --eta 1")
     assert "Accuracy on 74 held-out rows: 93.2%" in out and "largest class, well: 93.2%" in out
-    assert "no better than" in out and "try --class-weight balanced" in out
-    assert re.search(r"ill +0.0% +never predicted", out)
-    assert err.endswith("one class, 'well', for every row; try --class-weight balanced\n")
-    err = run("fit rare.csv --eta 1")[2]
-    assert err.count("\n") == 1 and "try an --eta above 1, or --class-weight balanced" in err
+    assert "no better than" in out and re.search(r"ill +0.0% +never predicted", out)
+    assert err.count("\n") == 1 and "one class" in err
+
+
+def test_a_search_that_finds_one_class_turns_to_balanced_weights(run, short_grids):
+    rare_class()
+    status, out, _ = run("fit rare.csv --save m.json")
+    model, (X, y, _, _) = load_model("m.json"), read_table("rare.csv")
+    assert status == 0 and "turns to balanced weights" in out and "by balanced_accuracy" in out
+    assert model.class_weight == "balanced" and model.score(X[y == "ill"], y[y == "ill"]) > 0.5
+
+
+def test_first_it_goes_past_a_grid_on_which_every_eta_ties(run, monkeypatch):
+    monkeypatch.setattr(svm_cli, "_ETAS", (1 / 4, 1))
+    write("t.csv", [[x / 2 + 9 * (x >= 92), "ab"[x >= 92]] for x in range(100)])
+    assert "balanced weights" not in run("fit t.csv --save m.json")[1]
+    assert load_model("m.json").predict([[10], [60]]).tolist() == ["a", "b"]
+
+
+def test_if_nothing_helps_the_search_fails_and_saves_nothing(run, short_grids):
+    write("t.csv", [[0.5, "ab"[i % 3 == 0]] for i in range(30)])
+    status, _, err = run("fit t.csv --save m.json")
+    assert status == 1 and "one class" in err and not Path("m.json").exists()
+
+
+def test_compare_shows_balanced_accuracy_only_on_unbalanced_classes(run, short_grids, only):
+    only("SVM, linear")
+    rare_class()
+    assert re.search(
+        r"Balanced accuracy.*\n  SVM, linear +92.7 \S+ \S+ +50.0 ", run("compare rare.csv")[1]
+    )
+    assert "Balanced" not in run("compare iris.csv")[1]
+
+
+def test_compare_prints_each_row_before_it_starts_on_the_next(run, short_grids, only, monkeypatch):
+    only("SQSSVM", "GEPSVM, linear")
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(svm_cli.GEPSVM, "fit", interrupt)
+    status, out, _ = run("compare iris.csv")
+    assert status == 130 and re.search(r"SQSSVM +9\d", out)
+
+
+@pytest.mark.parametrize("command", ["fit", "compare"])
+def test_a_table_written_twice_cannot_be_learnt_by_heart(run, only, monkeypatch, command):
+    """The labels are noise, and this eta fits every training row."""
+    only("SQSSVM")
+    monkeypatch.setattr(svm_cli, "_ETAS", (1e6,))
+    monkeypatch.setattr(svm_cli, "_FURTHER", 0)
+    X = np.random.default_rng(0).normal(size=(60, 10))
+    write("t.csv", 3 * [[*x, "ab"[i % 2]] for i, x in enumerate(X)])
+    out = run(f"{command} t.csv")[1]
+    assert (
+        "Copies: 120 rows" in out and float(re.search(r"(rows:|  SQSSVM) +([\d.]+)", out)[2]) < 80
+    )
 
 
 def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run, short_grids):
@@ -286,6 +338,9 @@ class Peaked:
 
     def fit(self, X, y):
         self.log(self.eta)
+
+    def decision_function(self, X):
+        return self.predict(X) - 0.5
 
     def predict(self, X):
         wrong = np.arange(len(X)) < np.log2(self.peak / self.eta)
