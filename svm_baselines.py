@@ -19,6 +19,7 @@ import copy
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -181,6 +182,7 @@ class _KernelModel(Classifier):
         return values[:, 0] if len(self.classes_) == 2 else values
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class KernelSVM(_KernelModel):
     """The soft-margin SVM with a kernel; eta=inf is the hard margin, or NotSeparableError.
 
@@ -188,23 +190,16 @@ class KernelSVM(_KernelModel):
     gives `w_`. solver="auto" is "smo" for the Gaussian kernel, and otherwise "interior-point".
     """
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "gaussian",
-        eta: float = 1.0,
-        a: float = 1.0,
-        sigma: float | str = "median",
-        solver: str = "auto",
-        standardize: bool = False,
-        class_weight: dict[Any, float] | str | None = None,
-        tol: float | None = None,
-        max_iter: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel, self.eta, self.a, self.sigma = kernel, eta, a, sigma
-        self.solver, self.standardize, self.class_weight = solver, standardize, class_weight
-        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
+    kernel: str = "gaussian"
+    eta: float = 1.0
+    a: float = 1.0
+    sigma: float | str = "median"
+    solver: str = "auto"
+    standardize: bool = False
+    class_weight: dict[Any, float] | str | None = None
+    tol: float | None = None
+    max_iter: int | None = None
+    verbose: bool = False
 
     def fit_each(self, data: Training, models: Iterable[KernelSVM]) -> Iterator[KernelSVM]:
         # SMO's steps grow with the kernel's entries, and only the Gaussian's are at most 1.
@@ -239,12 +234,13 @@ def _answer_from(
     """Check the result for class k. With a kernel matrix, w stands for the alpha_i y_i."""
     y, c = data.signs(k), result.intercept
     w = np.asarray(result.weights) if space.explicit else result.alpha * y
-    scores, unused_scores = space.matrix @ w, space.apply(data.unused_X, w[None])[:, 0]
+    scores = space.matrix @ w
     if space.explicit:
         w_dual = (result.alpha * y) @ space.matrix
         energies = w @ w / 2, w_dual @ w_dual / 2, 0.0
     else:
         energies = w @ scores / 2, w @ scores / 2, 0.0
+    unused_scores = space.apply(data.unused_X, w[None])[:, 0]
     return data.answer(k, penalty, result, scores + c, unused_scores + c, energies, w)
 
 
@@ -262,28 +258,21 @@ def _separable(space: _Space, y: _Array) -> bool:
     return rough.solve(_route(whitened, rough), whitened, y, hard).status != "infeasible"
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ProximalSVM(_KernelModel):
     """The proximal SVM as on the slides: eta is their c, and the intercept is not penalised.
 
     With the linear kernel the score is w_'x + c_. With another, x is replaced by K(x, A').
     """
 
-    objective_: Any
+    kernel: str = "linear"
+    eta: float = 1.0
+    a: float = 1.0
+    sigma: float | str = "median"
+    standardize: bool = False
+    class_weight: dict[Any, float] | str | None = None
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        eta: float = 1.0,
-        a: float = 1.0,
-        sigma: float | str = "median",
-        standardize: bool = False,
-        class_weight: dict[Any, float] | str | None = None,
-    ) -> None:
-        self.kernel, self.eta, self.a, self.sigma = kernel, eta, a, sigma
-        self.standardize, self.class_weight = standardize, class_weight
-
-    def fit_each(self, data: Training, models: Iterable[ProximalSVM]) -> Iterator[ProximalSVM]:
+    def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
         plane_for: Any = functools.partial(gepsvm.proximal_plane, A, weights=data.costs)
@@ -297,6 +286,7 @@ class ProximalSVM(_KernelModel):
             yield model
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GEPSVM(_KernelModel):
     """A plane for each class, by generalised eigenvalues; delta is the slides' c.
 
@@ -305,21 +295,13 @@ class GEPSVM(_KernelModel):
     """
 
     path_option = "delta"
-    eigenvalue_: _Array
+    kernel: str = "linear"
+    delta: float = 1e-3
+    a: float = 1.0
+    sigma: float | str = "median"
+    standardize: bool = False
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        delta: float = 1e-3,
-        a: float = 1.0,
-        sigma: float | str = "median",
-        standardize: bool = False,
-    ) -> None:
-        self.kernel, self.delta, self.a, self.sigma = kernel, delta, a, sigma
-        self.standardize = standardize
-
-    def fit_each(self, data: Training, models: Iterable[GEPSVM]) -> Iterator[GEPSVM]:
+    def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
         plane_for: Any = functools.partial(_class_plane, A, data)

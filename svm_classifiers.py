@@ -20,6 +20,7 @@ import itertools
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -53,21 +54,14 @@ class OneClassWarning(UserWarning):
     """A fit predicts one class for all its rows. svm_tuning.py ignores this class, by its name."""
 
 
-class Cases(NamedTuple):
-    """The paper's three cases, for each of the caller's rows."""
-
-    alpha: _Array
-    xi: _Array
-    support: _Array  # the rows with alpha > 0
-    outliers: _Array  # the rows with xi > 0
-
-
 class Answer(NamedTuple):
     """What is published about one class's solve."""
 
     result: SVMResult
     scores: _Array  # g at the rows that have weight
-    cases: Cases
+    alpha: _Array  # these three are for all the caller's rows
+    xi: _Array
+    support: _Array  # the rows with alpha > 0
     objective: float
     kkt: KKT
     z_error: float  # on the scale of `tol`, as are those of `kkt`
@@ -126,7 +120,7 @@ class Training(NamedTuple):
                 with contextlib.suppress(sqssvm.TooLargeError):
                     result = other.solve(its_route, matrix, y, penalty)
                     best = _better(best, judge(other, k, penalty, result))
-            last[k] = Solved(best.result, penalty, bool(best.cases.xi.any()))
+            last[k] = Solved(best.result, penalty, bool(best.xi.any()))
             answers.append(best)
         return answers
 
@@ -160,8 +154,7 @@ class Training(NamedTuple):
         # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
         support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
         xi[(alpha < penalty) & (xi <= _NEAR_MARGIN)] = 0
-        cases = Cases(alpha, xi, support, np.flatnonzero(xi > 0))
-        return Answer(result, scores, cases, primal, kkt, z_error, function)
+        return Answer(result, scores, alpha, xi, support, primal, kkt, z_error, function)
 
     def _merged(self, used: _Array, unused: _Array | float) -> _Array:
         """A value for each of the caller's rows, from those for the used rows and the others."""
@@ -194,7 +187,7 @@ def are_unbalanced(totals: ArrayLike) -> bool:
 class Classifier:
     """What all the models share: options, labels, checks and predictions.
 
-    A model keeps each argument of its constructor as an attribute, and supplies three methods:
+    A model is a dataclass whose fields are its options, and supplies three methods:
     `check_options`, `fit_each` and `raw_scores`. `path_option` is the one that `fit_path` varies.
     """
 
@@ -258,9 +251,9 @@ class Classifier:
 
     def _publish(self, data: Training, solver: Solver, answers: list[Answer], eta: float) -> None:
         """Set the fitted attributes that every SVM has, and refuse a fit that is in doubt."""
-        self.alpha_ = by_class(each.cases.alpha for each in answers)
-        self.support_ = by_class((each.cases.support for each in answers), list)
-        self.outliers_ = by_class((each.cases.outliers for each in answers), list)
+        self.alpha_ = by_class(each.alpha for each in answers)
+        self.support_ = by_class((each.support for each in answers), list)
+        self.outliers_ = by_class((np.flatnonzero(each.xi) for each in answers), list)
         self.objective_ = by_class(each.objective for each in answers)
         self.n_iter_ = by_class(each.result.iterations for each in answers)
         self.history_ = by_class((list(each.result.history) for each in answers), list)
@@ -412,21 +405,10 @@ class _SurfaceModel(Classifier):
     _centred = True
     eta: float | str = math.inf
     epsilon = 0.0
+    solver: str
     standardize: bool | str
     eta_: float
     kkt_: Any
-
-    def __init__(
-        self,
-        *,
-        solver: str = "interior-point",
-        standardize: bool = False,
-        tol: float | None = None,
-        max_iter: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.solver, self.standardize = solver, standardize
-        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
 
     def check_options(self) -> None:
         if not isinstance(self.eta, str):
@@ -453,17 +435,17 @@ class _SurfaceModel(Classifier):
         """The whole fit, given the axes: features, solve, intercept, check."""
         solver = svm_fast.choose_solver(self, self.solver)
         route, matrix = svm_fast.build_features(axes, solver)
+        judge = functools.partial(_answer_from, axes, data)
         last: _Last = {}
         for model in models:
             model.eta_ = _scale_eta(data, axes.frame) if model.eta == "scale" else float(model.eta)
             if model.eta_ == math.inf:
                 _require_separable(data, solver)
-            judge = functools.partial(_answer_from, axes, data)
             answers = data.solve(solver, route, matrix, model.eta_, judge, last)
             surfaces, intervals = zip(*(each.function for each in answers), strict=True)
             model.set_surfaces(list(surfaces))
             model.c_interval_ = by_class(intervals)
-            model.xi_ = by_class(each.cases.xi for each in answers)
+            model.xi_ = by_class(each.xi for each in answers)
             model.kkt_ = by_class((each.kkt for each in answers), list)
             model._publish(data, solver, answers, model.eta_)
             yield model
@@ -503,6 +485,7 @@ class _SurfaceModel(Classifier):
         self.set_surfaces([_plus(g, **{name: d}) for g, d in zip(surfaces, changes, strict=True)])
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SQSSVM(_SurfaceModel):
     """The soft quadratic surface SVM. docs/reference.md lists the fitted attributes.
 
@@ -515,28 +498,28 @@ class SQSSVM(_SurfaceModel):
     tol, max_iter: None is the solver's default. verbose: print the solver's history.
     """
 
-    def __init__(
-        self,
-        *,
-        eta: float | str = "scale",
-        solver: str = "interior-point",
-        standardize: bool | str = "auto",
-        class_weight: dict[Any, float] | str | None = None,
-        epsilon: float = 0.0,
-        tol: float | None = None,
-        max_iter: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.eta, self.class_weight, self.epsilon = eta, class_weight, epsilon
-        self.solver, self.standardize = solver, standardize
-        self.tol, self.max_iter, self.verbose = tol, max_iter, verbose
+    eta: float | str = "scale"
+    solver: str = "interior-point"
+    standardize: bool | str = "auto"
+    class_weight: dict[Any, float] | str | None = None
+    epsilon: float = 0.0
+    tol: float | None = None
+    max_iter: int | None = None
+    verbose: bool = False
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class QSSVM(_SurfaceModel):
     """The hard margin: no slack, and NotSeparableError if none exists. It is Dagher's QSVM1."""
 
+    solver: str = "interior-point"
+    standardize: bool = False
+    tol: float | None = None
+    max_iter: int | None = None
+    verbose: bool = False
 
-class QSVM2(_SurfaceModel):
+
+class QSVM2(QSSVM):
     """Dagher's modified hard margin, which minimises sum_i |W x_i|^2 + n |b|^2.
 
     With no cross term to remove, its G is diagonal in the principal axes about the origin.

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import csv
+import dataclasses
 import functools
 import io
 import math
@@ -148,7 +149,7 @@ def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **optio
     best, option = svm_tuning.grid_search(model, X, y, grid, **options), model.path_option
     largest = grid[option][-1]
     if isinstance(model, KernelSVM):  # SMO's steps grow with eta, and the interior point's do not
-        model = KernelSVM(**model.get_params() | {"solver": "interior-point"})
+        model = dataclasses.replace(model, solver="interior-point")
     for _ in range(_FURTHER):
         if best.params[option] < largest and not _is_one_class(best.model, X):
             break

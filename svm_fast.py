@@ -218,40 +218,29 @@ _MANY_ROWS = 10_000  # from here a fit insists on svm_large.py, as it would be f
 _MANY_FEATURES = 200_000_000  # bytes of phi; past this, with d > n, the kernel is built directly
 
 
-class _Route(NamedTuple):
-    """How phi reaches the solver, and the largest matrix on the way.
+def _choose_route(n: int, m: int, solver: str, perturbed: bool) -> str:
+    """How phi reaches the solver, for n points on m axes. Refuse too large a matrix on the way.
 
-    "direct": the solver gets every row of phi.
+    "direct": the solver gets every row of phi. A `perturbed` G is not diagonal, so phi is built.
     "screened": it gets only the rows near the margin, which svm_large.py finds.
     "kernel": it gets the products phi_i'phi_j, which svm_large.py finds without phi.
     """
-
-    name: str
-    matrix: str
-    rows: int
-    columns: int
-    advice: str
-
-    def fits(self) -> bool:
-        return 8 * self.rows * self.columns <= sqssvm.MEMORY_LIMIT
-
-    def check(self) -> None:
-        check_size(self.matrix, self.rows, self.columns, self.advice)
-
-
-def _choose_route(n: int, m: int, solver: str, perturbed: bool) -> _Route:
-    """The route for n points on m axes. A `perturbed` G is not diagonal, so phi must be built."""
     d = m * (m + 3) // 2
+    if perturbed:
+        check_size("the factor of G + epsilon I", 3 * d, d, "epsilon=0 never builds G.")
     if solver == "quadprog":
         advice = 'solver="interior-point" finds the same surface without it.'
-        return _Route("direct", "quadprog's matrix", 2 * n + d, 2 * n + d, advice)
+        check_size("quadprog's matrix", 2 * n + d, 2 * n + d, advice)
+        return "direct"
     if needs_kernel(n, m) and not perturbed:
-        return _Route("kernel", "the kernel matrix", n, n, "Use fewer rows.")
-    name = route_of(n, d, solver)
-    if name == "screened" and not perturbed:  # as many rows as features can lie on the margin
-        matrix = "the features of the rows near the margin"
-        return _Route(name, matrix, min(n, d), d, "Use fewer columns.")
-    return _Route(name, "the features", n, d, "Use fewer rows or fewer columns.")
+        check_size("the kernel matrix", n, n, "Use fewer rows.")
+        return "kernel"
+    route = route_of(n, d, solver)
+    if route == "screened" and not perturbed:  # as many rows as features can lie on the margin
+        check_size("the features of the rows near the margin", min(n, d), d, "Use fewer columns.")
+    else:
+        check_size("the features", n, d, "Use fewer rows or fewer columns.")
+    return route
 
 
 def needs_kernel(n: int, m: int) -> bool:
@@ -273,16 +262,15 @@ def refuse_early(X: _Array, solver: str, epsilon: float) -> None:
     """Refuse what is surely too large before any work, when the number of axes is not yet known."""
     n, m = X.shape
     check_size("W", m, m, "Use fewer columns, such as the leading principal components.")
-    route = _choose_route(n, m, solver, perturbed=epsilon > 0)
-    if epsilon:  # every column stays an axis, so the sizes are known
-        d = m * (m + 3) // 2
-        check_size("the factor of G + epsilon I", 3 * d, d, "epsilon=0 never builds G.")
-        route.check()
-    elif not route.fits():
+    try:
+        _choose_route(n, m, solver, perturbed=epsilon > 0)
+    except sqssvm.TooLargeError as error:
         few = X[:: max(1, n // 256)]  # all the rows have at least as many axes as these
-        least_axes = int(np.linalg.matrix_rank(few - few[0]))
-        if not _choose_route(n, least_axes, solver, perturbed=False).fits():
-            route.check()
+        least_axes = m if epsilon else int(np.linalg.matrix_rank(few - few[0]))
+        try:
+            _choose_route(n, least_axes, solver, perturbed=epsilon > 0)
+        except sqssvm.TooLargeError:
+            raise error from None
 
 
 # ---- 3. Solving the SVM on phi -------------------------------------------------------------------
@@ -311,9 +299,7 @@ class Solver(NamedTuple):
             solve = _solve_by_quadprog
         solve, tol = functools.partial(solve, **self.options), self.tol
         if route == "screened":
-            import svm_large
-
-            return svm_large.solve_screened(solve, y, penalty, matrix, tol)
+            return sqssvm.import_file("svm_large").solve_screened(solve, y, penalty, matrix, tol)
         if self.name == "smo" and last:
             solve = functools.partial(solve, start=last.start_for(penalty))
         if route == "kernel":
@@ -376,10 +362,9 @@ def build_features(axes: Axes, solver: Solver) -> tuple[str, Any]:
     """The route's name and matrix: phi, the kernel or svm_large's QuadraticFeatures."""
     (n, m), perturbed = axes.u.shape, isinstance(axes, _PerturbedAxes)
     route = _choose_route(n, m, solver.name, perturbed)
-    route.check()
-    if route.name == "direct" or perturbed:
-        return route.name, axes.phi(s_vector(axes.u))
+    if route == "direct" or perturbed:
+        return route, axes.phi(s_vector(axes.u))
     svm_large = sqssvm.import_file("svm_large")
-    if route.name == "kernel":
-        return route.name, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
-    return route.name, svm_large.quadratic_features(axes.u, axes.root)
+    if route == "kernel":
+        return route, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
+    return route, svm_large.quadratic_features(axes.u, axes.root)
