@@ -111,9 +111,10 @@ def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
     _print_early([f"{read} ({'; '.join(notes)}).", f"Classes in {column}: {sizes}"])
     copies, groups = svm_tuning.find_copies(X)
     if copies:
-        fate = "so few rows are distinct that the splits ignore this"
-        fate = "no split parts them" if groups.max() < len(y) - 1 else fate
-        _print_early([f"Copies: {counted(copies, 'row(s)')} with another's features; {fate}."])
+        fate = "They stay on one side of every split"
+        if groups.max() == len(y) - 1:
+            fate = "So few rows are distinct that they are split like any others"
+        _print_early([f"Rows that are copies of another's features: {copies}. {fate}."])
     return table
 
 

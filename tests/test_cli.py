@@ -258,9 +258,7 @@ def test_a_table_written_twice_cannot_be_learnt_by_heart(run, only, monkeypatch,
     X = np.random.default_rng(0).normal(size=(60, 10))
     write("t.csv", 3 * [[*x, "ab"[i % 2]] for i, x in enumerate(X)])
     out = run(f"{command} t.csv")[1]
-    assert (
-        "Copies: 120 rows" in out and float(re.search(r"(rows:|  SQSSVM) +([\d.]+)", out)[2]) < 80
-    )
+    assert "features: 120." in out and float(re.search(r"(rows:|  SQSSVM) +([\d.]+)", out)[2]) < 80
 
 
 def test_class_weights_find_the_rare_class_and_tune_by_balanced_accuracy(run, short_grids):

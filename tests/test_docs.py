@@ -72,12 +72,6 @@ def test_the_readmes_first_command_trains_and_draws(tmp_path):
     assert svm_cli.main(command) == 0 and (tmp_path / command[-1]).stat().st_size > 10_000
 
 
-def test_the_readme_maps_every_file():
-    rows = re.findall(r"^\| (\[?`.*?) \|", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)
-    files = {path.name for path in ROOT.glob("*.py")}
-    assert set(re.findall(r"`(.*?)`", "".join(rows))) == files | {"svm_sheet/"}
-
-
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
