@@ -187,7 +187,7 @@ class KernelSVM(_KernelModel):
     """The soft-margin SVM with a kernel; eta=inf is the hard margin, or NotSeparableError.
 
     `alpha_`, `support_`, `outliers_` and `c_` mean what they do in SQSSVM. The linear kernel also
-    gives `w_`. solver="auto" is "smo" for the Gaussian kernel, and otherwise "interior-point".
+    gives `w_`. solver="auto" begins with "smo" if the kernel is Gaussian, or else "interior-point".
     """
 
     kernel: str = "gaussian"
@@ -219,6 +219,9 @@ class KernelSVM(_KernelModel):
             w, c = [a.function for a in answers], [a.result.intercept for a in answers]
             model._set_functions(space, w, c)
             model._publish(data, solver, answers, model.eta)
+            # SMO's steps grow with eta. Once they are many, and rows few, factoring is quicker.
+            if self.solver == "auto" and len(data.X) <= svm_fast.FEW_ROWS < np.max(model.n_iter_):
+                solver = solver._replace(name="interior-point")
             yield model
 
 
@@ -305,7 +308,8 @@ class GEPSVM(_KernelModel):
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
         plane_for: Any = functools.partial(_class_plane, A, data)
-        if data.on_path and self.kernel == "gaussian":
+        has_room = len(data.classes) * A.nbytes <= sqssvm.MEMORY_LIMIT  # for each class's SVD
+        if data.on_path and self.kernel == "gaussian" and has_room:
             plane_for = _gepsvm_path(A, data)
         for model in models:
             planes = [plane_for(k, model.delta) for k in range(len(data.classes))]
@@ -343,8 +347,8 @@ def _design(space: _Space, data: Training) -> tuple[_Array, Any]:
 
 # ---- The proximal models' paths ------------------------------------------------------------------
 #
-# gepsvm.py takes a QR for each c. An SVD costs two of those, and then serves every c, as it makes
-# the ridge diagonal. But it blurs columns in small units, so it is kept for the Gaussian kernel.
+# gepsvm.py takes a QR for each c. An SVD costs up to two of those, and then serves every c, as it
+# makes the ridge diagonal. But it blurs columns in small units, so only the Gaussian kernel has it.
 
 
 def _proximal_path(A: _Array, weights: _Array) -> Callable[[_Array, float], Plane]:

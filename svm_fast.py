@@ -213,7 +213,7 @@ def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
 
 # ---- 2. The route --------------------------------------------------------------------------------
 
-_FEW_ROWS = 1000  # up to here SMO is quicker without screening; past it quadprog is slow without
+FEW_ROWS = 1000  # up to here SMO is quicker without screening; past it quadprog is slow without
 _MANY_ROWS = 10_000  # from here a fit insists on svm_large.py, as it would be far slower without
 _MANY_FEATURES = 200_000_000  # bytes of phi; past this, with d > n, the kernel is built directly
 
@@ -252,10 +252,10 @@ def needs_kernel(n: int, m: int) -> bool:
 def route_of(n: int, d: int, solver: str) -> str:
     """The route for n rows of d features, if they are not to become a kernel."""
     can_do_without = n < _MANY_ROWS and not importlib.util.find_spec("svm_large")
-    if can_do_without or (solver == "smo" and n <= _FEW_ROWS):
+    if can_do_without or (solver == "smo" and n <= FEW_ROWS):
         return "direct"
     pays = sqssvm.import_file("svm_large").screening_pays(n, d)
-    return "screened" if pays or (solver == "quadprog" and n > _FEW_ROWS) else "direct"
+    return "screened" if pays or (solver == "quadprog" and n > FEW_ROWS) else "direct"
 
 
 def refuse_early(X: _Array, solver: str, epsilon: float) -> None:

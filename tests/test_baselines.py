@@ -8,6 +8,7 @@ from known import CROSS, LINE, MIXED, RING, blobs, both_solvers, line, near
 
 import datasets
 import smo
+import svm_fast
 from gepsvm import gepsvm_plane, proximal_plane
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM, gaussian_kernel, quadratic_kernel
 from svm_classifiers import NotSeparableError
@@ -101,6 +102,14 @@ def test_a_path_reuses_its_kernel_and_starts_warm(monkeypatch):
     last = list(KernelSVM().fit_path(X, Y, [2, 4]))[-1]
     assert calls[0]["kernel"] is calls[1]["kernel"] and calls[1]["start"].any()
     near(last.decision_function(NEW), KernelSVM(eta=4).fit(X, Y).decision_function(NEW), 1e-4)
+
+
+def test_a_path_leaves_smo_once_its_steps_are_many(monkeypatch):
+    monkeypatch.setattr(svm_fast, "FEW_ROWS", len(X))
+    first, second = KernelSVM().fit_path(X, Y, [64, 128])
+    assert first.n_iter_ > len(X) > second.n_iter_
+    alone = KernelSVM(eta=128).fit(X, Y)
+    near(second.decision_function(NEW), alone.decision_function(NEW), 1e-4)
 
 
 # ---- ProximalSVM ---------------------------------------------------------------------------------
