@@ -56,7 +56,7 @@ def proximal_plane(
     """The plane midway between the proximal planes of rows A, whose labels y are +1 or -1.
 
     As y_i^2 = 1, rho_i = +-(y_i - x_i'w + b): this is ridge regression on the labels. On the
-    slides b is not penalised, unlike in Fung and Mangasarian's version, so centring removes it.
+    slides b is not penalised, unlike in Fung and Mangasarian's version. So centre, and find b last.
     """
     A, weights = _check("A", A, weights, c)
     y, m = np.asarray(y, dtype=float), A.shape[1]

@@ -9,7 +9,7 @@ g(x) = x'Wx/2 + b'x + c = 0 by
 
 Parts 1 to 5 are the paper, in its symbols: 1. the matrices, 2. the surface, 3. the primal problem,
 4. the dual problem, 5. the KKT conditions. To see the method, read parts 1 and 3 first.
-What follows part 5 holds no mathematics. `fit_primal` needs interior_point.py beside this file, and
+What follows part 5 is not in the paper. `fit_primal` needs interior_point.py beside this file, and
 `fit_dual` needs smo.py. The class SQSSVM, which is faster, is in svm_classifiers.py.
 
 >>> fit = fit_primal([[-2], [0], [2]], [1, -1, 1], eta=100)
@@ -480,8 +480,8 @@ def z_error_bound(gap: float, objective: float, energy: float, scores: _Array) -
     """The duality gap bounds the error e in z: e'Ge <= gap. Return that bound over z'Gz.
 
     At a huge eta the objective is nearly all slack, and `energy` = z'Gz is a tiny part of it. So a
-    gap that is tiny beside it, or lost in its rounding, can leave z wrong. As z may rightly be
-    zero, first scale it up until its `scores`, the g(x_i), span at least 1.
+    gap that is tiny beside it, or lost in its rounding, can leave z wrong. But the right z may be
+    near zero. So if its `scores`, the g(x_i), span less than 1, compare with a z that spans 1.
     """
     error = abs(gap) + np.finfo(float).eps * abs(objective)
     return float(error * min(np.ptp(scores), 1) ** 2 / energy) if energy > 0 else 0.0
@@ -489,18 +489,21 @@ def z_error_bound(gap: float, objective: float, energy: float, scores: _Array) -
 
 def _checked(fit: Fit, X: _Array | None, eta: float, options: Mapping[str, Any]) -> Fit:
     options = {**options, **dict(options.get("options") or {})}  # with MATLAB's names
+    if fit.status == "infeasible":
+        raise NotConvergedError(
+            "the hard margin is infeasible on these data; use a finite eta", fit
+        )
     if fit.status not in ("optimal", "nearly optimal"):
-        fault = f"its status is {fit.status!r}"
+        fault = f"the solver did not converge to an optimum; its status is {fit.status!r}"
     elif X is not None and _z_is_in_doubt(fit, X, eta, options.get("tol", 0)):
-        fault = "at so large an eta, its duality gap leaves the surface in doubt"
+        fault = "the solver did not converge: at this eta, its gap leaves the surface in doubt"
     else:
         return fit
-    advice = f"Try a {'finite' if fit.status == 'infeasible' else 'smaller'} eta{_on_units(X)}"
-    message = f"the solver did not converge to an optimum; {fault}. {advice}"
+    advice = "Try a smaller eta" + ("" if X is None else _on_units(X))
     if fit.status == "iteration limit" and {"max_iter", "MaxIter", "MaxIterations"} & set(options):
-        warnings.warn(message, stacklevel=4)
+        warnings.warn(f"{fault}, so raise max_iter. {advice}", stacklevel=4)
         return fit
-    raise NotConvergedError(message, fit)
+    raise NotConvergedError(f"{fault}. {advice}", fit)
 
 
 def _z_is_in_doubt(fit: Fit, X: _Array, eta: float, tol: float) -> bool:
@@ -511,10 +514,8 @@ def _z_is_in_doubt(fit: Fit, X: _Array, eta: float, tol: float) -> bool:
     return bound > Z_ALLOWANCE * max(tol, NEAR_ENOUGH)
 
 
-def _on_units(X: _Array | None) -> str:
+def _on_units(X: _Array) -> str:
     """The end of a message: what is still to be done to X's columns, if anything."""
-    if X is None:
-        return ". If X is raw, standardise it"
     mean, spread = (values[np.ptp(X, axis=0) > 0] for values in (X.mean(axis=0), X.std(axis=0)))
     steps = ["centre it"] if (abs(mean) > spread).any() else []
     steps += [] if np.allclose(spread, 1, rtol=0.5) else ["standardise it"]

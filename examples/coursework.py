@@ -4,6 +4,7 @@
 """
 
 # %% The data. Put your own here: two columns in X, for the picture, and labels of 0 and 1.
+# If the columns differ much in size, standardise them: X = (X - X.mean(axis=0)) / X.std(axis=0).
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -15,7 +16,8 @@ angles = rng.uniform(0, 2 * np.pi, 60)
 X = 2 * labels[:, None] * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.55, (60, 2))
 
 # %% The fit, and the paper's three cases
-y, eta = np.where(labels == 1, 1, -1), 50
+assert set(np.ravel(labels)) == {0, 1}, "the labels must be 0 and 1"
+X, y, eta = np.asarray(X, dtype=float), np.where(np.ravel(labels) == 1, 1, -1), 50
 fit = fit_primal(X, y, eta)
 g, xi, alpha = fit.surface, fit.xi, fit.alpha
 outside, on_margin, outlier = alpha == 0, (alpha > 0) & (xi == 0), xi > 0
@@ -83,6 +85,7 @@ for price in (eta / 1000, eta):  # at a small eta, a whole interval may be optim
     surface = fit_primal(X, y, price).surface
     scores = surface.value(X) - surface.c
     low, high, total = best_c(scores, y)
+    # In rising order: the lower bound, the least optimal c, the fit's, the greatest, the upper.
     chain = [max(1 - total - scores[y > 0]), low, surface.c, high, min(total - 1 - scores[y < 0])]
     claim = f"Theorem 4: at eta = {price:g}, c may be from {low:.4f} to {high:.4f}"
     check(claim, np.minimum(np.diff(chain), 0))
@@ -93,4 +96,4 @@ assert len(set(y_apart)) == 2, "g gives every point one class; try a larger eta"
 large = 2 * fit_primal(X_apart, y_apart, np.inf).alpha.max()  # past the hard margin's every alpha
 surface = fit_primal(X_apart, y_apart, large).surface
 low, high, total = best_c(surface.value(X_apart) - surface.c, y_apart)
-check(f"Theorem 5: at eta = {large:.0f}, only c = {low:.4f} is optimal", high - low, total)
+check(f"Theorem 5: at eta = {large:.3g}, only c = {low:.4f} is optimal", high - low, total)

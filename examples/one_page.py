@@ -14,7 +14,7 @@ CENTRING = 0.2  # each step aims at this share of the present mean of t * u
 WORST_CONDITION = 1e12  # past this, rounding in G leaves W fewer than four digits
 LEAST_ALPHA, MOST_ALPHA = 1e-10, 1e12  # the same, for the largest alpha times X's variance
 FLOOR = 1e-9  # this share of f'v keeps the gap's scale above 0 where the best W and b are 0
-TIE = 100  # the factors of a vanishing product both vanish, if they are within this ratio
+TIE = 100  # of two numbers whose product should be 0, one is kept only if this many times larger
 
 
 def vectorize(W: Array) -> Array:
@@ -132,7 +132,7 @@ def solve(X: Array, y: Array, eta: float) -> tuple[Array, Array, float, Array, A
     z, c, xi, alpha = solve_primal(G, S, y, eta)
     if not LEAST_ALPHA < alpha.max() * X.var(axis=0).max() < MOST_ALPHA:
         raise ValueError("W is lost in rounding; standardise X, or try a less extreme eta")
-    # The path only nears alpha * surplus = 0 and (eta - alpha) * xi = 0. Zero the lesser factors.
+    # The path only nears alpha * surplus = 0 and (eta - alpha) * xi = 0. Make that exact.
     surplus, room = y * (S @ z + c) - 1 + xi, 1 - alpha / eta
     alpha[alpha / alpha.max() < TIE * surplus] = 0
     alpha[room < TIE * xi] = eta
