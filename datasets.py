@@ -9,8 +9,6 @@ need no other file. data/README.md credits each real set and says how it is code
 ((400, 3), 0, 20)
 """
 
-from __future__ import annotations
-
 import csv
 import hashlib
 import http.client

@@ -160,8 +160,9 @@ def _settled(dual: _Dual, tol: float, most: int = 500) -> _Dual:
     free = np.flatnonzero((dual.low < dual.beta) & (dual.beta < dual.high))
     if not 0 < len(free) <= most:
         return dual
-    K, ones = dual.K.block(free), np.ones((len(free), 1))
+    K = np.array([dual.K.column(i)[0][free] for i in free.tolist()])
     K += 1e-12 * (K.diagonal().max() or 1) * np.eye(len(K))  # duplicate rows make K singular
+    ones = np.ones((len(free), 1))
     system = np.block([[K, ones], [ones.T, 0]])  # K change + c = r, and sum(change) = 0
     beta = dual.beta.copy()
     beta[free] += np.linalg.solve(system, np.append(dual.r[free], 0))[:-1]
@@ -189,11 +190,6 @@ class _Kernel:
             return values, np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), flat))
 
         self.column = column
-
-    def block(self, rows: _Array) -> _Array:
-        if self.factored:
-            return self.matrix[rows] @ self.matrix[rows].T
-        return self.matrix[np.ix_(rows, rows)]
 
     def times(self, beta: _Array) -> _Array:
         if self.factored:
@@ -272,8 +268,6 @@ class _Dual:
 
         They do if those rows' beta_i sum to zero, and so do their beta_i phi_i.
         """
-        if not self.any_hard:
-            return False
         beta, K = self.beta * self.hard, self.K
         near = 1e-7 * abs(beta).sum()  # K holds squares, so it can show nothing much finer
         if not near or abs(beta.sum()) > near:
@@ -307,13 +301,6 @@ def _interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[float, float]
     risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
     flat = _FLAT * min(start, risen[-1] - start)
     low, high = kinks[order[np.searchsorted(risen[:-1], [start - flat, start + flat])]]
-    if hard.any():
-        floor = kinks[hard & (y > 0)].max(initial=-np.inf)
-        ceiling = kinks[hard & (y < 0)].min(initial=np.inf)
-        if floor >= ceiling:
-            low = high = (floor + ceiling) / 2
-        else:
-            low, high = np.clip([low, high], floor, ceiling)
     return float(low), float(high)
 
 

@@ -51,13 +51,6 @@ class SVMResult(NamedTuple):
         return interior_point.briefly(self)
 
 
-class _Answer(NamedTuple):
-    free: _Array  # (w, c) in the feature form, and c alone in the kernel form
-    alpha: _Array
-    status: str
-    history: list[Iteration]
-
-
 def solve_svm(
     y: ArrayLike,
     penalty: ArrayLike,
@@ -81,44 +74,41 @@ def solve_svm(
         y, penalty = y[used], penalty[used]
         matrix = matrix[used] if kernel is None else matrix[np.ix_(used, used)]
     if kernel is None:
-        answer, weights = _solve_features(y, penalty, matrix, settings)
-        scores = matrix @ weights
+        answer = _solve_features(y, penalty, matrix, settings)
+        scores = matrix @ np.asarray(answer.weights)
     else:
-        answer, weights = _solve(_SVM(_KernelForm(y, matrix), penalty), settings), None
+        answer = _solve(_SVM(_KernelForm(y, matrix), penalty), settings)._replace(weights=None)
         scores = matrix @ (answer.alpha * y)
     alpha[used], intercept = answer.alpha, sum(intercept_interval(scores, y, penalty)) / 2
     if warn and answer.status != "optimal":
         warnings.warn(f"solve_svm: {interior_point.OUTCOMES[answer.status][1]}", stacklevel=2)
-    steps = len(answer.history) - 1
-    return SVMResult(alpha, intercept, weights, answer.status, steps, answer.history)
+    return answer._replace(alpha=alpha, intercept=intercept)
 
 
-def _solve_features(
-    y: _Array, penalty: _Array, features: _Array, settings: Settings
-) -> tuple[_Answer, _Array]:
+def _solve_features(y: _Array, penalty: _Array, features: _Array, settings: Settings) -> SVMResult:
     """The answer and w, by whichever form has the smaller matrix."""
     centred = features - features.mean(axis=0)  # a shift of the features only moves c
     hard = bool(np.isinf(penalty).any())
     if features.shape[1] <= len(y):
         answer = _solve(_SVM(_FeatureForm(y, centred, hard), penalty), settings)
         if answer.status != "stalled":
-            return answer, answer.free[:-1]
+            return answer
     else:
         answer = _solve(_SVM(_KernelForm(y, centred @ centred.T), penalty), settings)
         if answer.status not in ("stalled", "infeasible"):
-            return answer, (answer.alpha * y) @ centred
+            return answer._replace(weights=(answer.alpha * y) @ centred)
     # Both forms square the spread of the features' scales. Orthogonal coordinates do not.
     left, sizes, right = np.linalg.svd(centred, full_matrices=False)
     real = sizes > _EPS * len(y) * sizes.max(initial=0)
     answer = _solve(_SVM(_FeatureForm(y, left[:, real] * sizes[real], hard), penalty), settings)
-    return answer, answer.free[:-1] @ right[real]
+    return answer._replace(weights=answer.weights @ right[real])
 
 
-def _solve(svm: _SVM, settings: Settings) -> _Answer:
+def _solve(svm: _SVM, settings: Settings) -> SVMResult:
     run = interior_point.iterate(svm, settings, svm.proves_infeasible)
     point = run.last if run.status == "infeasible" else run.best  # the last point is the proof
     alpha = _balanced(np.minimum(point.z[: svm.n], svm.penalty), svm.y)
-    return _finish(svm, _Answer(point.free, alpha, run.status, run.history), settings.tol)
+    return _finish(svm, point.free, alpha, run.status, run.history, settings.tol)
 
 
 @np.errstate(all="ignore")  # an error of NaN meets no tolerance
@@ -141,9 +131,8 @@ def solve_svm_by_quadprog(
     status = result.status if result.status in ("optimal", "iteration limit") else "stalled"
     alpha = np.minimum(result.lambda_.ineqlin, penalty)
     # quadprog's own finish leaves alpha = penalty only to rounding, and fails more often on ties.
-    answer = _Answer(result.x[: d + 1], alpha, status, result.output.history)
-    free, alpha, status, history = _finish(_SVM(_FeatureForm(y, features), penalty), answer, tol)
-    return SVMResult(alpha, float(free[-1]), free[:-1], status, len(history) - 1, history)
+    svm = _SVM(_FeatureForm(y, features), penalty)
+    return _finish(svm, result.x[: d + 1], alpha, status, result.output.history, tol)
 
 
 # ---- 2. Newton's system for the SVM --------------------------------------------------------------
@@ -210,12 +199,9 @@ class _SVM:
         return step
 
     def measure(self, point: Point, residuals: _SVMResiduals) -> Iteration:
-        return self.errors(point.z[: self.n], residuals, float(point.s @ point.z))
-
-    def errors(self, alpha: _Array, residuals: _SVMResiduals, products: float = 0) -> Iteration:
         """Compare the two objectives, with xi recomputed from the margins."""
         margins, imbalance, w_squared, expansion_squared = residuals
-        total, xi = float(alpha.sum()), np.maximum(1 - margins, 0)
+        total, xi = float(point.z[: self.n].sum()), np.maximum(1 - margins, 0)
         primal = w_squared / 2 + float(self.penalty[self.soft] @ xi[self.soft])
         dual = total - expansion_squared / 2
         # A huge penalty swells the objective, and a gap that is tiny beside it can leave w wrong.
@@ -227,11 +213,12 @@ class _SVM:
             primal_residual=float(xi[self.hard].max()) if len(self.hard) else 0.0,
             dual_residual=abs(float(imbalance[-1])) / total,
             gap=gap / min(max(primal, abs(dual)) or total, w_size),
-            complementarity=products / max(_W_SHARE * w_squared, W_FLOOR * total),
+            complementarity=float(point.s @ point.z) / max(_W_SHARE * w_squared, W_FLOOR * total),
         )
 
     def worst_error(self, free: _Array, alpha: _Array) -> float:
-        return self.errors(alpha, self.form.residuals(free, alpha)).worst_error()
+        point = Point(free, np.zeros(self.n), alpha)  # the worst error takes no account of s
+        return self.measure(point, self.residuals(point)).worst_error()
 
     def proves_infeasible(self, point: Point) -> bool:
         """Farkas: if sum_i alpha_i y_i (phi_i, 1) = 0 over the hard rows, no plane splits them."""
@@ -348,16 +335,21 @@ _REFINEMENTS = 2  # each solve leaves about _STIFFNESS of the error before it
 
 
 @np.errstate(all="ignore")  # a failed try is simply not accepted
-def _finish(svm: _SVM, answer: _Answer, tol: float) -> _Answer:
-    """The exact answer near this one, or this one if that cannot be found or is any worse."""
-    if tol <= _ROUGH and answer.status in ("optimal", "stalled"):
+def _finish(
+    svm: _SVM, free: _Array, alpha: _Array, status: str, history: list[Iteration], tol: float
+) -> SVMResult:
+    """The exact answer near this one, or this one if that cannot be found or is any worse.
+
+    `free` is (w, c) in the feature form, and c alone in the kernel form.
+    """
+    if tol <= _ROUGH and status in ("optimal", "stalled"):
         with contextlib.suppress(np.linalg.LinAlgError):
-            free, alpha = _active_set(svm, answer.free, answer.alpha)
-            error = svm.worst_error(free, alpha)
-            if error <= _EXACT or error <= svm.worst_error(answer.free, answer.alpha):
-                status = "optimal" if error <= tol else answer.status
-                return _Answer(free, alpha, status, answer.history)
-    return answer
+            exact = _active_set(svm, free, alpha)
+            error = svm.worst_error(*exact)
+            if error <= _EXACT or error <= svm.worst_error(free, alpha):
+                free, alpha = exact
+                status = "optimal" if error <= tol else status
+    return SVMResult(alpha, float(free[-1]), free[:-1], status, len(history) - 1, history)
 
 
 def _active_set(svm: _SVM, free: _Array, alpha: _Array) -> tuple[_Array, _Array]:
@@ -426,13 +418,6 @@ def intercept_interval(scores: _Array, y: _Array, penalty: _Array) -> tuple[floa
         risen, start = np.cumsum(penalty[order]), penalty @ (y > 0)
         flat = _FLAT * min(start, risen[-1] - start)
         low, high = kinks[order[np.searchsorted(risen[:-1], [start - flat, start + flat])]]
-    if hard.any():
-        floor = kinks[hard & (y > 0)].max(initial=-np.inf)
-        ceiling = kinks[hard & (y < 0)].min(initial=np.inf)
-        if floor >= ceiling:
-            low = high = (floor + ceiling) / 2
-        else:
-            low, high = np.clip([low, high], floor, ceiling)
     return float(low), float(high)
 
 

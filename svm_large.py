@@ -498,18 +498,13 @@ _ENOUGH = 0.1  # either ends sooner, once its gradient has fallen by this factor
 _RIDGE = 0.1  # times sigma, holds back the intercept, which |w|^2 leaves free
 
 
-class _Descent(NamedTuple):
-    step: _Array  # in w
-    a: _Array
-    unsolved: float  # the gradient that is left, squared, relative to the change from alpha to a
-
-
 def _descend(
     problem: _Problem, sigma: _Array, alpha: _Array, excess: _Array, gradient: _Array
-) -> _Descent:
+) -> tuple[_Array, _Array, float]:
     """Polak and Ribiere's conjugate gradients, scaled by the Hessian's diagonal.
 
-    `gradient` is w - sum_i alpha_i y_i phi_i. Each step takes two products with phi.
+    `gradient` is w - sum_i alpha_i y_i phi_i. Each step takes two products with phi. Return the
+    step in w; a; and the gradient that is left, squared, relative to the change from alpha to a.
     """
     features, y, _ = problem
     unclipped = alpha - sigma * excess
@@ -534,7 +529,7 @@ def _descend(
         size = -steepest @ gradient
         if gradient @ direction >= 0:  # uphill, so start afresh
             direction = steepest
-    return _Descent(step, a, size / ((a - alpha) @ ((a - alpha) / sigma) or np.inf))
+    return step, a, size / ((a - alpha) @ ((a - alpha) / sigma) or np.inf)
 
 
 def _line_search(
