@@ -41,8 +41,8 @@ __all__ = ["Iteration", "SVMResult", "intercept_interval", "solve_svm"]
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
 _FLAT = 1e-12  # two sums of penalties, or of alpha, that agree to this share count as equal
-_W_SHARE = 100  # the gap must be within tol of this many |w|^2, or a tiny penalty leaves w wrong
-_W_FLOOR = 1e-7  # if w is zero, the gap must be within tol of this share of sum_i alpha_i
+_W_SHARE = 100  # the gap must be at most tol * this * |w|^2, or a tiny penalty leaves w wrong
+_W_FLOOR = 1e-7  # if w is zero, the gap must be at most tol * this * sum_i alpha_i
 
 _MESSAGES = {
     "iteration limit": "SMO stopped at the iteration limit, short of the optimum. The likely cause "

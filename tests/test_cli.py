@@ -229,6 +229,12 @@ def test_if_nothing_helps_the_search_fails_and_saves_nothing(run, short_grids):
     assert status == 1 and "one class" in err and not Path("m.json").exists()
 
 
+def test_a_class_whose_rows_are_all_copies_has_none_to_hold_out(run):
+    write("t.csv", [[x / 2, x % 7, "a"] for x in range(20)] + 4 * [[30.5, 1, "b"]])
+    assert "No accuracy" in run("fit t.csv --eta 1000")[1]
+    assert "only 1 row apart from copies" in run("fit t.csv")[2]
+
+
 def test_compare_shows_balanced_accuracy_only_on_unbalanced_classes(run, short_grids, only):
     only("SVM, linear")
     rare_class()

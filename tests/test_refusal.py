@@ -65,19 +65,23 @@ def test_a_solver_calls_only_the_right_w_optimal(copies, penalty):
 
 
 def spoil(monkeypatch, *solvers):
-    """Make these solvers call a w that is a tenth too long optimal."""
+    """Make these solvers call an answer that is a tenth too large optimal."""
     for name in solvers:
 
         def lying(*arguments, honest=getattr(svm_interior, name), **options):  # noqa: B008
             result = honest(*arguments, **options)
-            return result._replace(weights=1.1 * result.weights)
+            weights = None if result.weights is None else 1.1 * result.weights
+            return result._replace(weights=weights, alpha=1.1 * result.alpha)
 
         monkeypatch.setattr(svm_interior, name, lying)
 
 
-def test_a_second_solver_makes_up_for_one_that_lies(monkeypatch):
+@pytest.mark.parametrize("shape", [(40, 2), (600, 21)], ids=["direct", "screened"])
+def test_a_second_solver_makes_up_for_one_that_lies(shape, monkeypatch):
+    X, y = datasets.make_noisy_quadratic(*shape)
+    optimum = SQSSVM(eta=16).fit(X, y).objective_
     spoil(monkeypatch, "solve_svm")
-    near(SQSSVM(eta=100).fit(*RING).objective_, 320 / 9)
+    near(SQSSVM(eta=16).fit(X, y).objective_, optimum)
 
 
 @pytest.mark.parametrize(

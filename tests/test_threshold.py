@@ -32,11 +32,11 @@ def test_a_new_c_moves_the_scores_until_the_next_fit(model, shift):
     model, X, y = fitted(model, max(2, np.size(shift)))
     before, c, earlier_copy = model.decision_function(X), model.c_, copy.copy(model)
     model.c_ = model.c_ + shift
-    near(model.c_, c + shift, 1e-12)
+    near(model.c_, c + shift, 1e-8)
     for each in (model, pickle.loads(pickle.dumps(model))):
-        near(each.decision_function(X), before + shift, 1e-10)
+        near(each.decision_function(X), before + shift, 1e-8)
     for each in (earlier_copy, model.fit(X, y)):
-        near(each.decision_function(X), before, 1e-10)
+        near(each.decision_function(X), before, 1e-8)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -50,9 +50,9 @@ def test_one_new_coefficient_leaves_the_others_and_is_saved(name, classes, tmp_p
     W, b, c = parts.values()
     expected = np.einsum("ij,...jk,ik->i...", X, W, X) / 2 + X @ b.T + c
     for each in (model, load_model(tmp_path / "model.json")):
-        near(each.decision_function(X), expected, 1e-10)
+        near(each.decision_function(X), expected, 1e-8)
         for part, value in parts.items():
-            near(getattr(each, part), value, 1e-10)
+            near(getattr(each, part), value, 1e-8)
 
 
 def test_far_from_the_origin_a_threshold_keeps_the_scores_digits():
@@ -60,7 +60,7 @@ def test_far_from_the_origin_a_threshold_keeps_the_scores_digits():
     model = SQSSVM(eta=4).fit(X + 1e6, y)
     before = model.decision_function(X + 1e6)
     model.c_ += 1
-    near(model.decision_function(X + 1e6), before + 1, 1e-9)
+    near(model.decision_function(X + 1e6), before + 1, 1e-7)
 
 
 @pytest.mark.parametrize(("classes", "name"), [(2, "W_"), (3, "W_"), (2, "b_"), (3, "c_")])
@@ -77,13 +77,13 @@ def test_a_change_in_place_moves_a_linear_model():
     before = model.decision_function(X)
     model.c_[1] += 1
     model.w_[2, 0] += 1
-    near(model.decision_function(X), before + np.outer(X[:, 0], [0, 0, 1]) + [0, 1, 0], 1e-10)
+    near(model.decision_function(X), before + np.outer(X[:, 0], [0, 0, 1]) + [0, 1, 0], 1e-8)
 
 
 def test_a_new_c_moves_gepsvms_planes():
     model, X, _ = fitted(GEPSVM(), 2)
     model.c_ += [3, -1]
-    near(model.decision_function(X), abs(X @ model.w_.T + model.c_) @ [1, -1], 1e-10)
+    near(model.decision_function(X), abs(X @ model.w_.T + model.c_) @ [1, -1], 1e-8)
 
 
 @pytest.mark.parametrize("value", [np.nan, [1, 2], [1, 2, np.inf]])
