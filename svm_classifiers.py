@@ -112,15 +112,17 @@ class Training(NamedTuple):
         """
         penalty, answers = eta * self.costs, []
         for k in self.surface_classes():
-            y = self.signs(k)
-            best = judge(solver, k, penalty, solver.solve(route, matrix, y, penalty, last.get(k)))
+            result = solver.solve(route, matrix, self.signs(k), penalty, last.get(k))
+            best = judge(solver, k, penalty, result)
             others = solver.fallbacks(route, matrix)
             while _is_in_doubt(best, solver) and (second := next(others, None)):
                 other, its_route = second
                 with contextlib.suppress(sqssvm.TooLargeError):
-                    result = other.solve(its_route, matrix, y, penalty)
+                    result = other.solve(its_route, matrix, self.signs(k), penalty)
                     best = _better(best, judge(other, k, penalty, result))
-            last[k] = Solved(best.result, penalty, bool(best.xi.any()))
+            if self.on_path:  # a copy, as the caller may edit this fit's alpha
+                kept = best.result._replace(alpha=best.result.alpha.copy())
+                last[k] = Solved(kept, penalty, bool(best.xi.any()))
             answers.append(best)
         return answers
 
@@ -150,7 +152,7 @@ class Training(NamedTuple):
         kkt = measure_kkt(y, penalty, used_xi, alpha, used_margins, primal, dual, distance)
         z_error = sqssvm.z_error_bound(primal - dual, primal, energy, scores) / sqssvm.Z_ALLOWANCE
 
-        alpha, penalty = self._merged(alpha.copy(), 0), self._merged(penalty, 0)
+        alpha, penalty = self._merged(alpha, 0), self._merged(penalty, 0)
         # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
         support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
         xi[(alpha < penalty) & (xi <= _NEAR_MARGIN)] = 0
