@@ -111,13 +111,6 @@ def _solve(svm: _SVM, settings: Settings) -> SVMResult:
     return _finish(svm, point.free, alpha, run.status, run.history, settings.tol)
 
 
-@np.errstate(all="ignore")  # an error of NaN meets no tolerance
-def worst_error(y: _Array, penalty: _Array, features: _Array, w: _Array, alpha: _Array) -> float:
-    """The solver's own measure of any answer, whose w ends in the intercept."""
-    svm = _SVM(_FeatureForm(y, features), penalty)
-    return svm.worst_error(w, alpha) if alpha.any() else np.inf
-
-
 def solve_svm_by_quadprog(
     y: _Array, penalty: _Array, features: _Array, *, tol: float, **options: Any
 ) -> SVMResult:
@@ -139,7 +132,7 @@ def solve_svm_by_quadprog(
 
 _W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
 W_FLOOR = 1e-7  # if w is zero, s'z must be within tol of this share of sum_i alpha_i
-_W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
+W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
 _NOISE_LIFT = 4  # times a kernel's rounding error, added to its diagonal to keep it definite
@@ -206,7 +199,7 @@ class _SVM:
         dual = total - expansion_squared / 2
         # A huge penalty swells the objective, and a gap that is tiny beside it can leave w wrong.
         # So the gap is also judged beside |w|^2, or if w is near zero, that of scores of about 1.
-        w_size = _W_MULTIPLE * max(w_squared, 1 / (self.form.mean_square or _EPS))
+        w_size = W_MULTIPLE * max(w_squared, 1 / (self.form.mean_square or _EPS))
         gap = abs(primal - dual) + _EPS * primal
         return Iteration(
             objective=primal,
@@ -235,6 +228,7 @@ class _FeatureForm:
         self.B = np.empty((self.unknowns, len(y)))  # column i is y_i (phi_i, 1)
         np.multiply(features.T, y, out=self.B[:-1])
         self.B[-1] = y
+        self.workspace = np.empty_like(self.B)  # or each step would page in new memory
         self.spread = np.sqrt(np.einsum("ji,ji->j", self.B, self.B) / len(y))
         self.mean_square = float(self.spread[:-1] @ self.spread[:-1])  # of |phi_i|
 
@@ -247,7 +241,7 @@ class _FeatureForm:
     def solver(self, D: _Array, rows: _Array | slice) -> _Solver:
         """For these rows, (diag(1, ..., 1, 0) + B D^-1 B') d_free = imbalance + B D^-1 h."""
         B = self.B[:, rows]
-        scaled = B * (1 / np.sqrt(D))
+        scaled = np.multiply(B, 1 / np.sqrt(D), out=self.workspace[:, : len(D)])
         matrix = scaled @ scaled.T
         if self.hard and _EPS * matrix.diagonal()[:-1].max(initial=0) > 1:
             return _solver_by_qr(scaled, np.sqrt(D))  # as the 1s would be lost to rounding

@@ -26,7 +26,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sqssvm import check_size, s_vector
-from svm_interior import W_FLOOR, SVMResult, worst_error
+from svm_interior import W_FLOOR, W_MULTIPLE, SVMResult
 
 __all__: list[str] = []
 
@@ -321,11 +321,21 @@ def _solve_built(
     if len(y) < _KERNEL_ROWS * phi.shape[1]:
         result = solve(y, penalty, kernel=phi @ phi.T, tol=sharper)
         result = result._replace(weights=(result.alpha * y) @ phi)
-        if worst_error(y, penalty, phi, _w(result), result.alpha) <= tol:
+        if _error(y, penalty, phi, result) <= tol:
             return result._replace(status="optimal")
     result = solve(y, penalty, features=phi, tol=sharper)
-    error = worst_error(y, penalty, phi, _w(result), result.alpha)
-    return result._replace(status="optimal") if error <= tol else result
+    return result._replace(status="optimal") if _error(y, penalty, phi, result) <= tol else result
+
+
+@np.errstate(all="ignore")  # an error of NaN meets no tolerance
+def _error(y: _Array, penalty: _Array, phi: _Array, result: SVMResult) -> float:
+    """The worst of the relative duality gap, the imbalance in alpha and a hard row's shortfall."""
+    alpha, w, hard = result.alpha, np.asarray(result.weights), np.isinf(penalty)
+    xi, w_dual = np.maximum(1 - y * (phi @ w + result.intercept), 0), (alpha * y) @ phi
+    primal, dual = w @ w / 2 + penalty[~hard] @ xi[~hard], alpha.sum() - w_dual @ w_dual / 2
+    w_size = W_MULTIPLE * max(w @ w, len(phi) / np.einsum("ij,ij", phi, phi))
+    gap = abs(primal - dual) / min(max(primal, abs(dual)), w_size)
+    return float(np.max([gap, abs(alpha @ y) / alpha.sum(), *xi[hard]]))
 
 
 # ---- 3. The guess, by the method of multipliers --------------------------------------------------
