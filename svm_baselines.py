@@ -376,7 +376,21 @@ def _gepsvm_path(A: _Array, data: Training) -> Callable[[int, float], Plane]:
     def plane_for(k: int, delta: float) -> Plane:
         (s, Vt, FV), own = factors[k], data.codes == k
         root = np.sqrt(s**2 + delta)
-        mu, v = gepsvm.largest_eigenpair(FV / root)
+        mu, v = _largest_eigenpair(FV / root)
         return gepsvm.unit_plane(v / root @ Vt, 1 / mu, A[own], A[~own])
 
     return plane_for
+
+
+def _largest_eigenpair(T: _Array) -> tuple[float, _Array]:
+    """Of T'T, by Lanczos: take the best vector in a basis, and add its residual to the basis."""
+    basis = np.random.default_rng(0).normal(size=(T.shape[1], 1))
+    for _ in range(math.isqrt(len(basis))):  # after that, finding every eigenvector is as quick
+        basis = np.linalg.qr(basis)[0]
+        mu, mix = gepsvm.largest_eigenpair(T @ basis)
+        v = basis @ mix / np.linalg.norm(mix)
+        residual = T @ v @ T - mu * v
+        if np.linalg.norm(residual) <= len(v) * np.finfo(float).eps * mu:
+            return mu, v
+        basis = np.column_stack([basis, residual])
+    return gepsvm.largest_eigenpair(T)

@@ -186,7 +186,7 @@ def test_gepsvm_learns_cross_planes_where_parallel_planes_fail(seed):
 )
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_gaussian_path_gives_the_single_fits(model, value, classes):
-    points, y = blobs(classes, columns=3)
+    points, y = blobs(classes, rows=80, columns=3)
     data, weights = (points[5:] / 3, y[5:]), np.arange(len(y) - 5) % 4
     for fit in model.set_params(kernel="gaussian").fit_path(*data, [0.01, 1, 300], weights):
         alone = copy.copy(fit).fit(*data, weights)
