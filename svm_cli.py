@@ -196,7 +196,7 @@ def _fit(args: argparse.Namespace) -> None:
         raise ValueError(
             "even with balanced weights the best fit predicts one class; none is saved"
         )
-    if _is_one_class(model, X):
+    if args.eta and _is_one_class(model, X):
         advice = f"try an --eta above {args.eta:g}, or leave it out, for a search"
         _say(f"warning: the fit predicts one class for every row; {advice}")
     scaling = ", standardised" if args.standardize else ""
@@ -251,8 +251,12 @@ def _train(X: Any, y: Any, args: argparse.Namespace) -> tuple[SQSSVM | None, lis
         choice = f"eta = {model.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
         choice += "" if args.scoring == "accuracy" else f", scored by {args.scoring}{args.whose}"
     report = [choice, "", *_scores_report(model, X[test], y[test], args)]
-    failed = _is_one_class(model, X[train]) | _is_one_class(model.fit(X, y), X)
-    return None if failed and not args.eta else model, report
+    if args.eta:
+        return model.fit(X, y), report
+    if _is_one_class(model, X[train]):
+        return None, report
+    model.fit(X, y)
+    return None if _is_one_class(model, X) else model, report
 
 
 def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> list[str]:
@@ -403,7 +407,9 @@ def _compare(args: argparse.Namespace) -> None:
         "The Gaussian's sigma is not tuned: it is the median distance between classes.",
         f"The largest class has {sizes.max() / len(y):.1%} of the rows.",
     ]
-    _print(notes + ["The hard margins and GEPSVM have no class weights."] * bool(args.class_weight))
+    if args.class_weight:
+        notes.append("The hard margins and GEPSVM have no class weights.")
+    _print(notes)
 
 
 def _contest(name: str, model: Any, grid: Any, X: Any, y: Any, folds: Any, args: Any) -> Any:
