@@ -19,11 +19,10 @@ What follows part 5 is not in the paper. `fit_primal` needs interior_point.py be
 (array([4., 8., 4.]), 8.0)
 """
 
-import importlib
 import math
 import numbers
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,9 +40,9 @@ __all__ = [
     "fit_primal",
     "g_matrix",
     "h_matrix",
-    "import_file",
     "kkt_residuals",
     "m_matrix",
+    "middle_optimum",
     "onto_bounds",
     "s_vector",
     "unvectorize",
@@ -100,22 +99,12 @@ def h_matrix(x: ArrayLike) -> _Array:
 def s_vector(x: ArrayLike) -> _Array:
     """s of one point, so that s'z = x'Wx/2 + b'x. Given rows of points, return a row for each.
 
-    A square x_j x_j is halved. A product x_j x_k is not, because w_jk stands twice in W. So
-
-        products = np.outer(x, x) - np.diag(x**2) / 2
-        s = np.concatenate([vectorize(products), x]).
-
-    The code below gives the same, for all the points at once, by the rows of that triangle.
+    A square x_j x_j is halved. A product x_j x_k is not, because w_jk stands twice in W.
     """
-    x = np.asarray(x, dtype=float).T  # x[j] is now coordinate j, of one point or of them all
-    m = len(x)
-    s = np.empty((m * (m + 3) // 2, *x.shape[1:]))
-    *triangle, linear = np.split(s, np.cumsum(range(m, 0, -1), dtype=int))  # views of s
-    for j, products in enumerate(triangle):
-        products[:] = x[j] * x[j:]  # x_j x_j, ..., x_j x_m
-        products[0] /= 2
-    linear[:] = x
-    return s.T
+    x = np.asarray(x, dtype=float)
+    j, k = np.triu_indices(x.shape[-1])  # in the order of vectorize(W)
+    products = x[..., j] * x[..., k] * np.where(j == k, 0.5, 1)
+    return np.concatenate([products, x], axis=-1)
 
 
 def g_matrix(X: ArrayLike) -> _Array:
@@ -196,9 +185,8 @@ class QuadraticSurface:
 
     def functional_margin(self, x: ArrayLike, y: ArrayLike) -> Any:
         """Definition 7: y g(x), for y = +1 or -1."""
-        if not np.isin(y, (-1, 1)).all():
-            raise ValueError("a margin needs labels y of +1 or -1")
-        return np.asarray(y) * self.value(x)
+        g = self.value(x)
+        return _check_signs(y, np.shape(g)) * g
 
     def gradient(self, x: ArrayLike) -> _Array:
         """Definition 8: W x + b. The related gradient direction is -y times this."""
@@ -227,9 +215,9 @@ class QuadraticSurface:
         by the form of the quadratic formula that allows bend = 0.
         """
         height, gradient = self.functional_margin(x, y) - level, self.gradient(x)
-        slope = np.linalg.norm(gradient, axis=-1)
+        y, slope = _check_signs(y, np.shape(height)), np.linalg.norm(gradient, axis=-1)
         with np.errstate(divide="ignore", invalid="ignore"):
-            bend = np.asarray(y) * (gradient @ self.W * gradient).sum(axis=-1) / slope**2
+            bend = y * (gradient @ self.W * gradient).sum(axis=-1) / slope**2
             return 2 * height / (slope + np.sqrt(slope**2 - 2 * bend * height))
 
     def _points(self, x: ArrayLike) -> _Array:
@@ -286,16 +274,15 @@ class Fit(NamedTuple):
         """+1 for each row of X where g > 0, and -1 for the others."""
         return np.where(self.surface.value(check_X(X)) > 0, 1, -1)
 
-    def checked(self, X: ArrayLike, eta: Any = 0, options: Any = None) -> "Fit":
-        """This fit of X, if it is the optimum. Otherwise raise NotConvergedError; or only warn, if
-        the solver stopped at a `max_iter` among its `options`. An answer of quadprog's needs `eta`.
-        """
-        return _checked(self, check_X(X), float(np.max(eta)), options or {})
+    def checked(
+        self, X: ArrayLike, eta: Any = math.inf, options: Any = None, *, gap: float | None = None
+    ) -> "Fit":
+        """This fit of X at eta, if it is the optimum. Otherwise raise NotConvergedError.
 
-    def warn_if_short(self, X: _Array | None = None, largest_cost: float = 0.0) -> "Fit":
-        """`checked`, as the copies of fit_primal that were pasted from version 0.1 call it."""
-        options = {} if self.iterations == 200 else {"max_iter": self.iterations}  # 200 by default
-        return _checked(self, X, largest_cost, options)
+        Only warn, if the solver stopped at a `max_iter` among its `options`. `gap` is the primal
+        objective less the dual. By default it is bounded from quadprog's history.
+        """
+        return _checked(self, check_X(X), float(np.max(eta)), options or {}, gap)
 
     def __repr__(self) -> str:
         outcome = f"{self.status} after {self.iterations} steps, objective {self.objective:.8g}"
@@ -323,7 +310,8 @@ def fit_primal(
     With epsilon > 0 it is (SQSSVM'-epsilon), and with eta = inf it is (QSSVM'). eta may have an
     entry for each point, which makes the last term sum_i eta_i xi_i.
     """
-    quadprog = import_file("interior_point").quadprog
+    from interior_point import quadprog  # copy or upload interior_point.py beside this file
+
     X, y = check_problem(X, y, eta, epsilon, primal=True)
     G = sum(h_matrix(x).T @ h_matrix(x) for x in X)
     S = s_vector(X)  # row i is s_i
@@ -343,10 +331,18 @@ def fit_primal(
     lb[xi] = 0
 
     result = quadprog(Q, f, A, limits, Aeq=None, beq=None, lb=lb, ub=ub, **options)
+    alpha = onto_bounds(result.lambda_.ineqlin, eta)  # .eqlin, if you move A's rows to Aeq
+
+    # z is unique, but Theorem 4 only bounds c. If no point has 0 < alpha_i < eta, nothing pins c:
+    # it can slide, while the outliers' slacks rise and fall with it, at no cost. quadprog may
+    # return any such c, and each is a different classifier. So take the middle one.
+    slide, is_outlier = np.zeros(size), alpha[:slacks] > f[xi] / 2
+    slide[c], slide[xi] = 1, -y[:slacks] * is_outlier
+    x = middle_optimum(result, slide, Q, f, A, limits, lb, ub)
     return Fit(
-        surface=QuadraticSurface.from_vector(result.x[z], float(result.x[c])),
-        xi=result.x[xi] if slacks else np.zeros(n),
-        alpha=onto_bounds(result.lambda_.ineqlin, eta),  # .eqlin, if you move A's rows to Aeq
+        surface=QuadraticSurface.from_vector(x[z], float(x[c])),
+        xi=x[xi] if slacks else np.zeros(n),
+        alpha=alpha,
         objective=result.fval,
         status=result.status,
         history=result.output.history,
@@ -367,16 +363,12 @@ def fit_dual(
     Factor 2G = LL', and put phi_i = L^-1 s_i and w = sum_i alpha_i y_i phi_i. The objective is then
     sum_i alpha_i - |w|^2 / 2, which is the dual of the ordinary linear SVM on the points phi_i.
     """
-    solve_svm = import_file("smo").solve_svm
+    from smo import solve_svm  # copy or upload smo.py beside this file
+
     X, y = check_problem(X, y, eta, epsilon)
     G, S = g_matrix(X), s_vector(X)
     G += epsilon * np.eye(len(G))
-    scale = 1 / np.sqrt(np.where(G.diagonal() > 0, G.diagonal(), 1))  # so that units do not matter
-    if np.linalg.matrix_rank(G * np.outer(scale, scale), hermitian=True) < len(G):
-        raise ValueError(
-            "DSQSSVM needs the inverse of G, which is singular to within rounding. Pass a small "
-            "epsilon > 0 (Theorem 7) or a larger one, or centre X if it lies far from the origin"
-        )
+    _check_invertible(G, X)
     L = np.linalg.cholesky(2 * G)
     phi = np.linalg.solve(L, S.T).T
 
@@ -384,15 +376,16 @@ def fit_dual(
     w = np.asarray(result.weights)  # sum_i alpha_i y_i phi_i, with less rounding error
     z = np.linalg.solve(L.T, w)  # the paper's z = G^-1 v / 2
     c = result.intercept  # 1/y_i - s_i'z if some 0 < alpha_i < eta; else the middle optimal c
-    alpha, shortfall = onto_bounds(result.alpha, eta), 1 - y * (S @ z + c)
+    alpha = onto_bounds(result.alpha, eta)
+    objective = float(alpha.sum() - w @ w / 2)
     return Fit(
         surface=QuadraticSurface.from_vector(z, c),
-        xi=np.where((alpha == eta) & (shortfall > ON_MARGIN), shortfall, 0),
+        xi=slack_of(y * (S @ z + c), alpha, eta),
         alpha=alpha,
-        objective=float(alpha.sum() - w @ w / 2),
+        objective=objective,
         status=result.status,
         history=result.history,
-    ).checked(X, options=options)
+    ).checked(X, eta, options, gap=result.history[-1].gap * objective if result.history else 0)
 
 
 # ---- 5. The KKT conditions (section 4 of the paper) ----------------------------------------------
@@ -419,8 +412,8 @@ def kkt_residuals(X: ArrayLike, y: ArrayLike, eta: Any, fit: Fit, *, epsilon: fl
     G += epsilon * np.eye(len(G))
     z, c = np.append(vectorize(fit.surface.W), fit.surface.b), fit.surface.c
     v = (fit.alpha * y) @ S
-    scale = 1 / np.sqrt(np.where(G.diagonal() > 0, G.diagonal(), 1))  # so that units do not matter
     # G^-1 v / 2, by least squares because G may be singular.
+    scale = _unit_scale(G)
     z_dual = scale * np.linalg.lstsq(G * np.outer(scale, scale), scale * v / 2, rcond=None)[0]
     eta = np.broadcast_to(eta, len(y))
     primal = z @ G @ z + (eta @ fit.xi if np.isfinite(eta).all() else 0)
@@ -455,11 +448,15 @@ def measure_kkt(
     )
 
 
-# ---- Checks on the answer ------------------------------------------------------------------------
+# ---- Finishing and checking the answer -----------------------------------------------------------
 
 ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
 NEAR_ENOUGH = 1e-6  # a relative error below this is no fault, whatever `tol` is
 Z_ALLOWANCE = 1000  # `z_error_bound` is pessimistic, so it may be this many times such an error
+_NEAR_MARGIN = 1e-5  # a solver may leave a point with alpha < eta this far inside the margin
+_ROUNDING = 1e-13  # what a sum of hundreds of terms may lose, as a share of the largest
+_AT_ETA = 1e-9  # alpha = eta comes out of a linear solve, which loses more digits than a sum
+_LARGE_ETA = 1000  # times a column's variance; below this, eta does not trouble a solver
 
 
 class NotConvergedError(ValueError):
@@ -472,54 +469,84 @@ class NotConvergedError(ValueError):
 
 def onto_bounds(alpha: _Array, eta: Any) -> _Array:
     """alpha, with each entry that is 0 or eta but for rounding made exactly so."""
-    alpha = np.where(abs(alpha) < 1e-13 * abs(alpha).max(), 0, alpha)
-    return np.where(abs(alpha / eta - 1) < 1e-9, eta, alpha)
+    alpha = np.where(abs(alpha) < _ROUNDING * abs(alpha).max(), 0, alpha)
+    return np.where(abs(alpha / eta - 1) < _AT_ETA, eta, alpha)
+
+
+def slack_of(margins: _Array, alpha: _Array, eta: Any) -> _Array:
+    """xi_i = max(0, 1 - y_i g(x_i)), but exactly 0 for a point on the margin, or a hard margin."""
+    allowed = np.where(alpha < eta, _NEAR_MARGIN, ON_MARGIN)
+    return np.where((1 - margins > allowed) & np.isfinite(eta), 1 - margins, 0)
+
+
+def middle_optimum(
+    result: Any, slide: _Array, Q: _Array, f: _Array, A: _Array, b: _Array, lb: _Array, ub: _Array
+) -> _Array:
+    """quadprog's x, moved to the middle of the optimal points on the line x + t slide.
+
+    The QP itself says how far x may move, so this is right for an edited model too.
+    """
+    x, multipliers = result.x, result.lambda_
+    is_level = not (Q @ slide).any() and abs(f @ slide) <= _ROUNDING * abs(f) @ abs(slide)
+    has_other_rows = multipliers.eqlin.size or len(multipliers.ineqlin) != len(A)
+    if result.exitflag <= 0 or has_other_rows or not is_level:
+        return x
+    room, rate = np.r_[b - A @ x, x - lb, ub - x], np.r_[A @ slide, -slide, slide]
+    low = np.max(room[rate < 0] / rate[rate < 0], initial=-np.inf)  # the constraints' limits on t
+    high = np.min(room[rate > 0] / rate[rate > 0], initial=np.inf)
+    return x + (low + high) / 2 * slide if ON_MARGIN < high - low < np.inf else x
 
 
 def z_error_bound(gap: float, objective: float, energy: float, scores: _Array) -> float:
     """The duality gap bounds the error e in z: e'Ge <= gap. Return that bound over z'Gz.
 
     At a huge eta the objective is nearly all slack, and `energy` = z'Gz is a tiny part of it. So a
-    gap that is tiny beside it, or lost in its rounding, can leave z wrong. But the right z may be
-    near zero. So if its `scores`, the g(x_i), span less than 1, compare with a z that spans 1.
+    gap that is tiny beside the objective, or lost in its rounding, can still leave z wrong.
+
+    The right z may be near zero, and then every error is large beside it. So if the `scores` g(x_i)
+    differ by less than 1, divide by the z'Gz that z would have if it were enlarged until they did.
     """
     error = abs(gap) + np.finfo(float).eps * abs(objective)
     return float(error * min(np.ptp(scores), 1) ** 2 / energy) if energy > 0 else 0.0
 
 
-def _checked(fit: Fit, X: _Array | None, eta: float, options: Mapping[str, Any]) -> Fit:
+def _checked(fit: Fit, X: _Array, eta: float, options: Any, gap: float | None) -> Fit:
+    """Ask first what the solver found, and then whether its gap is small enough to fix z."""
     options = {**options, **dict(options.get("options") or {})}  # with MATLAB's names
-    if fit.status == "infeasible":
-        raise NotConvergedError(
-            "the hard margin is infeasible on these data; use a finite eta", fit
-        )
-    if fit.status not in ("optimal", "nearly optimal"):
-        fault = f"the solver did not converge to an optimum; its status is {fit.status!r}"
-    elif X is not None and _z_is_in_doubt(fit, X, eta, options.get("tol", 0)):
-        fault = "the solver did not converge: at this eta, its gap leaves the surface in doubt"
+    if fit.status == "infeasible" and eta == math.inf:
+        fault = "the hard margin is infeasible on these data; use a finite eta"
+    elif fit.status in ("infeasible", "unbounded", "nonconvex"):
+        fault = f"the solver found the problem {fit.status}; check its objective and constraints"
+    elif fit.status == "iteration limit" and {"max_iter", "MaxIter", "MaxIterations"} & {*options}:
+        warnings.warn("the solver stopped at its iteration limit, so raise max_iter", stacklevel=4)
+        return fit
+    elif fit.status not in ("optimal", "nearly optimal"):
+        fault = f"the solver did not converge; its status is {fit.status!r}{_advice(X, eta)}"
+    elif _z_error(fit, X, eta, gap) > Z_ALLOWANCE * max(options.get("tol", 0), NEAR_ENOUGH):
+        fault = f"the solver did not converge; its gap leaves the surface in doubt{_advice(X, eta)}"
     else:
         return fit
-    advice = "Try a smaller eta" + ("" if X is None else _on_units(X))
-    if fit.status == "iteration limit" and {"max_iter", "MaxIter", "MaxIterations"} & set(options):
-        warnings.warn(f"{fault}, so raise max_iter. {advice}", stacklevel=4)
-        return fit
-    raise NotConvergedError(f"{fault}. {advice}", fit)
+    raise NotConvergedError(fault, fit)
 
 
-def _z_is_in_doubt(fit: Fit, X: _Array, eta: float, tol: float) -> bool:
-    energy, scores = np.sum(fit.surface.gradient(X) ** 2), fit.surface.value(X)
-    # quadprog's gap is relative to the objective; or to about eta, if the objective is far smaller.
-    gap = fit.history[-1].gap * (abs(fit.objective) + (eta if eta < np.inf else 0))
-    bound = z_error_bound(gap, fit.objective, energy, scores)
-    return bound > Z_ALLOWANCE * max(tol, NEAR_ENOUGH)
+def _z_error(fit: Fit, X: _Array, eta: float, gap: float | None) -> float:
+    if gap is None:  # quadprog's gap is a share of the objective, or of about eta if that is larger
+        gap = fit.history[-1].gap * (abs(fit.objective) + (eta if eta < math.inf else 0))
+    energy = np.sum(fit.surface.gradient(X) ** 2)
+    return z_error_bound(gap, fit.objective, energy, fit.surface.value(X))
 
 
-def _on_units(X: _Array) -> str:
-    """The end of a message: what is still to be done to X's columns, if anything."""
+def _advice(X: _Array, eta: float) -> str:
+    """The end of a message: the changes to X or eta that could help, with the likeliest first."""
     mean, spread = (values[np.ptp(X, axis=0) > 0] for values in (X.mean(axis=0), X.std(axis=0)))
-    steps = ["centre it"] if (abs(mean) > spread).any() else []
-    steps += [] if np.allclose(spread, 1, rtol=0.5) else ["standardise it"]
-    return f". X's units may be the cause, so {' and '.join(steps)}" if steps else ""
+    steps = ["centring"] if (abs(mean) > spread).any() else []
+    steps += [] if np.allclose(spread, 1, rtol=0.5) else ["standardising"]
+    cures = [f"{' and '.join(steps)} X"] if steps else []
+    if eta * spread.max(initial=0) ** 2 > _LARGE_ETA:  # a solver feels eta times X's size squared
+        is_larger_factor = eta > np.mean(X**2, axis=0).max()
+        cure = "a smaller eta" if eta < math.inf else "a finite eta"
+        cures = [cure, *cures] if is_larger_factor else [*cures, cure]
+    return f". Try {', or '.join(cures)}" if cures else ""
 
 
 # ---- Checks on the input -------------------------------------------------------------------------
@@ -534,18 +561,6 @@ class TooLargeError(MemoryError, ValueError):
 
 class NotNumericError(ValueError, TypeError):
     """An array holds something other than numbers. scikit-learn expects the TypeError."""
-
-
-def import_file(name: str) -> Any:
-    """Import one of the project's other files, which may not have been copied."""
-    try:
-        return importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"this fit needs {error.name}.py beside sqssvm.py. In Jupyter or Colab, upload that "
-            f"file, or paste it into a cell that begins %%writefile {error.name}.py",
-            name=error.name,
-        ) from None
 
 
 def check_problem(
@@ -579,6 +594,40 @@ def check_problem(
             "Centre it, as in X - X.mean(axis=0), which only moves the surface"
         )
     return X, y.ravel().astype(float)
+
+
+def _check_signs(y: ArrayLike, shape: tuple[int, ...]) -> _Array:
+    """Labels for values of g of this shape. A column of labels would broadcast to a square."""
+    y = np.squeeze(y)
+    if not np.isin(y, (-1, 1)).all() or y.shape not in ((), shape):
+        raise ValueError("a margin needs a label y of +1 or -1 for each point")
+    return y
+
+
+def _unit_scale(G: _Array) -> _Array:
+    """The factors for G's rows and columns that make its diagonal 1, whatever X's units are."""
+    return 1 / np.sqrt(np.where(G.diagonal() > 0, G.diagonal(), 1))
+
+
+def _is_singular(G: _Array) -> bool:
+    scale = _unit_scale(G)
+    return bool(np.linalg.matrix_rank(G * np.outer(scale, scale), hermitian=True) < len(G))
+
+
+def _check_invertible(G: _Array, X: _Array) -> None:
+    """Refuse a singular G, with its cause and an epsilon that cures it and hardly changes it."""
+    if not _is_singular(G):
+        return
+    fault = "DSQSSVM needs the inverse of G, which is singular to within rounding"
+    if not _is_singular(g_matrix(X - X.mean(axis=0))):
+        raise ValueError(f"{fault}, as X lies far from the origin. Centre it")
+    epsilon = 10.0 ** round(math.log10(NEAR_ENOUGH * G.diagonal()[G.diagonal() > 0].min()))
+    while _is_singular(G + epsilon / 100 * np.eye(len(G))):  # with room to spare
+        epsilon *= 10
+    raise ValueError(
+        f"{fault}, as X's columns are dependent: one is constant, or follows from others, as "
+        f"one-hot columns do. Drop such a column, or pass epsilon={epsilon:g} (Theorem 7)"
+    )
 
 
 def check_size(what: str, rows: int, columns: int, advice: str) -> None:
@@ -696,7 +745,7 @@ if __name__ == "__main__":
         try:
             example = literal_fit(points, sides, eta=100)
         except ModuleNotFoundError as missing:
-            print(f"{literal_fit.__name__}:  {missing}")
+            print(f"{literal_fit.__name__} needs {missing.name}.py beside this file")
         else:
             rounded = np.round([*vectorize(example.surface.W), *example.surface.b], 6)
             surface = QuadraticSurface.from_vector(rounded, example.surface.c)

@@ -23,16 +23,15 @@ import functools
 import importlib.util
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import sqssvm
+import svm_interior
 from sqssvm import QuadraticSurface, check_size, h_matrix, s_vector, unvectorize, vectorize
-
-if TYPE_CHECKING:
-    from svm_interior import SVMResult  # smo.py's has the same fields
+from svm_interior import SVMResult  # smo.py's has the same fields
 
 __all__: list[str] = []
 
@@ -254,7 +253,9 @@ def route_of(n: int, d: int, solver: str) -> str:
     can_do_without = n < _MANY_ROWS and not importlib.util.find_spec("svm_large")
     if can_do_without or (solver == "smo" and n <= FEW_ROWS):
         return "direct"
-    pays = sqssvm.import_file("svm_large").screening_pays(n, d)
+    import svm_large  # copy or upload svm_large.py beside this file
+
+    pays = svm_large.screening_pays(n, d)
     return "screened" if pays or (solver == "quadprog" and n > FEW_ROWS) else "direct"
 
 
@@ -286,7 +287,11 @@ class Solver(NamedTuple):
     options: dict[str, Any]
 
     def module(self) -> Any:
-        return sqssvm.import_file("smo" if self.name == "smo" else "svm_interior")
+        if self.name != "smo":
+            return svm_interior
+        import smo  # copy or upload smo.py beside this file
+
+        return smo
 
     def solve(
         self, route: str, matrix: Any, y: _Array, penalty: _Array, last: Solved | None = None
@@ -299,7 +304,9 @@ class Solver(NamedTuple):
             solve = _solve_by_quadprog
         solve, tol = functools.partial(solve, **self.options), self.tol
         if route == "screened":
-            return sqssvm.import_file("svm_large").solve_screened(solve, y, penalty, matrix, tol)
+            import svm_large
+
+            return svm_large.solve_screened(solve, y, penalty, matrix, tol)
         if self.name == "smo" and last:
             solve = functools.partial(solve, start=last.start_for(penalty))
         if route == "kernel":
@@ -315,15 +322,10 @@ class Solver(NamedTuple):
                 yield Solver(name, min(self.tol, _TOLERANCES[name]), {}), its_route
 
 
-def _solve_by_quadprog(
-    y: _Array, penalty: _Array, features: Any = None, kernel: Any = None, **options: Any
-) -> SVMResult:
-    if features is None:  # screening offers a kernel where rows are few; any factor of it serves
-        values, vectors = np.linalg.eigh(kernel)
-        features = vectors * np.sqrt(np.maximum(values, 0))
+def _solve_by_quadprog(y: _Array, penalty: _Array, features: _Array, **options: Any) -> SVMResult:
     size = len(y) + sum(features.shape)
     check_size("quadprog's matrix", size, size, "")
-    return sqssvm.import_file("svm_interior").solve_svm_by_quadprog(y, penalty, features, **options)
+    return svm_interior.solve_svm_by_quadprog(y, penalty, features, **options)
 
 
 class Solved(NamedTuple):
@@ -364,7 +366,8 @@ def build_features(axes: Axes, solver: Solver) -> tuple[str, Any]:
     route = _choose_route(n, m, solver.name, perturbed)
     if route == "direct" or perturbed:
         return route, axes.phi(s_vector(axes.u))
-    svm_large = sqssvm.import_file("svm_large")
+    import svm_large  # copy or upload svm_large.py beside this file
+
     if route == "kernel":
         return route, svm_large.quadratic_kernel(axes.u, axes.scatter, axes.total)
     return route, svm_large.quadratic_features(axes.u, axes.root)

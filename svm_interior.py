@@ -85,23 +85,36 @@ def solve_svm(
     return answer._replace(alpha=alpha, intercept=intercept)
 
 
+_KERNEL_ROWS = 1.25  # up to this many rows for each feature, the kernel form is the quicker
+FULL_ACCURACY = 1e-8  # the default tol; a solver that aims further may stall, in any coordinates
+
+
 def _solve_features(y: _Array, penalty: _Array, features: _Array, settings: Settings) -> SVMResult:
-    """The answer and w, by whichever form has the smaller matrix."""
-    centred = features - features.mean(axis=0)  # a shift of the features only moves c
+    """The answer and w, by whichever form is the quicker."""
     hard = bool(np.isinf(penalty).any())
-    if features.shape[1] <= len(y):
-        answer = _solve(_SVM(_FeatureForm(y, centred, hard), penalty), settings)
+    if len(y) >= _KERNEL_ROWS * features.shape[1]:
+        answer = _solve(_SVM(_FeatureForm(y, _centred(features), hard), penalty), settings)
         if answer.status != "stalled":
             return answer
     else:
-        answer = _solve(_SVM(_KernelForm(y, centred @ centred.T), penalty), settings)
-        if answer.status not in ("stalled", "infeasible"):
-            return answer._replace(weights=(answer.alpha * y) @ centred)
+        answer = _solve(_SVM(_KernelForm(y, _products(_centred(features))), penalty), settings)
+        least_error = min(row.worst_error() for row in answer.history)
+        if answer.status == "optimal" or least_error <= FULL_ACCURACY:
+            return answer._replace(weights=(answer.alpha * y) @ _centred(features))
     # Both forms square the spread of the features' scales. Orthogonal coordinates do not.
-    left, sizes, right = np.linalg.svd(centred, full_matrices=False)
+    left, sizes, right = np.linalg.svd(_centred(features), full_matrices=False)
     real = sizes > _EPS * len(y) * sizes.max(initial=0)
     answer = _solve(_SVM(_FeatureForm(y, left[:, real] * sizes[real], hard), penalty), settings)
     return answer._replace(weights=answer.weights @ right[real])
+
+
+def _centred(features: _Array) -> _Array:
+    """A shift of the features only moves c. The copy is large, so it is never kept for long."""
+    return features - features.mean(axis=0)
+
+
+def _products(rows: _Array) -> _Array:
+    return rows @ rows.T
 
 
 def _solve(svm: _SVM, settings: Settings) -> SVMResult:
@@ -132,7 +145,7 @@ def solve_svm_by_quadprog(
 
 _W_SHARE = 100  # s'z must be within tol of this many times |w|^2, or a tiny penalty leaves w wrong
 W_FLOOR = 1e-7  # if w is zero, s'z must be within tol of this share of sum_i alpha_i
-W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
+_W_MULTIPLE = 1e5  # the gap must be within tol of this many times |w|^2
 _CERTIFICATE = 1e-10  # classes closer than this share of each feature's spread are inseparable
 _KERNEL_CERTIFICATE = 1e-7  # the same for a kernel, which keeps half the digits
 _NOISE_LIFT = 4  # times a kernel's rounding error, added to its diagonal to keep it definite
@@ -199,7 +212,7 @@ class _SVM:
         dual = total - expansion_squared / 2
         # A huge penalty swells the objective, and a gap that is tiny beside it can leave w wrong.
         # So the gap is also judged beside |w|^2, or if w is near zero, that of scores of about 1.
-        w_size = W_MULTIPLE * max(w_squared, 1 / (self.form.mean_square or _EPS))
+        w_size = _W_MULTIPLE * max(w_squared, 1 / (self.form.mean_square or _EPS))
         gap = abs(primal - dual) + _EPS * primal
         return Iteration(
             objective=primal,

@@ -25,8 +25,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sqssvm import check_size, s_vector
-from svm_interior import W_FLOOR, W_MULTIPLE, SVMResult
+from sqssvm import check_size
+from svm_interior import FULL_ACCURACY, W_FLOOR, SVMResult
 
 __all__: list[str] = []
 
@@ -92,9 +92,10 @@ class QuadraticFeatures(NamedTuple):
     def build(self) -> _Array:
         """phi itself, without the final 1."""
         check_size("the features of the rows near the margin", *self.shape, "Use fewer columns.")
-        phi = s_vector(self.x[:-1].T)
-        phi *= np.where(self.first == self.second, 2, 1)[:-1] * self.scale[:-1]  # s halves squares
-        return phi
+        phi = self.x[self.first[:-1]]
+        phi *= self.x[self.second[:-1]]
+        phi *= self.scale[:-1, None]
+        return phi.T
 
 
 def quadratic_features(u: _Array, root: _Array) -> QuadraticFeatures:
@@ -251,7 +252,7 @@ def _solve_reduced(
     phi -= centre  # a shift only moves the intercept, and a large one would cost digits
     signs = np.append(y, [mean.y for mean in means])
     penalty = np.append(penalty, [mean.penalty for mean in means])
-    result = _solve_built(solve, signs, penalty, phi, tol, _sharpened(tol, len(rows) / len(kept)))
+    result = solve(signs, penalty, features=phi, tol=_sharpened(tol, len(rows) / len(kept)))
     alpha = np.zeros(len(kept))
     # Split each pooled alpha among its copies, by penalty; or equally, if that is infinite.
     shares = np.nan_to_num(problem.penalty[rows], posinf=1)
@@ -272,7 +273,6 @@ def _distinct(problem: _Problem) -> tuple[_Array, _Array]:
     return np.unique(copy_of, return_index=True)[1], copy_of
 
 
-_FULL_ACCURACY = 1e-8  # whoever asks for this tolerance wants the solver's exact finish
 _SHARPEST = 1e-12  # rounding stalls a solver that aims beyond this
 
 
@@ -280,9 +280,9 @@ def _sharpened(tol: float, share: float) -> float:
     """tol * share^2, at which the exact finish can tell the cases of this share of the rows apart.
 
     One factor is needed as the gap is relative to an objective that the mean rows swell. The other
-    is needed as the kept rows are crowded at the margin.
+    is needed as the kept rows are crowded at the margin. A loose tol asks for no exact finish.
     """
-    return max(tol * share**2, _SHARPEST) if _SHARPEST < tol <= _FULL_ACCURACY else tol
+    return max(tol * share**2, _SHARPEST) if _SHARPEST < tol <= FULL_ACCURACY else tol
 
 
 class _MeanRow(NamedTuple):
@@ -305,37 +305,6 @@ def _mean_rows(problem: _Problem, guess: _Array) -> list[_MeanRow]:
             room = (problem.penalty[rows] / alpha).min()  # until some row meets its penalty
             means.append(_MeanRow(rows, phi, sign, room * alpha.sum()))
     return means
-
-
-_KERNEL_ROWS = 1.25  # up to this many rows for each feature, a solver is quicker given the kernel
-
-
-def _solve_built(
-    solve: _Solve, y: _Array, penalty: _Array, phi: _Array, tol: float, sharper: float
-) -> SVMResult:
-    """Aim at the sharper tolerance, and be content with `tol`.
-
-    For few rows the kernel is quicker. But it fails under mixed units or a large penalty, where the
-    sum that gives w from alpha cancels, so its answer is checked against the features.
-    """
-    if len(y) < _KERNEL_ROWS * phi.shape[1]:
-        result = solve(y, penalty, kernel=phi @ phi.T, tol=sharper)
-        result = result._replace(weights=(result.alpha * y) @ phi)
-        if _error(y, penalty, phi, result) <= tol:
-            return result._replace(status="optimal")
-    result = solve(y, penalty, features=phi, tol=sharper)
-    return result._replace(status="optimal") if _error(y, penalty, phi, result) <= tol else result
-
-
-@np.errstate(all="ignore")  # an error of NaN meets no tolerance
-def _error(y: _Array, penalty: _Array, phi: _Array, result: SVMResult) -> float:
-    """The worst of the relative duality gap, the imbalance in alpha and a hard row's shortfall."""
-    alpha, w, hard = result.alpha, np.asarray(result.weights), np.isinf(penalty)
-    xi, w_dual = np.maximum(1 - y * (phi @ w + result.intercept), 0), (alpha * y) @ phi
-    primal, dual = w @ w / 2 + penalty[~hard] @ xi[~hard], alpha.sum() - w_dual @ w_dual / 2
-    w_size = W_MULTIPLE * max(w @ w, len(phi) / np.einsum("ij,ij", phi, phi))
-    gap = abs(primal - dual) / min(max(primal, abs(dual)), w_size)
-    return float(np.max([gap, abs(alpha @ y) / alpha.sum(), *xi[hard]]))
 
 
 # ---- 3. The guess, by the method of multipliers --------------------------------------------------

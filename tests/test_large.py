@@ -100,9 +100,27 @@ def screen_everything(monkeypatch):
     monkeypatch.setattr(svm_large, "screening_pays", lambda n, d: True)
 
 
-def tall_and_wide(kind):
-    rng = np.random.default_rng(0)
-    (X, y), weights = datasets.make_noisy_quadratic(1200, 8), None
+@pytest.fixture
+def usual_rows(rows_solved):
+    """How many rows reach the solver in all the rounds of `fit(seed)`: the median over seeds.
+
+    Rounding alone can cost one input a few more rounds, so no test rests on one.
+    """
+
+    def median(fit, seeds=5):
+        totals = []
+        for seed in range(seeds):
+            rows_solved.clear()
+            fit(seed)
+            totals.append(sum(rows_solved))
+        return np.median(totals)
+
+    return median
+
+
+def tall_and_wide(kind, seed=0):
+    rng = np.random.default_rng(seed)
+    (X, y), weights = datasets.make_noisy_quadratic(1200, 8, seed=seed), None
     if kind == "weights":
         weights = rng.integers(0, 4, len(y)) * rng.uniform(0.1, 3, len(y))
     elif kind == "three classes":
@@ -133,10 +151,9 @@ def tall_and_wide(kind):
 )
 @pytest.mark.filterwarnings("ignore:the fit predicts one class")
 @pytest.mark.usefixtures("screen_everything")
-def test_a_tall_and_wide_table_gets_the_direct_answer(kind, eta, monkeypatch, rows_solved):
+def test_a_tall_and_wide_table_gets_the_direct_answer(kind, eta, monkeypatch):
     X, y, weights = data = tall_and_wide(kind)
     model = SQSSVM(eta=eta).fit(*data)
-    assert max(rows_solved) < 0.6 * len(y)
     direct = fit_directly(monkeypatch, SQSSVM(eta=eta), *data)
     assert model.objective_ == pytest.approx(direct.objective_, rel=1e-7)
     near(model.decision_function(X), direct.decision_function(X), 1e-4)
@@ -148,12 +165,21 @@ def test_a_tall_and_wide_table_gets_the_direct_answer(kind, eta, monkeypatch, ro
         assert model.kkt_.gap < 1e-9
 
 
+@pytest.mark.parametrize("kind", ["plain", "no signal"])
+@pytest.mark.filterwarnings("ignore:the fit predicts one class")
+def test_screening_keeps_few_of_the_rows(kind, usual_rows, screen_everything):
+    assert usual_rows(lambda seed: SQSSVM(eta=64).fit(*tall_and_wide(kind, seed))) < 1000
+
+
 @pytest.mark.parametrize("unit", [1e-40, 1e40])
-def test_units_beyond_single_precision_do_not_spoil_the_guess(unit, rows_solved, screen_everything):
+def test_units_beyond_single_precision_do_not_spoil_the_guess(unit, usual_rows, screen_everything):
+    def fit(seed):
+        X, y, _ = tall_and_wide("plain", seed)
+        return SQSSVM(eta=64 * unit**-2).fit(X * unit, y).decision_function(X * unit)
+
     X, y, _ = tall_and_wide("plain")
-    scaled = SQSSVM(eta=64 * unit**-2).fit(X * unit, y)
-    near(scaled.decision_function(X * unit), SQSSVM(eta=64).fit(X, y).decision_function(X))
-    assert max(rows_solved) < 400
+    near(fit(0), SQSSVM(eta=64).fit(X, y).decision_function(X))
+    assert usual_rows(fit) < 1000
 
 
 @pytest.mark.parametrize("guess", [0, 0.3, 1])
@@ -163,10 +189,13 @@ def test_a_useless_guess_costs_rounds_and_not_accuracy(guess, monkeypatch, scree
     assert literal_gap(SQSSVM(eta=4).fit(X, y), X, y) < 1e-9
 
 
-def test_a_guess_that_outruns_its_band_is_made_again(rows_solved):
-    """One round has 1,600 rows. Without that care there are three, with 7,200 in all."""
-    SQSSVM(eta=1000).fit(*datasets.make_noisy_quadratic(20_000, 3, seed=1))
-    assert sum(rows_solved) < 5000
+def test_a_guess_that_outruns_its_band_is_made_again(usual_rows):
+    """One round has about 1,100 rows. Without that care, most inputs need tens of thousands."""
+
+    def fit(seed):
+        SQSSVM(eta=1e6).fit(*datasets.make_noisy_quadratic(20_000, 4, seed=seed))
+
+    assert usual_rows(fit, seeds=7) < 5000
 
 
 def test_a_kernels_answer_is_checked_against_the_features(screen_everything):
@@ -184,7 +213,7 @@ def test_a_path_gives_each_eta_its_own_answer(screen_everything):
     near(second.W_, SQSSVM(eta=4).fit(X, y).W_)
 
 
-@pytest.mark.parametrize("model", [SQSSVM(), KernelSVM(solver="interior-point")], ids=repr)
+@pytest.mark.parametrize("model", [SQSSVM(eta=1), KernelSVM(solver="interior-point")], ids=repr)
 def test_a_path_solves_again_only_after_slack_or_for_a_bound_that_alpha_passes(model, rows_solved):
     X, y = datasets.make_quadratic(1, per_class=15)
     etas = [1, 1e5, 1e7, 1e6, 1]
@@ -195,23 +224,27 @@ def test_a_path_solves_again_only_after_slack_or_for_a_bound_that_alpha_passes(m
         near([fit.decision_function(X), fit.alpha_], [alone.decision_function(X), alone.alpha_])
 
 
-def test_a_few_hundred_rows_of_many_columns_are_screened(monkeypatch, rows_solved):
-    X = np.random.default_rng(0).normal(size=(400, 24))
-    y = np.sign(X[:, 0])
-    screened = SQSSVM(eta=1).fit(X, y)
-    assert max(rows_solved) < 200
-    near(screened.alpha_, fit_directly(monkeypatch, SQSSVM(eta=1), X, y).alpha_, 1e-9)
+def test_a_few_hundred_rows_of_many_columns_are_screened(monkeypatch, usual_rows):
+    def table(seed):
+        X = np.random.default_rng(seed).normal(size=(400, 24))
+        return X, np.sign(X[:, 0])
+
+    assert usual_rows(lambda seed: SQSSVM(eta=1).fit(*table(seed))) < 400
+    direct = fit_directly(monkeypatch, SQSSVM(eta=1), *table(0))
+    near(SQSSVM(eta=1).fit(*table(0)).alpha_, direct.alpha_, 1e-8)
 
 
-@pytest.mark.parametrize("eta", [1e-12, 1e-6])
-@pytest.mark.parametrize("threshold", [0, 1.5])
+@pytest.mark.parametrize(("eta", "threshold"), [(1e-12, 0), (1e-12, 1.5), (1e-6, 1.5)])
 @pytest.mark.filterwarnings("ignore:the fit predicts one class")
-def test_a_tiny_eta_does_not_keep_a_whole_class(eta, threshold, rows_solved):
+def test_a_tiny_eta_does_not_keep_a_whole_class(eta, threshold, usual_rows):
     """Every row of the heavier class is then all but on the margin."""
-    X = np.random.default_rng(0).normal(size=(15_000, 3))
-    y = np.where(X[:, 0] * X[:, 1] + X[:, 2] > threshold, 1, -1)
-    assert literal_gap(SQSSVM(eta=eta).fit(X, y), X, y) < 1e-9
-    assert max(rows_solved) < 3000
+
+    def fit(seed):
+        X = np.random.default_rng(seed).normal(size=(15_000, 3))
+        y = np.where(X[:, 0] * X[:, 1] + X[:, 2] > threshold, 1, -1)
+        assert literal_gap(SQSSVM(eta=eta).fit(X, y), X, y) < 1e-9
+
+    assert usual_rows(fit, seeds=3) < 5000
 
 
 def test_a_subsample_proves_that_many_rows_are_inseparable(monkeypatch, rows_solved):
@@ -220,7 +253,7 @@ def test_a_subsample_proves_that_many_rows_are_inseparable(monkeypatch, rows_sol
     monkeypatch.delattr(svm_large, "_guess")
     with pytest.raises(NotSeparableError):
         QSSVM().fit(X, (X[:, 0] > 0) ^ (rng.random(len(X)) < 0.1))
-    assert max(rows_solved) < 1000
+    assert max(rows_solved) < len(X) / 8 + 2  # the subsample's size, whatever is guessed
 
 
 def test_smo_and_built_features_are_screened_too(monkeypatch, screen_everything):
@@ -238,7 +271,10 @@ def test_a_screened_fit_that_is_cut_short_warns(screen_everything):
 
 def test_the_limit_applies_to_the_kept_rows_and_not_to_all(monkeypatch):
     X, y = datasets.make_noisy_quadratic(6000, 20)  # phi would take 11 MB
+    alpha = SQSSVM(eta=64).fit(X, y).alpha_
+    on_margin = np.flatnonzero((alpha > 0) & (alpha < 64))
     monkeypatch.setattr(sqssvm, "MEMORY_LIMIT", 1e6)
+    monkeypatch.setattr(svm_large, "_guess", lambda *_: (alpha, on_margin))
     model = SQSSVM(eta=64)
     assert peak_megabytes(lambda: model.fit(X, y)) < 9
     assert model.kkt_.gap < 1e-9

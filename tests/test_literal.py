@@ -1,12 +1,14 @@
 """The literal fits as a reader uses them: pasted and edited, on raw data, and in a notebook."""
 
 import inspect
+import re
 
 import numpy as np
 import pytest
 from known import ROOT, THREE, near
 
 import datasets
+import smo
 import sqssvm
 from sqssvm import NotConvergedError, TooLargeError, fit_dual, fit_primal, kkt_residuals
 from svm_classifiers import SQSSVM
@@ -17,6 +19,10 @@ FREE_SLACKS = ("lb[xi] = 0", "pass")
 EQUALITIES = ("A, limits, Aeq=None, beq=None", "None, None, A, limits")
 THEIR_MULTIPLIERS = ("lambda_.ineqlin", "lambda_.eqlin")
 DIAGONAL = ("lb[xi] = 0", "lb[xi] = lb[[1, 2, 3, 5, 6, 8]] = ub[[1, 2, 3, 5, 6, 8]] = 0")
+
+
+def standardised(X):
+    return (X - X.mean(axis=0)) / X.std(axis=0)
 
 
 def pasted(*edits, text=None):
@@ -49,8 +55,16 @@ def test_an_edited_copy_gives_the_edited_model(edits, loss, optimum):
     assert np.allclose(np.triu(surface.W, 1), 0) == (DIAGONAL in edits)
 
 
-def test_a_copy_from_the_last_release_still_runs():
-    old = pasted(text=(ROOT / "tests/version_4/fit_primal.txt").read_text(encoding="utf-8"))
+@pytest.mark.parametrize(
+    ("release", "step"),
+    [
+        (4, ("warn_if_short(X, largest_cost=f.max())", "checked(X, eta, options)")),
+        (5, ('quadprog = import_file("interior_point").', "from interior_point import ")),
+    ],
+)
+def test_a_copy_from_a_release_runs_after_the_changelogs_step(release, step):
+    text = (ROOT / f"tests/version_{release}/fit_primal.txt").read_text(encoding="utf-8")
+    old = pasted(step, text=text)
     near(old(*datasets.load("iris"), 16).objective, 616.8054, 1e-6)
     with pytest.warns(UserWarning, match="iteration limit"):
         old(*datasets.load("iris"), 16, max_iter=2)
@@ -74,7 +88,7 @@ def test_a_shift_changes_nothing_or_else_is_refused_with_advice_to_centre(litera
     try:
         fit = literal(X, y, eta)
     except ValueError as refusal:
-        assert "centre it" in str(refusal).lower() and seed > 3
+        assert re.search("[Cc]entr(e it|ing)", str(refusal)) and seed > 3
     else:
         assert_right(fit, X, y, eta)
         assert seed < 6
@@ -167,8 +181,8 @@ def test_the_cases_are_the_classifiers(literal, name):
     X, y = datasets.make_noisy_quadratic(90, 3) if name == "noisy" else datasets.load(name)
     X, firsts = np.unique(X, axis=0, return_index=True)  # equal rows may share their alpha anyhow
     y = y[firsts]
-    X = (X - X.mean(axis=0)) / X.std(axis=0) if name == "cleveland" else X
-    for model in SQSSVM().fit_path(X, y, [1 / 16, 64]):
+    X = standardised(X) if name == "cleveland" else X
+    for model in SQSSVM(standardize=False).fit_path(X, y, [1 / 16, 64]):
         fit, eta = literal(X, y, model.eta), model.eta
         assert (cases(fit.alpha, fit.xi, eta) == cases(model.alpha_, model.xi_, eta)).all()
 
@@ -179,20 +193,93 @@ def test_a_point_that_is_just_about_to_become_an_outlier_has_no_slack(literal):
     assert fit.alpha[1] == 8 and not fit.xi.any()
 
 
-@both_fits
 @pytest.mark.parametrize(
-    ("shift", "unit", "advice"),
+    ("shift", "unit", "eta", "advice"),
     [
-        (0, 1, "Try a smaller eta"),
-        (0, [1, 1, 50, 1], "so standardise it"),
-        (9, 1, "so centre it"),
-        (9, 0.01, "so centre it and standardise it"),
+        (0, 1, 16, "'stalled'"),
+        (0, 1, 1e9, "Try a smaller eta"),
+        (0, 1, np.inf, "Try a finite eta"),
+        (0, [1, 1, 5, 1], 16, "Try standardising X"),
+        (9, 1, 16, "Try centring X"),
+        (9, 0.01, 16, "Try centring and standardising X"),
+        (0, 1e4, 16, "Try standardising X, or a smaller eta"),
+        (9, 1, 1e12, "Try a smaller eta, or centring X"),
     ],
 )
-def test_a_fit_that_stops_short_advises_only_what_x_lacks(literal, shift, unit, advice):
+def test_a_refusal_advises_only_what_can_be_the_cause(shift, unit, eta, advice):
     X, y = datasets.load("iris")
-    with pytest.warns(UserWarning, match=f"iteration limit.*{advice}$"):
-        literal((X - X.mean(axis=0)) / X.std(axis=0) * unit + shift, y, 100, max_iter=2)
+    X = standardised(X) * unit + shift
+    with pytest.raises(NotConvergedError, match=f"{advice}$"):
+        fit_primal(*THREE, 1)._replace(status="stalled").checked(X, eta)
+
+
+@pytest.mark.parametrize(
+    ("edit", "finding"),
+    [
+        (("lb[xi] = 0", "lb[xi], ub[xi] = 0, 0.5"), "infeasible"),
+        (FREE_SLACKS, "unbounded"),
+        (("Q[z, z] = 2 *", "Q[z, z] = -2 *"), "nonconvex"),
+    ],
+)
+def test_a_bad_edit_is_told_what_quadprog_found(edit, finding):
+    X, y = datasets.load("haberman")
+    with pytest.raises(NotConvergedError, match=f"problem {finding}") as refusal:
+        pasted(edit)(standardised(X)[:100], y[:100], 16)
+    assert "eta" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1, 1e3])
+@pytest.mark.parametrize("kind", ["one-hot", "constant", "sum"])
+def test_dependent_columns_are_named_with_an_epsilon_that_works(kind, unit):
+    X, y = datasets.make_noisy_quadratic(60, 2)
+    extra = {"one-hot": np.eye(3)[np.arange(60) % 3], "constant": np.ones(60), "sum": X.sum(axis=1)}
+    X, eta = np.column_stack([X, extra[kind]]) * unit, 4 / unit**2
+    with pytest.raises(ValueError, match="columns are dependent") as refusal:
+        fit_dual(X, y, eta)
+    epsilon = float(re.search(r"epsilon=(\S+)", str(refusal.value))[1])
+    near(fit_dual(X, y, eta, epsilon=epsilon).objective, fit_primal(X, y, eta).objective, 1e-2)
+
+
+@pytest.mark.parametrize("margin", ["functional_margin", "geometrical_margin"])
+def test_a_margin_takes_the_labels_that_a_fit_takes(margin):
+    X, y = THREE
+    measure = getattr(fit_primal(X, y[:, None], 100).surface, margin)
+    assert measure(X[::2], y[::2, None]).tolist() == measure(X[::2], y[::2]).tolist()
+    with pytest.raises(ValueError, match="for each point"):
+        measure(X, y[:2])
+
+
+def test_a_dual_fit_that_is_cut_short_reports_its_surfaces_slack():
+    X, y = datasets.load("iris")
+    with pytest.warns(UserWarning, match="raise max_iter"):
+        fit = fit_dual(X, y, 1024, max_iter=5)
+    near(fit.xi, np.maximum(1 - y * fit.surface.value(X), 0), 1e-4)
+
+
+@both_fits
+@pytest.mark.parametrize("eta", [2.0**-4, 2.0**-6, np.tile([0.02, 0.06], 50)], ids=list("abc"))
+def test_every_route_takes_the_middle_of_an_interval_of_c(literal, eta):
+    X, y = datasets.load("iris")
+    fit = literal(X, y, eta)
+    scores = fit.surface.value(X)
+    low, high = smo.intercept_interval(scores - fit.surface.c, y, eta)
+    assert high - low > 1
+    near(fit.surface.c, (low + high) / 2)
+    near(fit.xi, np.maximum(1 - y * scores, 0))
+
+
+@pytest.mark.parametrize(
+    ("bounds", "c"),
+    [("", (1.0796 - 0.7999) / 2), ("lb[c] = ub[c] = 1", 1), ("lb[c] = 0.5", (0.5 + 1.0796) / 2)],
+)
+def test_an_edited_copy_takes_the_middle_of_its_own_interval(bounds, c):
+    edited = pasted(("lb[xi] = 0", f"lb[xi] = 0\n    {bounds}"))
+    near(edited(*datasets.load("iris"), 2.0**-4).surface.c, c, 1e-3)
+
+
+def test_a_constraint_that_is_given_straight_to_quadprog_still_holds():
+    edit = ("A, limits, Aeq=None, beq=None", "A, limits, np.eye(size)[[c]], [1]")
+    near(pasted(edit)(*datasets.load("iris"), 2.0**-4).surface.c, 1)
 
 
 @both_fits

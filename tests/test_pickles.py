@@ -1,7 +1,7 @@
 """What each release pickled still loads, predicts and refits.
 
 Users hold such files, so these are never rewritten. NumPy 1.24 wrote them, as every later NumPy can
-read what that one writes. The releases are e5fa1f5, e280a3f, 06e2f05 and 82fdf44, in order.
+read what that one writes. The releases are e5fa1f5, e280a3f, 06e2f05, 82fdf44 and a6a406e.
 """
 
 import doctest
@@ -32,8 +32,8 @@ def unpickled(release, name):
 
 
 # Each entry is a model, some rows and its scores for them. The last model came from load_model.
-ENTRIES = [entry for k in (1, 2, 3, 4) for entry in unpickled(k, "models")]
-every_release = pytest.mark.parametrize("results", [unpickled(k, "results") for k in (2, 3, 4)])
+ENTRIES = [entry for k in (1, 2, 3, 4, 5) for entry in unpickled(k, "models")]
+every_release = pytest.mark.parametrize("results", [unpickled(k, "results") for k in (2, 3, 4, 5)])
 every_entry = pytest.mark.parametrize("entry", ENTRIES, ids=lambda entry: repr(entry[0]))
 
 
@@ -61,7 +61,7 @@ def test_a_model_from_a_file_was_pickled_with_its_columns():
     assert ENTRIES[-1][0].layout_.feature_names()[0] == "größe"
 
 
-@pytest.mark.parametrize("release", [3, 4])
+@pytest.mark.parametrize("release", [3, 4, 5])
 def test_a_released_table_keeps_its_layout(release):
     table = unpickled(release, "results")["table"]
     for layout in (table.layout, ENTRIES[-1][0].layout_):

@@ -1,6 +1,5 @@
 """A fit is the optimum, or it raises NotConvergedError. A huge eta is the hardest case."""
 
-import contextlib
 import pickle
 
 import numpy as np
@@ -42,9 +41,12 @@ def tied(seed):
 def test_at_a_huge_eta_the_surface_is_right_or_refused(name, seed):
     X, y = tied(seed)
     right = FITS[name](X, y, 1e5)
-    for eta in (1e10, 1e13, 1e16):
-        with contextlib.suppress(NotConvergedError):
+    for eta in (1e8, 1e10, 1e13, 1e16):
+        try:
             scores = FITS[name](X, y, eta)
+        except NotConvergedError:
+            assert eta > 1e8  # up to there, rounding leaves digits enough for z
+        else:
             near(scores - scores.mean(), right - right.mean(), 1e-3)
 
 

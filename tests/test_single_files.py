@@ -7,22 +7,23 @@ import runpy
 import shutil
 import subprocess
 import sys
+import traceback
 from unittest import mock
 
 import numpy as np
 import pytest
 from known import ROOT, THREE
 
-PROJECT = [path.stem for path in ROOT.glob("*.py")]
-CLASSIFIER = "sqssvm svm_fast svm_classifiers"
+CLASSIFIER = "svm_classifiers svm_fast svm_interior sqssvm interior_point"
 
 
 @pytest.fixture
-def alone():
+def alone(pytestconfig):
     """Import the first of these files afresh, with no other file or package within reach."""
+    project = [name.removesuffix(".py") for name in pytestconfig.getini("testpaths")]
 
     def load(files):
-        sys.modules.update(dict.fromkeys([*PROJECT, "svm_sheet", "scipy", "sklearn", "matplotlib"]))
+        sys.modules.update(dict.fromkeys([*project, "scipy", "sklearn", "matplotlib"]))
         for name in files.split():
             del sys.modules[name]
         return importlib.import_module(files.split()[0])
@@ -37,7 +38,7 @@ def alone():
         ("interior_point", "objective = -8.222222"),
         ("smo", "optimal: w = [0.4], c = -1.400000"),
         ("gepsvm", "GEPSVM 8, proximal SVM 4"),
-        ("sqssvm", "%%writefile interior_point.py"),
+        ("sqssvm", "fit_primal needs interior_point.py"),
         ("sqssvm smo", "fit_dual:  g(x) = 0.666667*x1^2 + 0.666667*x2^2 - 1.66667"),
     ],
 )
@@ -58,12 +59,13 @@ def test_the_readmes_first_example_runs_on_the_text_alone(alone):
     ("fit", "missing"), [("fit_primal", "interior_point"), ("fit_dual", "smo")]
 )
 def test_a_literal_fit_says_how_to_supply_its_solver(alone, fit, missing):
-    with pytest.raises(ModuleNotFoundError, match=f"upload.*%%writefile {missing}.py"):
+    with pytest.raises(ModuleNotFoundError) as error:
         getattr(alone("sqssvm"), fit)(*THREE, 1)
+    assert f"upload {missing}.py beside" in traceback.format_tb(error.tb)[-1]
 
 
 def test_the_baselines_work_with_the_files_that_the_manual_lists(alone):
-    baselines = alone(f"svm_baselines {CLASSIFIER} svm_interior interior_point gepsvm smo")
+    baselines = alone(f"svm_baselines {CLASSIFIER} gepsvm smo")
     for kind in (baselines.KernelSVM, baselines.ProximalSVM, baselines.GEPSVM):
         assert kind().fit([[0], [1], [3], [4]], list("aabb")).predict([[4]])[0] == "b"
 
@@ -82,13 +84,13 @@ def accuracy(classifiers, solver, shape):
 @pytest.mark.parametrize(
     ("helper", "solver", "shape"),
     [
-        ("interior_point svm_interior", "interior-point", (600, 21)),  # svm_large would screen it
-        ("interior_point svm_interior", "quadprog", (100, 3)),
+        ("", "interior-point", (600, 21)),  # svm_large would screen it
+        ("", "quadprog", (100, 3)),
         ("smo", "smo", (100, 3)),
     ],
 )
-def test_one_solver_beside_the_classifier_is_enough(alone, helper, solver, shape):
-    assert accuracy(alone(f"svm_classifiers svm_fast sqssvm {helper}"), solver, shape) > 0.9
+def test_the_classifier_works_with_the_files_that_the_manual_lists(alone, helper, solver, shape):
+    assert accuracy(alone(f"{CLASSIFIER} {helper}"), solver, shape) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -96,9 +98,10 @@ def test_one_solver_beside_the_classifier_is_enough(alone, helper, solver, shape
     [("smo", (50, 2), "smo"), ("interior-point", (20_000, 2), "svm_large")],
 )
 def test_a_missing_file_is_named(alone, solver, shape, missing):
-    classifiers = alone("svm_classifiers svm_fast sqssvm interior_point svm_interior")
-    with pytest.raises(ModuleNotFoundError, match=f"needs {missing}.py beside sqssvm.py"):
+    classifiers = alone(CLASSIFIER)
+    with pytest.raises(ModuleNotFoundError) as error:
         accuracy(classifiers, solver, shape)
+    assert f"upload {missing}.py beside" in traceback.format_tb(error.tb)[-1]
 
 
 def test_the_text_passes_its_own_tests_in_a_folder_without_the_data(tmp_path):

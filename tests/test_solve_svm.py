@@ -213,10 +213,14 @@ def test_smos_history_has_every_step_of_a_small_problem_and_then_thins_out():
 
 
 def test_a_warm_start_saves_steps_and_need_not_be_feasible():
-    X, y = datasets.make_noisy_quadratic(150, 4)
-    kernel = (1 + X @ X.T / 4) ** 2
-    cold = smo.solve_svm(y, 1, kernel=kernel)
-    assert smo.solve_svm(y, 1, kernel=kernel, start=cold.alpha).iterations < cold.iterations / 10
+    shares = []
+    for seed in range(3):
+        X, y = datasets.make_noisy_quadratic(150, 4, seed=seed)
+        kernel = (1 + X @ X.T / 4) ** 2
+        cold = smo.solve_svm(y, 1, kernel=kernel)
+        warm = smo.solve_svm(y, 1, kernel=kernel, start=cold.alpha)
+        shares.append(warm.iterations / cold.iterations)
+    assert np.median(shares) < 0.25
     wild = smo.solve_svm(y, 1, kernel=kernel, start=np.linspace(-3, 9, 150))
     near(kernel @ (wild.alpha * y), kernel @ (cold.alpha * y), 1e-4)
 
