@@ -13,6 +13,7 @@ import csv
 import hashlib
 import http.client
 import os
+import urllib.error
 import urllib.request
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -248,6 +249,8 @@ def _fetch(name: str) -> bytes:
         with urllib.request.urlopen(_UCI + place, timeout=_TIMEOUT) as response:
             content = response.read()
     except (OSError, http.client.HTTPException) as error:
+        if isinstance(error, urllib.error.HTTPError):
+            error.close()  # it holds the server's page open
         raise UnavailableError(f"could not download {_UCI + place} ({error}). {advice}") from None
     if hashlib.sha256(content).hexdigest() != checksum:
         raise UnavailableError(f"the download of {_UCI + place} failed its SHA-256 check. {advice}")

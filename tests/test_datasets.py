@@ -132,6 +132,13 @@ def test_a_failed_download_says_why_and_leaves_nothing(
     assert not list(tmp_path.iterdir())
 
 
+def test_a_servers_error_page_is_closed(server):
+    server.answer = "404"
+    with pytest.raises(datasets.UnavailableError) as refusal:
+        datasets.load("skin")
+    assert refusal.value.__context__.fp.closed
+
+
 def test_the_users_folder_comes_first_and_is_checked(server, tmp_path, monkeypatch):
     monkeypatch.setenv("SQSSVM_DATA", str(tmp_path))
     (tmp_path / "Skin_NonSkin.txt").write_bytes(SKIN)

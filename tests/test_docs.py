@@ -14,7 +14,9 @@ import interior_point
 import svm_cli
 import svm_interior
 
-PAGES = [ROOT / "README.md", ROOT / "data" / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+README = ROOT / "README.md"
+LINKED = re.findall(r"(?:data|docs)/[\w-]+\.md", README.read_text(encoding="utf-8"))
+PAGES = [README, *(ROOT / name for name in sorted(set(LINKED)))]  # and so none of a student's notes
 
 
 def blocks(page, language):
