@@ -14,6 +14,7 @@ that, and otherwise as attributes that it already has. Every random choice comes
 from __future__ import annotations
 
 import copy
+import heapq
 import itertools
 import math
 import statistics
@@ -43,7 +44,6 @@ _Folds = int | Iterable[Any]  # a count, or else (train, test) pairs
 
 ETA_GRID = tuple(2.0**power for power in range(-4, 11))  # the 15 values of Luo et al., section 5
 SCORINGS = ("accuracy", "balanced_accuracy", "f1", "roc_auc")
-_FEW_ROWS = 96  # distinct ones. Holding out whole groups cost 7 points on 64 rows, and 1.5 on 128
 
 
 class GridResult(NamedTuple):
@@ -75,29 +75,41 @@ def _codes(column: _Array) -> _Array:
     return np.unique(column, return_inverse=True)[1]
 
 
-def find_copies(X: ArrayLike) -> tuple[int, _Array]:
-    """How many rows repeat an earlier row, and each row's group, which no split may divide.
+_CHANCE = 4  # related columns make equal rows up to this many times as common as chance would
+_HANDFUL = 5  # in a small table, even a few copies are a large share of the rows
 
-    Equal rows form a group, unless repeats are the table's nature, as with four 0/1 columns. New
-    rows will then be repeats too, so each row is a group of its own.
+
+def find_copies(X: ArrayLike, y: ArrayLike) -> _Array:
+    """Each row's group. A set of equal rows is one group, which no split may divide.
+
+    But a common row is no copy, as new data will hold it too, so its rows are each a group. It is
+    common if chance explains it, as with four 0/1 columns. It is also common if it makes up a tenth
+    of the table or most of a class, as a row of zeros may.
     """
     n = len(X := np.asarray(X))
-    groups = np.zeros(n, dtype=np.int64)
-    matches = Fraction(n)  # how often a row would occur by chance, were each column shuffled
-    for codes in map(_codes, X.reshape(n, -1).T):
-        groups, counts = _codes(groups * n + codes), np.bincount(codes)
-        matches *= Fraction(int(counts @ counts), n * n)
-        if groups.max() == n - 1:
-            return 0, np.arange(n)
-    firsts = np.unique(groups, return_index=True)[1]  # these number the groups, for any coding
-    natural = len(firsts) < _FEW_ROWS and matches > 2  # a small table written twice has 2 at most
-    return n - len(firsts), np.arange(n) if natural else _codes(firsts[groups])
+    sets = np.zeros(n, dtype=np.int64)
+    by_chance = np.full(n, float(n))  # how often each row would occur, were every column shuffled
+    columns = list(X.reshape(n, -1).T)
+    if len(columns) == 1:  # a shuffle would leave every copy, so shuffle it beside itself
+        columns *= 2
+    for codes in map(_codes, columns):
+        sets = _codes(sets * n + codes)
+        by_chance *= np.bincount(codes)[codes] / n
+        if sets.max() == n - 1:
+            return np.arange(n)
+    _, firsts, sizes = np.unique(sets, return_index=True, return_counts=True)
+    common = sizes <= _CHANCE * by_chance[firsts]
+    for rows, share in [(sets, 1 / 10), *((sets[y == k], 3 / 4) for k in np.unique(y))]:
+        common |= np.bincount(rows, minlength=len(sizes)) > max(share * len(rows), _HANDFUL)
+    return _codes(np.where(common[sets], np.arange(n), firsts[sets]))
 
 
-def _packs(y: ArrayLike, X: Any, least: int, aim: str, seed: _Seed) -> tuple[_Array, list[_Array]]:
+def _packs(y: Any, X: Any, groups: Any, least: int, aim: str, seed: _Seed) -> tuple[_Array, Any]:
     """Each row's group, and each class's groups, shuffled. A mixed one goes to its rarest class."""
     labels, codes = np.unique(_labels(y), return_inverse=True)
-    groups = np.arange(len(codes)) if X is None else find_copies(_checked(X, y)[0][:])[1]
+    if groups is None:
+        groups = np.arange(len(codes)) if X is None else find_copies(_checked(X, y)[0][:], codes)
+    groups = _codes(_checked(np.asarray(groups), y)[0])
     members = [np.unique(groups[codes == k]) for k in range(len(labels))]
     counts = np.array([len(each) for each in members])
     if (count := counts[rare := counts.argmin()]) < least:
@@ -111,14 +123,16 @@ def _packs(y: ArrayLike, X: Any, least: int, aim: str, seed: _Seed) -> tuple[_Ar
     return groups, [rng.permutation(np.flatnonzero(owners == k)) for k in range(len(labels))]
 
 
-def stratified_split(y: ArrayLike, train_share: float, *, seed: _Seed = 0, X: Any = None) -> _Split:
+def stratified_split(
+    y: ArrayLike, train_share: float, *, seed: _Seed = 0, X: Any = None, groups: Any = None
+) -> _Split:
     """Row numbers (train, test): that share of each class to the nearest row, but some in both.
 
-    Given X, equal rows stay on one side: see `find_copies`.
+    Given X, copies of a row stay on one side. Or else `groups` names each row's group.
     """
     if not 0 < train_share < 1:
         raise ValueError(f"train_share must be between 0 and 1, not {train_share!r}")
-    groups, packs = _packs(y, X, 2, "a split", seed)
+    groups, packs = _packs(y, X, groups, 2, "a split", seed)
     sizes, train = np.bincount(groups), np.zeros(groups.max() + 1, dtype=bool)
     for pack in packs:
         middles = sizes[pack].cumsum() - sizes[pack] / 2
@@ -127,15 +141,30 @@ def stratified_split(y: ArrayLike, train_share: float, *, seed: _Seed = 0, X: An
     return np.flatnonzero(train[groups]), np.flatnonzero(~train[groups])
 
 
-def stratified_folds(y: ArrayLike, folds: int, *, seed: _Seed = 0, X: Any = None) -> list[_Split]:
+def stratified_folds(
+    y: ArrayLike, folds: int, *, seed: _Seed = 0, X: Any = None, groups: Any = None
+) -> list[_Split]:
     """Such a pair for each fold. Each class is dealt round the folds like cards."""
     if folds < 2:
         raise ValueError(f"cross-validation needs at least 2 folds, not {folds}")
-    groups, packs = _packs(y, X, folds, f"{folds}-fold cross-validation", seed)
-    sizes = np.bincount(groups)  # the largest groups are dealt first, to keep the folds even
-    order = np.concatenate([pack[np.argsort(-sizes[pack], kind="stable")] for pack in packs])
-    fold = np.argsort(order)[groups] % folds  # from each row's place in the pack
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(folds)]
+    groups, packs = _packs(y, X, groups, folds, f"{folds}-fold cross-validation", seed)
+    fold = _deal(groups, packs, _codes(_labels(y)), folds)[groups]
+    return [(np.flatnonzero(fold != f), np.flatnonzero(fold == f)) for f in range(folds)]
+
+
+def _deal(groups: _Array, packs: list[_Array], codes: _Array, folds: int) -> _Array:
+    """Each group's fold. The largest go first, each to the fold that has least of its class."""
+    sizes, fold = np.bincount(groups), np.full(groups.max() + 1, -1)
+    # A pack whose groups hold other classes goes first, so that those classes can even it out.
+    is_pure = [(codes[np.isin(groups, pack)] == k).all() for k, pack in enumerate(packs)]
+    for k in np.argsort(is_pure, kind="stable"):
+        own = np.bincount(groups[codes == k], minlength=len(sizes))
+        hands = sorted((own[fold == f].sum(), sizes[fold == f].sum(), f) for f in range(folds))
+        for group in packs[k][np.argsort(-sizes[packs[k]], kind="stable")]:
+            of_class, rows, f = hands[0]
+            heapq.heapreplace(hands, (of_class + own[group], rows + sizes[group], f))
+            fold[group] = f
+    return fold
 
 
 def _splits(folds: _Folds, X: Any, y: _Array, seed: _Seed) -> list[_Split]:

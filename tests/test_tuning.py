@@ -498,7 +498,7 @@ class Stranger:
 def test_no_copy_of_a_test_row_is_trained_on_in_outer_or_inner_folds(distinct, rows):
     X, y = resampled(distinct, rows)
     cross_validate(Stranger(), X, y, grid={"option": [1, 2]}, folds=4, inner_folds=3)
-    assert find_copies(X)[0] == rows - distinct
+    assert find_copies(X, y).max() + 1 == distinct
 
 
 @pytest.mark.parametrize("columns", [1, 2, 5])
@@ -531,19 +531,41 @@ def test_a_class_that_is_only_copies_of_too_few_rows_is_refused():
 def test_without_copies_or_with_natural_repeats_the_splits_ignore_the_features():
     rng = np.random.default_rng(0)
     flags, one_hot = rng.integers(2, size=(80, 4)), np.eye(12)[np.arange(80) % 12]
-    for X, copies in ((rng.normal(size=(80, 2)), 0), (flags, 64), (one_hot, 68)):
+    for X in (rng.normal(size=(80, 2)), flags, one_hot):
         np.testing.assert_equal(stratified_folds(Y, 5, X=X), stratified_folds(Y, 5))
         np.testing.assert_equal(stratified_split(Y, 0.3, X=X), stratified_split(Y, 0.3))
-        np.testing.assert_equal(find_copies(X), (copies, np.arange(80)))
+
+
+@pytest.mark.parametrize("common", [np.arange(200) % 4 == 0, np.arange(200) < 12])
+def test_a_common_row_is_split_though_other_rows_are_copies(common):
+    """The row of zeros is a quarter of the table, or else the whole of a small class."""
+    X, y = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) >= 12
+    X[common], X[[101, 102]] = 0, X[103]
+    for _, test in stratified_folds(y, 4, X=X):
+        assert common[test].any() and np.isin([101, 102, 103], test).sum() in (0, 3)
+
+
+def test_an_oversampled_class_does_not_leak():
+    X, _ = resampled(220, 220)
+    rows = np.r_[np.arange(200), np.resize(np.arange(200, 220), 200)]
+    cross_validate(Stranger(), X[rows], rows >= 200)
+
+
+def test_folds_are_as_even_as_their_groups_allow():
+    groups = np.r_[np.repeat(["p", "q", "r"], [20, 15, 9]), np.arange(156)]
+    y = np.arange(200) % 2
+    for _, test in stratified_folds(y, 5, groups=groups):
+        assert np.bincount(y[test]).tolist() == [20, 20]
+        assert set(groups[test]).isdisjoint(np.delete(groups, test))
 
 
 def test_signed_zeros_gaps_and_text_do_not_hide_a_copy():
     numbers = [0.0, -0.0, np.nan, -np.nan, 1, 1, 2]
-    assert find_copies(np.column_stack([numbers, [5, 5, 6, 6, 7, 8, 9]]))[0] == 2
+    X, y = np.column_stack([numbers, [5, 5, 6, 6, 7, 8, 9]] * 2), np.ones(7)
+    assert find_copies(X, y).tolist() == [0, 0, 1, 1, 2, 3, 4]
     words = ["a", "a", None, None, "b", 3, np.nan]
-    frame = pytest.importorskip("pandas").DataFrame({"number": numbers, "word": words})
-    count, groups = find_copies(frame)
-    assert count == 2 and groups[0] == groups[1] != groups[2] == groups[3]
+    frame = pytest.importorskip("pandas").DataFrame(X).assign(word=words)
+    assert find_copies(frame, y).tolist() == [0, 0, 1, 1, 2, 3, 4]
 
 
 # ---- The caller's own splits ---------------------------------------------------------------------
