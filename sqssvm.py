@@ -376,11 +376,12 @@ def fit_dual(
     w = np.asarray(result.weights)  # sum_i alpha_i y_i phi_i, with less rounding error
     z = np.linalg.solve(L.T, w)  # the paper's z = G^-1 v / 2
     c = result.intercept  # 1/y_i - s_i'z if some 0 < alpha_i < eta; else the middle optimal c
-    alpha = onto_bounds(result.alpha, eta)
+    alpha, shortfall = onto_bounds(result.alpha, eta), 1 - y * (S @ z + c)
+    has_slack = np.isfinite(eta) & (shortfall > np.where(alpha < eta, NEAR_MARGIN, ON_MARGIN))
     objective = float(alpha.sum() - w @ w / 2)
     return Fit(
         surface=QuadraticSurface.from_vector(z, c),
-        xi=slack_of(y * (S @ z + c), alpha, eta),
+        xi=np.where(has_slack, shortfall, 0),
         alpha=alpha,
         objective=objective,
         status=result.status,
@@ -453,7 +454,7 @@ def measure_kkt(
 ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
 NEAR_ENOUGH = 1e-6  # a relative error below this is no fault, whatever `tol` is
 Z_ALLOWANCE = 1000  # `z_error_bound` is pessimistic, so it may be this many times such an error
-_NEAR_MARGIN = 1e-5  # a solver may leave a point with alpha < eta this far inside the margin
+NEAR_MARGIN = 1e-5  # a solver may leave a point with alpha < eta this far inside the margin
 _ROUNDING = 1e-13  # what a sum of hundreds of terms may lose, as a share of the largest
 _AT_ETA = 1e-9  # alpha = eta comes out of a linear solve, which loses more digits than a sum
 _LARGE_ETA = 1000  # times a column's variance; below this, eta does not trouble a solver
@@ -471,12 +472,6 @@ def onto_bounds(alpha: _Array, eta: Any) -> _Array:
     """alpha, with each entry that is 0 or eta but for rounding made exactly so."""
     alpha = np.where(abs(alpha) < _ROUNDING * abs(alpha).max(), 0, alpha)
     return np.where(abs(alpha / eta - 1) < _AT_ETA, eta, alpha)
-
-
-def slack_of(margins: _Array, alpha: _Array, eta: Any) -> _Array:
-    """xi_i = max(0, 1 - y_i g(x_i)), but exactly 0 for a point on the margin, or a hard margin."""
-    allowed = np.where(alpha < eta, _NEAR_MARGIN, ON_MARGIN)
-    return np.where((1 - margins > allowed) & np.isfinite(eta), 1 - margins, 0)
 
 
 def middle_optimum(

@@ -27,10 +27,11 @@ from numpy.typing import ArrayLike, NDArray
 
 import gepsvm
 import sqssvm
+import svm_classifiers
 import svm_fast
 from gepsvm import Plane
 from sqssvm import check_number, check_size
-from svm_classifiers import Answer, Classifier, Training, by_class, warn_caller
+from svm_classifiers import Answer, Classifier, Training, by_class, solve_surfaces, warn_caller
 from svm_fast import Solved, Solver, route_of
 
 __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_kernel"]
@@ -210,12 +211,13 @@ class KernelSVM(_KernelModel):
         space = _Space(self, data, explicit=self.kernel == "linear" or few_features)
         route = _route(space.matrix, solver) if space.explicit else "kernel"
         judge = functools.partial(_answer_from, space, data)
+        shape = f"surface of the {self.kernel} kernel"
         last: dict[int, Solved] = {}
         for model in models:
             for k in data.surface_classes():
                 if model.eta == math.inf and not _separable(space, data.signs(k)):
-                    raise data.not_separable(k, f"surface of the {self.kernel} kernel")
-            answers = data.solve(solver, route, space.matrix, model.eta, judge, last)
+                    raise svm_classifiers.not_separable(data, k, shape)
+            answers = solve_surfaces(data, solver, route, space.matrix, model.eta, judge, last)
             w, c = [a.function for a in answers], [a.result.intercept for a in answers]
             model._set_functions(space, w, c)
             model._publish(data, solver, answers, model.eta)
@@ -244,7 +246,9 @@ def _answer_from(
     else:
         energies = w @ scores / 2, w @ scores / 2, 0.0
     unused_scores = space.apply(data.unused_X, w[None])[:, 0]
-    return data.answer(k, penalty, result, scores + c, unused_scores + c, energies, w)
+    return svm_classifiers.judged(
+        data, k, penalty, result, scores + c, unused_scores + c, energies, w
+    )
 
 
 def _separable(space: _Space, y: _Array) -> bool:
@@ -285,7 +289,7 @@ class ProximalSVM(_KernelModel):
             planes = [plane_for(data.signs(k), model.eta) for k in data.surface_classes()]
             model._set_functions(space, [p.w * repeats for p in planes], [-p.b for p in planes])
             model.objective_ = by_class(plane.objective for plane in planes)
-            data.warn_if_one_class([plane.value(A) for plane in planes], model.eta)
+            model._warn_if_one_class(data, [plane.value(A) for plane in planes], model.eta)
             yield model
 
 
@@ -298,6 +302,7 @@ class GEPSVM(_KernelModel):
     """
 
     path_option = "delta"
+    _zero = 0.0  # its scores are distances, in the data's units, and so have no fixed size
     kernel: str = "linear"
     delta: float = 1e-3
     a: float = 1.0

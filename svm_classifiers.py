@@ -3,7 +3,7 @@
 
 They find the surface of sqssvm.py by the fast form of svm_fast.py, and then check it against the
 KKT conditions. Part 1 is what every classifier shares, here and in svm_baselines.py. Part 2 is the
-three models, and part 3 checks their input.
+three models. Part 3 judges a solver's answer, and part 4 checks the input.
 
 >>> model = SQSSVM(eta=100).fit([[-2], [0], [2]], ["out", "in", "out"])
 >>> model.predict([[1], [3]]).tolist(), model.alpha_.round(4).tolist()
@@ -16,12 +16,12 @@ import contextlib
 import copy
 import functools
 import inspect
-import itertools
 import math
+import numbers
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,9 +30,7 @@ import sqssvm
 import svm_fast
 from sqssvm import KKT, QuadraticSurface, as_floats, check_number, check_X, measure_kkt
 from svm_fast import Axes, Frame, Solved, Solver, find_frame, values_at
-
-if TYPE_CHECKING:
-    from svm_interior import SVMResult
+from svm_interior import FULL_ACCURACY, SVMResult
 
 __all__ = ["QSSVM", "QSVM2", "SQSSVM", "NotSeparableError"]
 
@@ -40,9 +38,9 @@ _Array = NDArray[Any]
 
 # ---- 1. The base of every classifier -------------------------------------------------------------
 
-_NEAR_MARGIN = 1e-5  # a row this close to the margin is no outlier, unless its alpha is eta
-_AGREEMENT = 1e-4  # two solvers whose scores are this close have not both gone wrong
+_TIE = 1e-9  # scores that differ by less than this share of their size differ by rounding
 _UNBALANCED = 1.2  # a class this many times another's weight may swamp it
+_KINDS_OF_LABEL = (str, bytes, (numbers.Number, np.bool_))  # labels of two kinds are never equal
 _Self = TypeVar("_Self", bound="Classifier")
 
 
@@ -52,30 +50,6 @@ class NotSeparableError(ValueError):
 
 class OneClassWarning(UserWarning):
     """A fit predicts one class for all its rows. svm_tuning.py ignores this class, by its name."""
-
-
-class Answer(NamedTuple):
-    """What is published about one class's solve."""
-
-    result: SVMResult
-    scores: _Array  # g at the rows that have weight
-    alpha: _Array  # these three are for all the caller's rows
-    xi: _Array
-    support: _Array  # the rows with alpha > 0
-    objective: float
-    kkt: KKT
-    z_error: float  # on the scale of `tol`, as are those of `kkt`
-    function: Any  # the model's own form of g
-    confirmed: bool = False  # by a second solver
-
-    @property
-    def error(self) -> float:
-        kkt = self.kkt
-        return float(np.max([kkt.gap, kkt.primal_residual, kkt.dual_residual, self.z_error]))
-
-
-_Judge = Callable[[Solver, int, _Array, "SVMResult"], Answer]
-_Last = dict[int, Solved]
 
 
 class Training(NamedTuple):
@@ -103,83 +77,13 @@ class Training(NamedTuple):
     def label(self, k: int) -> Any:
         return self.classes.tolist()[k]
 
-    def solve(
-        self, solver: Solver, route: str, matrix: Any, eta: float, judge: _Judge, last: _Last
-    ) -> list[Answer]:
-        """An answer for each surface, which `judge` makes from a solver's result.
-
-        While one is in doubt, the next solver tries. `last` keeps the solves for the next eta.
-        """
-        penalty, answers = eta * self.costs, []
-        for k in self.surface_classes():
-            result = solver.solve(route, matrix, self.signs(k), penalty, last.get(k))
-            best = judge(solver, k, penalty, result)
-            others = solver.fallbacks(route, matrix)
-            while _is_in_doubt(best, solver) and (second := next(others, None)):
-                other, its_route = second
-                with contextlib.suppress(sqssvm.TooLargeError):
-                    result = other.solve(its_route, matrix, self.signs(k), penalty)
-                    best = _better(best, judge(other, k, penalty, result))
-            if self.on_path:  # a copy, as the caller may edit this fit's alpha
-                kept = best.result._replace(alpha=best.result.alpha.copy())
-                last[k] = Solved(kept, penalty, bool(best.xi.any()))
-            answers.append(best)
-        return answers
-
-    def answer(
-        self,
-        k: int,
-        penalty: _Array,
-        result: SVMResult,
-        scores: _Array,
-        unused_scores: _Array,
-        energies: tuple[float, float, float],
-        function: Any,
-    ) -> Answer:
-        """Check class k's scores, and not the solver's word, and sort the rows into their cases.
-
-        `energies` are |w|^2 / 2 for the surface, for sum_i alpha_i y_i phi_i and for their
-        difference.
-        """
-        (energy, dual_energy, error_energy), y, alpha = energies, self.signs(k), result.alpha
-        used_margins, unused_signs = y * scores, np.where(self.unused_codes == k, 1, -1)
-        margins = self._merged(used_margins, unused_signs * unused_scores)
-        is_hard = np.isinf(penalty).any()
-        xi = np.where((margins < 1 - sqssvm.ON_MARGIN) & ~is_hard, 1 - margins, 0)
-        used_xi = xi[self.used]
-        primal = float(energy + (penalty @ used_xi if used_xi.any() else 0))
-        dual, distance = alpha.sum() - dual_energy, math.sqrt(error_energy)
-        kkt = measure_kkt(y, penalty, used_xi, alpha, used_margins, primal, dual, distance)
-        z_error = sqssvm.z_error_bound(primal - dual, primal, energy, scores) / sqssvm.Z_ALLOWANCE
-
-        alpha, penalty = self._merged(alpha, 0), self._merged(penalty, 0)
-        # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
-        support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
-        xi[(alpha < penalty) & (xi <= _NEAR_MARGIN)] = 0
-        return Answer(result, scores, alpha, xi, support, primal, kkt, z_error, function)
-
-    def _merged(self, used: _Array, unused: _Array | float) -> _Array:
+    def merged(self, used: _Array, unused: _Array | float) -> _Array:
         """A value for each of the caller's rows, from those for the used rows and the others."""
         if not len(self.unused_X):
             return used
         values = np.empty(len(self.used))
         values[self.used], values[~self.used] = used, unused
         return values
-
-    def not_separable(self, k: int, shape: str) -> NotSeparableError:
-        return NotSeparableError(
-            f"the data are not separable: no {shape} has class {self.label(k)!r} alone on one "
-            "side, so there is no hard margin. A soft margin, with a finite eta, allows outliers"
-        )
-
-    def warn_if_one_class(self, scores: list[_Array], eta: float) -> None:
-        chosen = winners(scores[0] if len(scores) == 1 else np.column_stack(scores))
-        if chosen.min() < chosen.max():
-            return
-        fault = f"the fit predicts one class, {self.label(chosen[0])!r}, for every row"
-        totals = np.bincount(self.codes, self.costs)
-        weigh = 'class_weight="balanced", or ' if are_unbalanced(totals) else ""
-        warn_caller(f"{fault}; try {weigh}an eta above {eta:g}", OneClassWarning)
 
 
 def are_unbalanced(totals: ArrayLike) -> bool:
@@ -197,6 +101,8 @@ class Classifier:
     _estimator_type = "classifier"  # how scikit-learn knew one before its version 1.6
     classes_: _Array
     n_features_in_: int
+    class_sizes_: Any = 1  # each class's weight of rows, which older saved models lack
+    _zero = 1e-12  # a score this small, beside a margin of 1, is rounding
 
     def check_options(self) -> None:
         """Raise ValueError for a bad option."""
@@ -247,11 +153,12 @@ class Classifier:
             if name.endswith("_"):
                 del vars(model)[name]
         model.classes_, model.n_features_in_ = data.classes.copy(), data.X.shape[1]
+        model.class_sizes_ = np.bincount(data.codes, data.weights)
         if data.names is not None:
             model.feature_names_in_ = data.names.copy()
         return model
 
-    def _publish(self, data: Training, solver: Solver, answers: list[Answer], eta: float) -> None:
+    def _publish(self, data: Training, solver: Solver, answers: list[Answer], eta: Any) -> None:
         """Set the fitted attributes that every SVM has, and refuse a fit that is in doubt."""
         self.alpha_ = by_class(each.alpha for each in answers)
         self.support_ = by_class((each.support for each in answers), list)
@@ -260,16 +167,26 @@ class Classifier:
         self.n_iter_ = by_class(each.result.iterations for each in answers)
         self.history_ = by_class((list(each.result.history) for each in answers), list)
         for each in answers:
-            if not _is_accurate(each, solver):
+            if not each.is_accurate(solver):
                 self._refuse(solver, each)
-        data.warn_if_one_class([each.scores for each in answers], eta)
+        self._warn_if_one_class(data, [each.scores for each in answers], eta)
+
+    def _warn_if_one_class(self: Any, data: Training, scores: list[_Array], eta: Any) -> None:
+        chosen = self.winners(by_class(scores, np.column_stack))
+        if chosen.min() < chosen.max():
+            return
+        fault = f"the fit predicts one class, {data.label(chosen[0])!r}, for every row"
+        totals = np.bincount(data.codes, data.costs)
+        weigh = 'class_weight="balanced", or ' if are_unbalanced(totals) else ""
+        units = " with standardize=True" if _standardizes(self) else ""
+        warn_caller(f"{fault}; try {weigh}an eta above {np.max(eta):g}{units}", OneClassWarning)
 
     def _refuse(self: Any, solver: Solver, answer: Answer) -> None:
         """Raise NotConvergedError, or only warn if the caller's own `max_iter` was the cause."""
         fault = f"the fit did not converge to the optimum (relative error {answer.error:.1e})"
-        if _was_cut_short(answer, solver):
+        if answer.was_cut_short(solver):
             return warn_caller(f"{fault}: the solver reached its iteration limit, max_iter")
-        remedies = ["a finite eta" if self.eta == math.inf else "a smaller eta"]
+        remedies = ["a finite eta" if np.array_equal(self.eta, math.inf) else "a smaller eta"]
         remedies += [] if _standardizes(self) else ["standardize=True"]
         advice = f"a second solver could not confirm it; try {' or '.join(remedies)}"
         raise sqssvm.NotConvergedError(f"{fault}, and {advice}", self)
@@ -294,12 +211,23 @@ class Classifier:
     def predict(self, X: ArrayLike) -> _Array:
         """The label of each row."""
         scores = self.decision_function(X)
-        return self.classes_[winners(scores)]
+        return self.classes_[self.winners(scores)]
+
+    def winners(self, scores: _Array) -> _Array:
+        """Each row's place in `classes_`. Where scores tie but for rounding, the largest class."""
+        if scores.ndim == 1:
+            return np.where(abs(scores) <= self._zero, np.argmax(self.class_sizes_), scores > 0)
+        tied = np.isclose(scores, scores.max(axis=1, keepdims=True), _TIE, self._zero)
+        return np.argmax(tied * self.class_sizes_, axis=1)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of the rows that are classified correctly."""
         predicted = self.predict(X)
-        right = predicted == _check_y(y, len(predicted))
+        y = _check_y(y, len(predicted))
+        given, known = (labels[:1].tolist()[0] for labels in (y, self.classes_))
+        if any(isinstance(given, kind) != isinstance(known, kind) for kind in _KINDS_OF_LABEL):
+            raise ValueError(f"y has labels such as {given!r}, but the model predicts {known!r}")
+        right = predicted == y
         return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
 
     @classmethod
@@ -316,7 +244,8 @@ class Classifier:
         known = list(self._defaults())
         if unknown := sorted(set(options) - set(known)):
             raise ValueError(f"{type(self).__name__} has no option {unknown}; it has {known}")
-        vars(self).update(options)
+        for name in filter(options.__contains__, known):  # so `standardize` is set after eta
+            setattr(self, name, options[name])
         return self
 
     def __repr__(self) -> str:
@@ -357,35 +286,8 @@ def by_class(values: Iterable[Any], gather: Any = np.array) -> Any:
     return values[0] if len(values) == 1 else gather(values)
 
 
-def winners(scores: _Array) -> _Array:
-    """Each row's place in `classes_`, from its scores."""
-    return scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
-
-
-def _better(first: Answer, second: Answer) -> Answer:
-    """The more accurate. If it is near the optimum and both agree, no doubt is left about z."""
-    best = min(second, first, key=lambda answer: answer.error)
-    agree = np.allclose(first.scores, second.scores, rtol=_AGREEMENT, atol=_AGREEMENT)
-    return best._replace(confirmed=agree and max(best.kkt) <= _AGREEMENT)
-
-
-def _is_accurate(answer: Answer, solver: Solver) -> bool:
-    return answer.confirmed or answer.error <= max(solver.tol, sqssvm.NEAR_ENOUGH)
-
-
-def _is_in_doubt(answer: Answer, solver: Solver) -> bool:
-    """Whether another solver should try. A z that is only near enough can often be bettered."""
-    if answer.confirmed or _was_cut_short(answer, solver):
-        return False
-    return answer.z_error > solver.tol or not _is_accurate(answer, solver)
-
-
-def _was_cut_short(answer: Answer, solver: Solver) -> bool:
-    return "max_iter" in solver.options and answer.result.status == "iteration limit"
-
-
 def _standardizes(model: Any) -> bool:
-    return model.eta == "scale" if model.standardize == "auto" else bool(model.standardize)
+    return isinstance(model.eta, str) if model.standardize == "auto" else bool(model.standardize)
 
 
 def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
@@ -398,52 +300,46 @@ def warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
 
 # ---- 2. The classifiers --------------------------------------------------------------------------
 
-_SCALE_ETA = 64  # eta="scale" for columns of unit variance, and classes of one size
+_SCALE_ETA = 256  # over the sum of the columns' variances, as a wider table overfits sooner
 
 
 class _SurfaceModel(Classifier):
     """The fit behind SQSSVM, QSSVM and QSVM2. As it stands, the margin is hard."""
 
     _centred = True
-    eta: float | str = math.inf
+    eta: Any = math.inf
     epsilon = 0.0
     solver: str
     standardize: bool | str
-    eta_: float
+    eta_: Any
     kkt_: Any
 
     def check_options(self) -> None:
-        if not isinstance(self.eta, str):
-            check_number("eta", self.eta, infinite=True)
-        elif self.eta != "scale":
+        if isinstance(self.eta, str) and self.eta != "scale":
             raise ValueError(f"eta must be a positive number or 'scale', not {self.eta!r}")
+        for eta in [] if isinstance(self.eta, str) else np.ravel(self.eta).tolist():
+            check_number("eta", eta, infinite=not np.ndim(self.eta))
         check_number("epsilon", self.epsilon, zero=True)
         if self.standardize not in (True, False, "auto"):
             raise ValueError(f"standardize must be True, False or 'auto', not {self.standardize!r}")
         svm_fast.choose_solver(self, self.solver)
 
     def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
-        for standardize, in_those_units in itertools.groupby(models, _standardizes):
-            yield from self._fit_on(self._find_axes(data, standardize), data, in_those_units)
-
-    def _find_axes(self, data: Training, standardize: bool) -> Axes:
+        """The whole fit: axes, features, solve, intercept, check."""
         svm_fast.refuse_early(data.X, self.solver, self.epsilon)
         # Moving the origin would change QSVM2 and |z|, so they are centred only by `standardize`.
-        centred = standardize or (self._centred and not self.epsilon)
-        frame = find_frame(data.X, data.weights, centred=centred, standardize=standardize)
-        return svm_fast.find_axes(frame, self.epsilon)
-
-    def _fit_on(self, axes: Axes, data: Training, models: Iterable[Any]) -> Iterator[Any]:
-        """The whole fit, given the axes: features, solve, intercept, check."""
+        centred = _standardizes(self) or (self._centred and not self.epsilon)
+        frame = find_frame(data.X, data.weights, centred=centred, standardize=_standardizes(self))
+        axes = svm_fast.find_axes(frame, self.epsilon)
         solver = svm_fast.choose_solver(self, self.solver)
         route, matrix = svm_fast.build_features(axes, solver)
         judge = functools.partial(_answer_from, axes, data)
-        last: _Last = {}
+        last: dict[int, Solved] = {}
         for model in models:
-            model.eta_ = _scale_eta(data, axes.frame) if model.eta == "scale" else float(model.eta)
-            if model.eta_ == math.inf:
+            model.eta_ = _eta_for(model.eta, data, frame)
+            if np.isinf(model.eta_).any():
                 _require_separable(data, solver)
-            answers = data.solve(solver, route, matrix, model.eta_, judge, last)
+            answers = solve_surfaces(data, solver, route, matrix, model.eta_, judge, last)
             surfaces, intervals = zip(*(each.function for each in answers), strict=True)
             model.set_surfaces(list(surfaces))
             model.c_interval_ = by_class(intervals)
@@ -478,6 +374,9 @@ class _SurfaceModel(Classifier):
         return by_class((surface.c for surface in self._surfaces()), _read_only)
 
     def __setattr__(self, name: str, value: Any) -> None:
+        is_auto = str(vars(self).get("standardize")) == "auto"
+        if name == "eta" and is_auto and isinstance(value, str) != _standardizes(self):
+            self.standardize = _standardizes(self)  # or the new eta would change the units
         if name not in ("W_", "b_", "c_"):
             return super().__setattr__(name, value)
         old, surfaces = getattr(self, name), self._surfaces()
@@ -491,16 +390,17 @@ class _SurfaceModel(Classifier):
 class SQSSVM(_SurfaceModel):
     """The soft quadratic surface SVM. docs/reference.md lists the fitted attributes.
 
-    eta: the price of a unit of slack, in 1/length^2. "scale" chooses one to suit the data.
+    eta: the price of a unit of slack, in 1/length^2. "scale" chooses one for each surface.
     solver: "interior-point", "smo" or "quadprog". Each solves the SVM on svm_fast.py's phi.
     standardize: fit on columns of unit variance. This changes the model, not the units of W, b, c.
         "auto" does so if eta is "scale"; a number is the paper's eta, for the data as given.
+        The constructor's eta decides: a later change of eta, as in a search, keeps the units.
     class_weight: a dict or "balanced". It multiplies eta, class by class.
     epsilon: if positive, solve SQSSVM'-epsilon, which has G + epsilon I in place of G.
     tol, max_iter: None is the solver's default. verbose: print the solver's history.
     """
 
-    eta: float | str = "scale"
+    eta: float | str | ArrayLike = "scale"
     solver: str = "interior-point"
     standardize: bool | str = "auto"
     class_weight: dict[Any, float] | str | None = None
@@ -530,13 +430,25 @@ class QSVM2(QSSVM):
     _centred = False
 
 
-def _scale_eta(data: Training, frame: Frame) -> float:
-    """eta="scale". Every row adds to z'Gz, but only a rare class's few rows gain from a surface
-    that finds them, so their slack must cost more. Class weights may have seen to that already.
+def _eta_for(eta: Any, data: Training, frame: Frame) -> Any:
+    """`eta_`: the caller's number, or else one for each surface."""
+    if isinstance(eta, str):
+        variance = np.sum((frame.spread / frame.scale) ** 2) or 1
+        rarities = (_rarity(data, k) for k in data.surface_classes())
+        return by_class(float(_SCALE_ETA * rarity**2 / variance) for rarity in rarities)
+    if np.shape(eta) not in ((), (count := len(data.surface_classes()),)):
+        raise ValueError(f"eta must be one number, or one for each of the {count} surfaces")
+    return by_class(map(float, np.ravel(eta)))
+
+
+def _rarity(data: Training, k: int) -> float:
+    """Half of the rows, over the smaller side of class k's surface.
+
+    Every row adds to z'Gz, but only a rare class's few rows gain from a surface that finds them, so
+    their slack must cost more. Class weights may have seen to that already.
     """
-    totals = (np.bincount(data.codes, weights) for weights in (data.weights, data.costs))
-    rarity = min(each.mean() / each.min() for each in totals)
-    return float(_SCALE_ETA * rarity**2 / (np.mean((frame.spread / frame.scale) ** 2) or 1))
+    sides = (np.bincount(data.codes == k, weights) for weights in (data.weights, data.costs))
+    return float(min(totals.mean() / totals.min() for totals in sides))
 
 
 def _require_separable(data: Training, solver: Solver) -> None:
@@ -546,7 +458,7 @@ def _require_separable(data: Training, solver: Solver) -> None:
     for k in data.surface_classes():
         result = rough.solve(*features, data.signs(k), np.full(len(data.X), np.inf))
         if result.status == "infeasible":
-            raise data.not_separable(k, "quadratic surface")
+            raise not_separable(data, k, "quadratic surface")
 
 
 def _answer_from(
@@ -566,7 +478,7 @@ def _answer_from(
 
     energies = axes.energy(surface), w_dual @ w_dual / 2, np.sum((w - w_dual) ** 2) / 2
     unused_scores = values_at(surface, data.unused_X)
-    return data.answer(k, penalty, result, scores, unused_scores, energies, (surface, c_interval))
+    return judged(data, k, penalty, result, scores, unused_scores, energies, (surface, c_interval))
 
 
 def _plus(g: QuadraticSurface, W_: Any = 0, b_: Any = 0, c_: Any = 0) -> QuadraticSurface:
@@ -580,7 +492,125 @@ def _read_only(values: ArrayLike) -> _Array:
     return np.broadcast_to(values, np.shape(values))  # such a view refuses writes
 
 
-# ---- 3. Checks on the input ----------------------------------------------------------------------
+# ---- 3. Judging a solver's answer ----------------------------------------------------------------
+
+_AGREEMENT = 1e-4  # two solvers whose scores are this close have not both gone wrong
+_FEW_UNKNOWNS = 1500  # quadprog takes about a second on this many, and then grows as the cube
+
+
+class Answer(NamedTuple):
+    """What is published about one class's solve."""
+
+    result: SVMResult
+    scores: _Array  # g at the rows that have weight
+    alpha: _Array  # these three are for all the caller's rows
+    xi: _Array
+    support: _Array  # the rows with alpha > 0
+    objective: float
+    kkt: KKT
+    z_error: float  # on the scale of `tol`, as are those of `kkt`
+    function: Any  # the model's own form of g
+    confirmed: bool = False  # by a second solver
+
+    @property
+    def error(self) -> float:
+        kkt = self.kkt
+        return float(np.max([kkt.gap, kkt.primal_residual, kkt.dual_residual, self.z_error]))
+
+    def is_finished(self) -> bool:
+        """The exact finish leaves alpha = 0 outside the margin, which no interior point does."""
+        return np.count_nonzero(self.alpha) == len(self.support)
+
+    def is_accurate(self, solver: Solver) -> bool:
+        return self.confirmed or self.error <= max(solver.tol, sqssvm.NEAR_ENOUGH)
+
+    def was_cut_short(self, solver: Solver) -> bool:
+        return "max_iter" in solver.options and self.result.status == "iteration limit"
+
+
+def judged(
+    data: Training,
+    k: int,
+    penalty: _Array,
+    result: SVMResult,
+    scores: _Array,
+    unused_scores: _Array,
+    energies: tuple[float, float, float],
+    function: Any,
+) -> Answer:
+    """Check class k's scores, and not the solver's word, and sort the rows into their cases.
+
+    `energies` are |w|^2 / 2 for the surface, for sum_i alpha_i y_i phi_i and for their difference.
+    """
+    (energy, dual_energy, error_energy), y, alpha = energies, data.signs(k), result.alpha
+    used_margins, unused_signs = y * scores, np.where(data.unused_codes == k, 1, -1)
+    margins = data.merged(used_margins, unused_signs * unused_scores)
+    is_hard = np.isinf(penalty).any()
+    xi = np.where((margins < 1 - sqssvm.ON_MARGIN) & ~is_hard, 1 - margins, 0)
+    used_xi = xi[data.used]
+    primal = float(energy + (penalty @ used_xi if used_xi.any() else 0))
+    dual, distance = alpha.sum() - dual_energy, math.sqrt(error_energy)
+    kkt = measure_kkt(y, penalty, used_xi, alpha, used_margins, primal, dual, distance)
+    z_error = sqssvm.z_error_bound(primal - dual, primal, energy, scores) / sqssvm.Z_ALLOWANCE
+
+    alpha, penalty = data.merged(alpha, 0), data.merged(penalty, 0)
+    # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
+    support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
+    xi[(alpha < penalty) & (xi <= sqssvm.NEAR_MARGIN)] = 0
+    return Answer(result, scores, alpha, xi, support, primal, kkt, z_error, function)
+
+
+def solve_surfaces(
+    data: Training, solver: Solver, route: str, matrix: Any, eta: Any, judge: Any, last: Any
+) -> list[Answer]:
+    """An answer for each surface, from `judge(solver, k, penalty, result)`.
+
+    While one is in doubt, the next solver tries. `last` keeps the solves for the next eta.
+    """
+    answers = []
+    for k, its_eta in np.broadcast(data.surface_classes(), eta):
+        y, penalty = data.signs(k), its_eta * data.costs
+        best = judge(solver, k, penalty, solver.solve(route, matrix, y, penalty, last.get(k)))
+        for other, its_route in solver.fallbacks(route, matrix):
+            if _is_in_doubt(best, solver, penalty, matrix.shape[1]):
+                with contextlib.suppress(sqssvm.TooLargeError):
+                    second = judge(other, k, penalty, other.solve(its_route, matrix, y, penalty))
+                    best = _better(best, second, solver)
+        if data.on_path:  # a copy, as the caller may edit this fit's alpha
+            kept = best.result._replace(alpha=best.result.alpha.copy())
+            last[k] = Solved(kept, penalty, bool(best.xi.any()))
+        answers.append(best)
+    return answers
+
+
+def _is_in_doubt(answer: Answer, solver: Solver, penalty: _Array, features: int) -> bool:
+    """Whether another solver should try. An answer that is near enough can often be bettered."""
+    if answer.confirmed or answer.was_cut_short(solver):
+        return False
+    if answer.z_error > solver.tol or not answer.is_accurate(solver):
+        return True
+    if answer.is_finished() or solver.tol > FULL_ACCURACY:
+        return False
+    undecided = (answer.result.alpha > 0) & (answer.result.alpha < penalty)
+    return bool(undecided.sum() + features <= _FEW_UNKNOWNS)
+
+
+def _better(first: Answer, second: Answer, solver: Solver) -> Answer:
+    """The exact one, or else the more accurate. Two nearly optimal answers that agree are right."""
+    exact = [each for each in (second, first) if each.is_finished() and each.is_accurate(solver)]
+    best = min(exact or (second, first), key=lambda answer: answer.error)
+    agree = np.allclose(first.scores, second.scores, rtol=_AGREEMENT, atol=_AGREEMENT)
+    return best._replace(confirmed=agree and max(best.kkt) <= _AGREEMENT)
+
+
+def not_separable(data: Training, k: int, shape: str) -> NotSeparableError:
+    return NotSeparableError(
+        f"the data are not separable: no {shape} has class {data.label(k)!r} alone on one side, so "
+        "there is no hard margin. A soft margin, with a finite eta, allows outliers"
+    )
+
+
+# ---- 4. Checks on the input ----------------------------------------------------------------------
 
 
 def _scikit_learn(name: str, fallback: Any) -> Any:

@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import csv
-import dataclasses
 import functools
 import io
 import math
@@ -24,7 +23,7 @@ import svm_files
 import svm_tuning
 from sqssvm import NotConvergedError, TooLargeError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM
-from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, OneClassWarning, winners
+from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError, OneClassWarning
 from svm_sheet import counted
 from svm_sheet.cells import NUMBER, as_category, tidy
 
@@ -98,24 +97,22 @@ def _reading(args: argparse.Namespace, *more: str) -> dict[str, Any]:
     return {n: getattr(args, n) for n in ("drop_missing", "encoding", "header", "decimal", *more)}
 
 
-def _read(args: argparse.Namespace, least: int) -> svm_files.Table:
-    """Read and describe the table, in which each class needs `least` rows, and settle the score."""
+def _read(args: argparse.Namespace, least: int) -> tuple[Any, Any, Any, svm_files.Layout]:
+    """X, y, the rows' groups of copies, and the layout. Each class needs `least` rows."""
     options = _reading(args, "label", "ignore", "one_hot", "keep", "classes", "fill_missing")
     need = least, "--eta 64" if "eta" in args else "--classes A B"  # a given eta skips the search
-    X, y, layout, notes = table = svm_files.read_table(args.file, **options, class_need=need)
+    X, y, layout, notes = svm_files.read_table(args.file, **options, class_need=need)
     classes, counts = np.unique(y, return_counts=True)
     column = layout.label.name if layout.header else f"column {layout.label.number}"
     _choose_score(args, y)
     sizes = ", ".join(f"{label} ({count})" for label, count in zip(classes, counts, strict=True))
     read = f"Read {len(y)} rows and {counted(X.shape[1], 'feature(s)')} from {args.file}"
     _print_early([f"{read} ({'; '.join(notes)}).", f"Classes in {column}: {sizes}"])
-    copies, groups = svm_tuning.find_copies(X)
-    if copies:
+    groups = svm_tuning.find_copies(X, y)
+    if copies := len(y) - len(np.unique(groups)):
         fate = "They stay on one side of every split"
-        if groups.max() == len(y) - 1:
-            fate = "So few rows are distinct that they are split like any others"
         _print_early([f"Rows that are copies of another's features: {copies}. {fate}."])
-    return table
+    return X, y, groups, layout
 
 
 def _check_output(name: str | None, *others: str | None) -> None:
@@ -133,7 +130,7 @@ def _check_output(name: str | None, *others: str | None) -> None:
 
 def _choose_score(args: argparse.Namespace, y: Any) -> None:
     """Set `scoring`; `positive`, as one of y's labels or None; and `whose`, to follow its name."""
-    usual = "balanced_accuracy" if args.class_weight else "accuracy"
+    usual = "balanced_accuracy" if args.run is _fit or args.class_weight else "accuracy"
     args.scoring = args.scoring or (usual if args.positive is None else "f1")
     labels = {str(label): label for label in np.unique(y).tolist()}
     named = args.positive and labels.get(as_category(tidy(args.positive)), args.positive)
@@ -146,11 +143,9 @@ def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **optio
     """A grid search, which goes past the largest eta or delta while that is strictly the best, or
     while the best predicts one class. A tie goes to the smaller.
     """
-    options |= {"seed": args.seed, "scoring": args.scoring, "positive": args.positive}
+    options |= {"scoring": args.scoring, "positive": args.positive}
     best, option = svm_tuning.grid_search(model, X, y, grid, **options), model.path_option
     largest = grid[option][-1]
-    if isinstance(model, KernelSVM):  # SMO's steps grow with eta, and the interior point's do not
-        model = dataclasses.replace(model, solver="interior-point")
     for _ in range(_FURTHER):
         if best.params[option] < largest and not _is_one_class(best.model, X):
             break
@@ -165,7 +160,7 @@ def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **optio
 
 
 def _is_one_class(model: Any, X: Any) -> bool:
-    return np.ptp(winners(model.decision_function(X))) == 0
+    return len(np.unique(model.predict(X))) == 1
 
 
 def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
@@ -174,10 +169,14 @@ def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
     return {"eta": [eta / variance for eta in _ETAS]}
 
 
-def _most_folds(X: Any, y: Any, wanted: int) -> int:
+def _most_folds(y: Any, groups: Any) -> int:
     """Each fold needs a row of every class, and copies count as one."""
-    groups = svm_tuning.find_copies(X)[1]
-    return min(wanted, *(len(np.unique(groups[y == label])) for label in np.unique(y)))
+    return min(len(np.unique(groups[y == label])) for label in np.unique(y))
+
+
+def _folds(y: Any, groups: Any, wanted: int, args: argparse.Namespace) -> list[Any]:
+    count = max(2, min(wanted, _most_folds(y, groups)))
+    return svm_tuning.stratified_folds(y, count, seed=args.seed, groups=groups)
 
 
 # ---- fit -----------------------------------------------------------------------------------------
@@ -185,13 +184,13 @@ def _most_folds(X: Any, y: Any, wanted: int) -> int:
 
 def _fit(args: argparse.Namespace) -> None:
     _check_outputs(args)
-    X, y, layout, _ = _read(args, 3 if args.eta is None else 1)
-    model, report = _train(X, y, args)
+    X, y, groups, layout = _read(args, 3 if args.eta is None else 1)
+    model, report = _train(X, y, groups, args)
     if not model and not args.class_weight:
         _print_early(["The best fit predicts one class, so the search turns to balanced weights."])
         args.class_weight = "balanced"
         args.scoring = "balanced_accuracy" if args.scoring == "accuracy" else args.scoring
-        model, report = _train(X, y, args)
+        model, report = _train(X, y, groups, args)
     if not model:
         raise ValueError(
             "even with balanced weights the best fit predicts one class; none is saved"
@@ -231,25 +230,25 @@ def _check_outputs(args: argparse.Namespace) -> None:
             raise ValueError("--plot needs a picture's file name, such as fit.png, .pdf or .svg")
 
 
-def _train(X: Any, y: Any, args: argparse.Namespace) -> tuple[SQSSVM | None, list[str]]:
+def _train(X: Any, y: Any, groups: Any, args: Any) -> tuple[SQSSVM | None, list[str]]:
     """A model of all the rows, and a report on rows that neither eta's choice nor the fit has seen.
 
     There is no model if the search ends in one that predicts one class.
     """
     model = SQSSVM(eta=args.eta, standardize=args.standardize, class_weight=args.class_weight)
-    if args.eta and _most_folds(X, y, 2) < 2:
+    if args.eta and _most_folds(y, groups) < 2:
         report = [f"eta = {args.eta:g}", "No accuracy: a class of one row has none to hold out."]
         return model.fit(X, y), report
-    train, test = svm_tuning.stratified_split(y, _TRAIN_SHARE, seed=args.seed, X=X)
+    train, test = svm_tuning.stratified_split(y, _TRAIN_SHARE, seed=args.seed, groups=groups)
     if args.eta:
         model, choice = model.fit(X[train], y[train]), f"eta = {args.eta:g}"
     else:
         grid = _eta_grid(X[train], args.standardize)
-        folds = max(2, _most_folds(X[train], y[train], 5 if len(y) <= 1000 else 3))
+        folds = _folds(y[train], groups[train], 5 if len(y) <= 1000 else 3, args)
         search = {"folds": folds, "progress": _Progress("choosing eta")}
         model = _search("SQSSVM", model, X[train], y[train], grid, args, **search).model
-        choice = f"eta = {model.eta:.6g}, by {folds}-fold cross-validation on {len(train)} rows"
-        choice += "" if args.scoring == "accuracy" else f", scored by {args.scoring}{args.whose}"
+        method = f"{len(folds)}-fold cross-validation on {len(train)} rows"
+        choice = f"eta = {model.eta:.6g}, by {method}, scored by {args.scoring}{args.whose}"
     report = [choice, "", *_scores_report(model, X[test], y[test], args)]
     if args.eta:
         return model.fit(X, y), report
@@ -325,9 +324,13 @@ def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
 
 
 def _draw(model: SQSSVM, X: Any, y: Any, names: list[str], path: str) -> None:
+    from matplotlib.figure import Figure  # one of pyplot's would need a window system
+
     import svm_plots
 
-    figure = svm_plots.plot_boundary(model, X, y, names=names).figure
+    figure = Figure(**svm_plots.FIGURE)
+    ax = figure.add_subplot(projection="3d" if X.shape[1] == 3 else None)
+    svm_plots.plot_boundary(model, X, y, names=names, ax=ax)
     try:
         with svm_files.replacing(path) as draft:
             figure.savefig(draft, dpi=150, bbox_inches="tight")
@@ -356,7 +359,7 @@ def _predict(args: argparse.Namespace) -> None:
     if whole.any():
         scores = model.decision_function(X[whole])
         table = scores.reshape(-1, len(headings)).tolist()
-        for i, k, row in zip(np.flatnonzero(whole), winners(scores), table, strict=True):
+        for i, k, row in zip(np.flatnonzero(whole), model.winners(scores), table, strict=True):
             rows[i] = [_inert(classes[k]), *row]
     # Some spreadsheets also split at semicolons and tabs, which could start a formula mid-label.
     splits = any(mark in str(label) for label in classes for mark in ";\t\r")
@@ -374,8 +377,8 @@ def _predict(args: argparse.Namespace) -> None:
 
 
 def _compare(args: argparse.Namespace) -> None:
-    X, y, _, _ = _read(args, 4)
-    folds = svm_tuning.stratified_folds(y, max(2, _most_folds(X, y, 5)), seed=args.seed, X=X)
+    X, y, groups, _ = _read(args, 4)
+    folds = _folds(y, groups, 5, args)
     sizes, ours = np.unique(y, return_counts=True)[1], None
     row = "  {0:24}{1:14}{2:18}{4}"
     if svm_classifiers.are_unbalanced(sizes) and args.scoring != "balanced_accuracy":
@@ -391,7 +394,7 @@ def _compare(args: argparse.Namespace) -> None:
             elif getattr(model, "kernel", "") == "gaussian" and len(y) > args.kernel_rows:
                 cells[-1] = f"left out: over {args.kernel_rows} rows (--kernel-rows)"
             else:
-                scores, balanced, choices = _contest(name, model, grid, X, y, folds, args)
+                scores, balanced, choices = _contest(name, model, grid, (X, y, groups), folds, args)
                 test = ours and svm_tuning.paired_t_test(ours, scores, test_share=1 / len(folds))
                 summary = f"{100 * np.mean(scores):.1f} +- {100 * np.std(scores, ddof=1):.1f}"
                 p = f"{test.p_value:.2g}" if test else ""
@@ -412,13 +415,17 @@ def _compare(args: argparse.Namespace) -> None:
     _print(notes)
 
 
-def _contest(name: str, model: Any, grid: Any, X: Any, y: Any, folds: Any, args: Any) -> Any:
+def _contest(name: str, model: Any, grid: Any, table: Any, folds: Any, args: Any) -> Any:
     """One model's score, balanced accuracy and chosen options: a list of each, fold by fold."""
+    X, y, groups = table
     scores, balanced, choices, progress = [], [], [], _Progress("")
-    search = functools.partial(_search, name, model, args=args, folds=3, progress=progress)
     for k, (train, test) in enumerate(folds, 1):
-        progress.task, training = f"{name}, fold {k} of {len(folds)}", (X[train], y[train])
-        fit, params = search(*training, grid)[:2] if grid else (model.fit(*training), {})
+        progress.task = f"{name}, fold {k} of {len(folds)}"
+        if grid:
+            search = {"folds": _folds(y[train], groups[train], 3, args), "progress": progress}
+            fit, params = _search(name, model, X[train], y[train], grid, args, **search)[:2]
+        else:
+            fit, params = model.fit(X[train], y[train]), {}
         score = functools.partial(svm_tuning.evaluate, fit, X[test], y[test])
         scores.append(float(score(args.scoring, args.positive)))
         balanced.append(float(score("balanced_accuracy")))
@@ -476,6 +483,7 @@ def _parser() -> argparse.ArgumentParser:
         add: Any = command.add_argument
         add("file", metavar="FILE", help="a table: CSV or other separated text, ARFF or LIBSVM")
         if command is not predict:
+            usual = "balanced_accuracy" if command is fit else "accuracy"
             many = {"nargs": "+", "action": "extend", "default": [], "metavar": "COL"}
             add("--label", metavar="COL", help="the classes, by name or number (default: the last)")
             add("--ignore", **many, help="columns to leave out: names, numbers or ranges like 2-5")
@@ -484,7 +492,7 @@ def _parser() -> argparse.ArgumentParser:
             add("--classes", nargs=2, metavar=("A", "B"), help="use only these two classes")
             add("--fill-missing", action="store_true", help="fill gaps, with medians for numbers")
             add("--class-weight", choices=("balanced",), help="weigh and score classes equally")
-            add("--scoring", choices=svm_tuning.SCORINGS, help="to tune by (default: accuracy)")
+            add("--scoring", choices=svm_tuning.SCORINGS, help=f"to tune by (default: {usual})")
             add("--positive", metavar="CLASS", help="whose F1, which becomes the default --scoring")
             add("--no-standardize", dest="standardize", action="store_false", help="use raw units")
             add("--seed", type=_whole, default=0, help="for the splits (default: 0)")

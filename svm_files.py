@@ -20,7 +20,7 @@ from svm_tables import Table, naming, read_rows, read_table
 __all__ = ["Column", "Layout", "Table", "load_model", "read_rows", "read_table", "save_model"]
 
 _Path = str | os.PathLike[str]
-_FORMAT, _NEWEST_VERSION = "sqssvm model", 2
+_FORMAT, _NEWEST_VERSION = "sqssvm model", 3
 _MODELS = {kind.__name__: kind for kind in (SQSSVM, QSSVM, QSVM2)}
 _SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 
@@ -78,7 +78,7 @@ def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
     classes, options = model.classes_.tolist(), model.get_params()
     if model.classes_.dtype.kind in "mM" or not isinstance(classes[0], (str, int, float)):
         raise ValueError(f"only labels that are text or numbers can be saved, not {classes[0]!r}")
-    if options.get("eta") == math.inf:
+    if np.array_equal(options.get("eta"), math.inf):
         options["eta"] = None
     if isinstance(options.get("class_weight"), dict):  # JSON's keys could only be text
         options["class_weight"] = list(options["class_weight"].items())
@@ -91,8 +91,9 @@ def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
         "version": _NEWEST_VERSION,
         "model": type(model).__name__,
         "options": options,
-        "eta": None if model.eta_ == math.inf else model.eta_,
+        "eta": None if np.isinf(model.eta_).any() else model.eta_,
         "classes": classes,
+        "class_sizes": np.broadcast_to(model.class_sizes_, len(classes)),
         "feature_names": getattr(model, "feature_names_in_", None),
         "layout": entry,
     }
@@ -143,11 +144,15 @@ def _described_model(content: dict[str, Any], surfaces: list[dict[str, Any]]) ->
     if isinstance(options.get("class_weight"), list):
         options["class_weight"] = dict(options["class_weight"])
     model: Any = _MODELS[content["model"]](**options)
-    model.eta_ = math.inf if content["eta"] is None else float(content["eta"])
+    model.eta_ = math.inf if content["eta"] is None else np.array(content["eta"], dtype=float)[()]
+    _require(np.shape(model.eta_) in ((), (len(surfaces),)), "eta")
     classes = content["classes"]
     model.classes_ = np.array(classes)
     _require(model.classes_.tolist() == classes and len(set(classes)) == len(classes), "classes")
     _require(model.classes_.ndim == 1 and len(classes) > 1 and None not in classes, "classes")
+    if content["version"] > 2:
+        model.class_sizes_ = sizes = np.array(content["class_sizes"], dtype=float)
+        _require(sizes.shape == (len(classes),) and (sizes > 0).all(), "class sizes")
     _require(len(surfaces) == (1 if len(classes) == 2 else len(classes)), "surfaces")
     model.n_features_in_ = m = len(surfaces[0]["W"])
     for surface in surfaces:

@@ -22,6 +22,7 @@ from numpy.typing import ArrayLike, NDArray
 __all__ = ["plot_boundary", "plot_convergence", "plot_errors", "plot_margin", "plot_surface"]
 
 _Array = NDArray[Any]
+FIGURE: dict[str, Any] = {"figsize": (7.5, 4.8), "layout": "compressed"}
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 _MARKERS = "o^sDvP<X"
 _MOST_POINTS = 3000  # more would hide the picture, so an even sample is drawn
@@ -43,7 +44,7 @@ def _plain(text: Any) -> str:
 
 
 def _axes(ax: Any, **kind: Any) -> Any:
-    return ax or plt.figure(figsize=(7.5, 4.8), layout="compressed").add_subplot(**kind)
+    return ax or plt.figure(**FIGURE).add_subplot(**kind)
 
 
 def _legend(ax: Any, gap: float = 1.02, title: str | None = None) -> Any:

@@ -21,7 +21,7 @@ from svm_classifiers import QSSVM, SQSSVM, NotSeparableError
 @pytest.fixture(autouse=True)
 def no_second_solver(monkeypatch):
     """A classifier would hide a failed shortcut by solving again."""
-    monkeypatch.delattr(svm_interior, "solve_svm_by_quadprog")
+    monkeypatch.setattr(svm_fast.Solver, "fallbacks", lambda *_: [])
 
 
 def peak_megabytes(work):
