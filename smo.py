@@ -108,8 +108,6 @@ def solve_svm(
     K = _Kernel(matrix, kernel is None, cache_bytes)
     dual = _Dual(K, y, penalty, start)
     status, history = _optimise(dual, tol, max_iter, verbose)
-    if status == "optimal":
-        dual = _settled(dual, tol)
     weights = dual.beta @ K.matrix if kernel is None else None
     scores = matrix @ (dual.beta if weights is None else weights)
     intercept = sum(_interval(scores, y, penalty)) / 2
@@ -121,6 +119,8 @@ def solve_svm(
 _ROUND = 200  # steps between looks at the duality gap, each of which costs about five steps
 _SMALL = 200  # up to this many rows, the history has each of the first _ROUND steps
 _IDLE_ROUNDS = 2  # after more rounds than this without a step, rounding has stalled the solver
+_MOST_FREE = 500  # Newton's step costs the cube of its variables, so with more it does not pay
+_RIDGE = 1e-12  # a share of K's diagonal that is just above K's rounding errors
 
 
 def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[str, list[Iteration]]:
@@ -133,6 +133,8 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         length = 1 if len(dual.y) <= _SMALL and steps < _ROUND else _ROUND
         taken = dual.improve(min(length, max_iter - steps), target)
         steps, idle = steps + taken, 0 if taken else idle + 1
+        if steps >= _ROUND or dual.violation() <= tol:  # the steps are creeping, or have ended
+            dual.newton_step()
         infeasible = dual.proves_infeasible()
         if not infeasible:
             dual.stretch()
@@ -150,25 +152,6 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         if idle > _IDLE_ROUNDS:
             return "stalled", history
         target = min(tol, now.violation / 4)  # the gap may need a violation below tol
-
-
-def _settled(dual: _Dual, tol: float, most: int = 500) -> _Dual:
-    """At the optimum r_i = c for each beta_i inside its bounds, and the steps only creep to that.
-
-    If there are at `most` so many, solve for them at once. Keep the answer if it is no worse.
-    """
-    free = np.flatnonzero((dual.low < dual.beta) & (dual.beta < dual.high))
-    if not 0 < len(free) <= most:
-        return dual
-    K = np.array([dual.K.column(i)[0][free] for i in free.tolist()])
-    K += 1e-12 * (K.diagonal().max() or 1) * np.eye(len(K))  # duplicate rows make K singular
-    ones = np.ones((len(free), 1))
-    system = np.block([[K, ones], [ones.T, 0]])  # K change + c = r, and sum(change) = 0
-    beta = dual.beta.copy()
-    beta[free] += np.linalg.solve(system, np.append(dual.r[free], 0))[:-1]
-    settled = _Dual(dual.K, dual.y, dual.penalty, start=dual.y * beta)
-    (before, _), (after, optimal) = dual.assess(0, tol), settled.assess(0, tol)
-    return settled if optimal and after.violation <= before.violation else dual
 
 
 class _Kernel:
@@ -232,6 +215,40 @@ class _Dual:
             r -= t * (column_i - column(j)[0])
         return limit
 
+    def newton_step(self) -> None:
+        """Move all the free beta_i, those inside their bounds, to the peak where their r are equal.
+
+        That is  K change + c = r  with  sum(change) = 0. If a beta_i meets its bound on the way,
+        leave it there, and aim again with the others. This leaves r out of date.
+        """
+        beta, low, high = self.beta, self.low, self.high
+        free = np.flatnonzero((low < beta) & (beta < high))
+        if not 2 <= len(free) <= _MOST_FREE:
+            return
+        K = np.array([self.K.column(i)[0][free] for i in free.tolist()])
+        size = K.diagonal().max() or 1.0
+        K += _RIDGE * size * np.eye(len(K))  # K is singular if the free rows outnumber the features
+        border = np.full((len(K), 1), size)  # ones would be lost in rounding beside a large K
+        system, r = np.block([[K, border], [border.T, 0]]), np.append(self.r[free], 0)
+        while len(free) >= 2:
+            change = np.linalg.solve(system, r)[:-1]
+            change -= change.mean()  # so that rounding cannot move the sum
+            bound = np.where(change > 0, high[free], low[free])
+            overshoot = change / (bound - beta[free])  # above 1 where the change passes the bound
+            first = overshoot.argmax()
+            t = 1 / max(overshoot[first], 1)
+            beta[free] = np.clip(beta[free] + t * change, low[free], high[free])
+            if t == 1:
+                return
+            beta[free[first]] = bound[first]  # land exactly on it
+            keep = np.append((low[free] < beta[free]) & (beta[free] < high[free]), True)
+            free, system, r = free[keep[:-1]], system[keep][:, keep], (1 - t) * r[keep]
+
+    def violation(self) -> float:
+        """The largest r_i - r_j where beta_i can rise and beta_j can fall, or else zero."""
+        r, beta = self.r, self.beta
+        return max(0.0, float(r[beta < self.high].max() - r[beta > self.low].min()))
+
     def refresh(self) -> None:
         """Recompute r, free of the steps' rounding."""
         self.r = self.y - self.K.times(self.beta)
@@ -251,7 +268,7 @@ class _Dual:
         """The present errors, and whether they are small enough to stop."""
         y, beta, r, scores = self.y, self.beta, self.r, self.y - self.r
         total, w_squared = float(y @ beta), float(beta @ scores)  # sum_i alpha_i, and |w|^2
-        violation = max(0.0, float(r[beta < self.high].max() - r[beta > self.low].min()))
+        violation = self.violation()
         c = _interval(scores, y, self.penalty)[0]  # any best c will do
         rounding = 8 * _EPS * (1 + abs(beta) @ self.K.reach)  # in each score
         xi = np.maximum(y * (r - c) - min(rounding, tol), 0)  # y (r - c) is 1 - the margin
