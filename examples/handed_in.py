@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from examples.grader.tasks import DUAL, PRIMAL, TASKS
 
@@ -19,6 +20,16 @@ DEFINES_A_TASK = re.compile(rf"def +({'|'.join(TASKS)}) *\(".encode())
 
 class Doubt(Exception):
     """The folder may hold work that marking would miss."""
+
+
+class Work(NamedTuple):
+    files: dict[Path, Path]  # to copy for marking, by their places in a lab's folder
+    unmarked: str = ""  # a note of any other files that may hold work
+
+
+def as_utf_8(name: str) -> str:
+    """A file's name with its accents, which Python leaves undecoded in an ASCII locale."""
+    return os.fsencode(name).decode("utf-8", errors="replace")
 
 
 def is_clutter(path: Path) -> bool:
@@ -38,9 +49,10 @@ def may_hold_work(path: Path) -> bool:
 
 
 def pages_answered(path: Path) -> set[str]:
-    """Those of the two files from which this script or notebook defines some task."""
-    names = DEFINES_A_TASK.findall(path.read_bytes()) if path.suffix.lower() in CODE else []
-    return {TASKS[name.decode()].file for name in names}
+    """Those of the two files whose tasks this one may answer. Only code can be searched."""
+    if path.suffix.lower() in CODE:
+        return {TASKS[name.decode()].file for name in DEFINES_A_TASK.findall(path.read_bytes())}
+    return {PRIMAL, DUAL} if may_hold_work(path) else set()
 
 
 def is_untouched(page: Path) -> bool:
@@ -61,31 +73,36 @@ def is_a_helper(path: Path, pages: list[Path]) -> bool:
     return bool(importers) and pages_answered(path) <= importers
 
 
-def lab_files(folder: Path) -> dict[Path, Path]:
-    """The files to mark, by their places in a lab's folder. Raise Doubt rather than guess."""
+def nearest(name: str, files: list[Path]) -> list[Path]:
+    """The files of that name that lie least deep. A deeper one is taken for a spare copy."""
+    named = [path for path in files if path.name.lower() == name]
+    return [path for path in named if len(path.parts) == min(len(p.parts) for p in named)]
 
-    def doubt(cause: str, paths: list[Path]) -> Doubt:
-        return Doubt(f"{cause}: {', '.join(p.relative_to(folder).as_posix() for p in paths)}")
+
+def find_work(folder: Path) -> Work:
+    """What to mark. Raise Doubt rather than guess."""
+
+    def listing(words: str, paths: list[Path]) -> str:
+        return f"{words}: " + ", ".join(as_utf_8(p.relative_to(folder).as_posix()) for p in paths)
 
     files = list(files_in(folder))
     if not files:
-        return {}
-    pages = [path for path in files if path.name.lower() in (PRIMAL, DUAL)]
+        return Work({})
+    pages = nearest(PRIMAL, files) + nearest(DUAL, files)
     if not pages:
-        raise doubt(f"no {PRIMAL} or {DUAL}, but found", files)
+        raise Doubt(listing(f"no {PRIMAL} or {DUAL}, but found", files))
     names, home = {page.name.lower() for page in pages}, pages[0].parent
     if len(names) < len(pages):
-        raise doubt("a file is there twice", pages)
+        raise Doubt(listing("a file is there twice", pages))
     if any(page.parent != home for page in pages):
-        raise doubt("the two files are in different folders", pages)
+        raise Doubt(listing("the two files are in different folders", pages))
 
     others = [p for p in files if not (p in pages or is_the_grader(p) or is_a_helper(p, pages))]
-    done = {page.name.lower() for page in pages if not is_untouched(page)}
-    undone = [name for name in (PRIMAL, DUAL) if name not in done]
-    if undone and (suspects := list(filter(may_hold_work, others))):
-        raise doubt(f"no work in {' or '.join(undone)}, but found", suspects)
-    if copies := list(filter(pages_answered, others)):
-        raise doubt("tasks are also answered in", copies)
+    others = list(filter(may_hold_work, others))
+    undone = {PRIMAL, DUAL} - {page.name.lower() for page in pages if not is_untouched(page)}
+    if suspects := [path for path in others if pages_answered(path) & undone]:
+        raise Doubt(listing(f"no work in {' or '.join(sorted(undone))}, but found", suspects))
 
     beside = [p for p in files if p not in pages and p.is_relative_to(home) and p.is_file()]
-    return {p.relative_to(home): p for p in beside} | {Path(p.name.lower()): p for p in pages}
+    places = {p.relative_to(home): p for p in beside} | {Path(p.name.lower()): p for p in pages}
+    return Work(places, listing("also found, and not marked", others) if others else "")

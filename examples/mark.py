@@ -24,8 +24,9 @@ from typing import NamedTuple
 from examples import lab_cases
 from examples.grader.judging import Fault, shortened
 from examples.grader.running import SECONDS, grade
+from examples.grader.statements import read
 from examples.grader.tasks import TASKS
-from examples.handed_in import Doubt, is_clutter, lab_files, may_hold_work
+from examples.handed_in import Doubt, Work, as_utf_8, find_work, is_clutter, may_hold_work
 
 AT_ONCE = min(4, os.cpu_count() or 1)  # students
 LONGEST_REASON, LONGEST_NOTE = 80, 400  # characters
@@ -35,7 +36,8 @@ LONGEST_REASON, LONGEST_NOTE = 80, 400  # characters
 
 class Result(NamedTuple):
     faults: dict[str, Fault]  # for each task that failed
-    doubt: str = ""  # or why no task was tried
+    doubt: str = ""  # or why the folder has no marks
+    unmarked: str = ""  # a note of any other files that may hold work
 
     @property
     def summary(self) -> str:
@@ -46,18 +48,33 @@ def marked(folder: Path, cases_file: Path, seconds: float) -> Result:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy = Path(scratch)
         try:
-            for place, file in lab_files(folder).items():
+            work = find_work(folder)
+            for place, file in work.files.items():
                 (copy / place).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy / place)
+            graded = grade(copy, cases_file, TASKS, seconds)
+            faults = {name: fault for name, fault in graded.items() if fault}
+            if faults:
+                require_decodable(work)
         except (Doubt, OSError) as doubt:  # a file that cannot be read may be the work
-            return Result({}, shortened(str(doubt), LONGEST_NOTE))
-        faults = grade(copy, cases_file, TASKS, seconds)
-    return Result({name: fault for name, fault in faults.items() if fault})
+            return Result({}, doubt=shortened(str(doubt), LONGEST_NOTE))
+    return Result(faults, unmarked=work.unmarked)
 
 
-def note(faults: dict[str, Fault]) -> str:
-    """Each reason once, after the tasks that it cost."""
-    parts = []
+def require_decodable(work: Work) -> None:
+    """A task may have failed only because it needs a file that cannot be decoded."""
+    for place, file in work.files.items():
+        if place.suffix == ".py":
+            try:
+                read(file)
+            except UnicodeError as error:
+                raise Doubt(as_utf_8(str(error))) from None
+
+
+def note(result: Result) -> str:
+    """The files that were not marked. Then each reason once, after the tasks that it cost."""
+    faults = result.faults
+    parts = [shortened(result.unmarked, LONGEST_NOTE // 2)] if result.unmarked else []
     for reason in dict.fromkeys(fault.reason for fault in faults.values()):
         names = [name for name in faults if faults[name].reason == reason]
         tasks = "every task" if len(names) == len(TASKS) else ", ".join(names)
@@ -72,15 +89,16 @@ def as_text(cell: str) -> str:
 
 
 def row(student: str, result: Result) -> list[str | int]:
+    name = as_text(as_utf_8(student))
     if result.doubt:
-        return [as_text(student), *[""] * len(TASKS), "", as_text(result.doubt)]
-    marks = [int(name not in result.faults) for name in TASKS]
-    return [as_text(student), *marks, sum(marks), as_text(note(result.faults))]
+        return [name, *[""] * len(TASKS), "", as_text(result.doubt)]
+    marks = [int(task not in result.faults) for task in TASKS]
+    return [name, *marks, sum(marks), as_text(note(result))]
 
 
 def write_feedback(folder: Path, student: str, result: Result) -> None:
     """The first failing case of each task, in the words of the student's own grader."""
-    parts = [f"{student}: {result.summary}. {result.doubt}".strip()]
+    parts = [f"{as_utf_8(student)}: {result.summary}. {result.doubt or result.unmarked}".strip()]
     for number, name in enumerate(TASKS, start=1):
         if fault := result.faults.get(name):
             printed = fault.printed and f"\nIt printed:\n{fault.printed.rstrip()}"
@@ -178,15 +196,16 @@ def main(arguments: list[str] | None = None) -> int:
     text = io.StringIO()
     sheet = csv.writer(text, lineterminator="\n")
     sheet.writerow(["student", *TASKS, "total", "note"])
-    doubts = [f"{stray}: a file, in no student's folder" for stray in strays]
+    doubts = [f"{as_utf_8(str(stray))}: a file, in no student's folder" for stray in strays]
     pairs = zip(students(folders), results(folders, options.seed, options.seconds), strict=True)
     for done, (student, result) in enumerate(pairs, start=1):
         sheet.writerow(row(student, result))
-        print(as_text(f"[{done}/{len(folders)}] {student}: {result.summary}"), file=sys.stderr)
+        name = as_utf_8(student)
+        print(as_text(f"[{done}/{len(folders)}] {name}: {result.summary}"), file=sys.stderr)
         if options.feedback:
             write_feedback(options.feedback, student, result)
         if result.doubt:
-            doubts.append(f"{student}: {result.doubt}")
+            doubts.append(f"{name}: {result.doubt}")
     if options.output:
         options.output.write_text(text.getvalue(), encoding="utf-8-sig")  # the mark is for Excel
     else:

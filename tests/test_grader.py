@@ -216,15 +216,17 @@ def test_a_return_that_has_lost_its_indent_is_pointed_out(failures, tmp_path):
     assert "'return' outside function" in failures(tmp_path, ["m_matrix"])["m_matrix"]
 
 
-def test_a_byte_order_mark_and_windows_line_ends_do_no_harm(failures, tmp_path):
-    (tmp_path / DUAL).write_text(filled(DUAL) + "# ½ café\n", encoding="utf-8-sig", newline="\r\n")
+@pytest.mark.parametrize("top, encoding", [("", "utf-8-sig"), ("# coding: latin-1\n", "latin-1")])
+def test_a_file_that_python_can_decode_is_graded(top, encoding, failures, tmp_path):
+    source = top + filled(DUAL) + "# ½ café\n"
+    (tmp_path / DUAL).write_text(source, encoding=encoding, newline="\r\n")
     assert failures(tmp_path, ["intercept"]) == {}
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_a_file_that_is_not_utf_8_is_named(encoding, failures, tmp_path):
+def test_a_file_that_python_cannot_decode_is_named(encoding, failures, tmp_path):
     (tmp_path / DUAL).write_text(filled(DUAL) + "# ½ café\n", encoding=encoding)
-    assert f"{DUAL} is not UTF-8" in failures(tmp_path, ["intercept"])["intercept"]
+    assert f"{DUAL} cannot be decoded" in failures(tmp_path, ["intercept"])["intercept"]
 
 
 def test_damage_outside_the_tasks_fails_the_whole_fit(failures, tmp_path):

@@ -62,8 +62,9 @@ def test_a_lab_inside_the_clone_is_left_out_of_its_tests(tmp_path, pytestconfig)
 @pytest.mark.parametrize("folder", [".", "examples", "tests"])
 def test_a_lab_is_not_written_among_the_projects_own_files(folder, capsys, monkeypatch):
     monkeypatch.setattr(lab, "contents", dict)  # so that a failure here writes nothing
+    monkeypatch.chdir(ROOT)
     with pytest.raises(SystemExit):
-        lab.main([str(ROOT / folder)])
+        lab.main([folder])
     assert "name a new folder" in capsys.readouterr().err
 
 
@@ -81,10 +82,11 @@ def test_a_rerun_restores_what_is_missing_and_touches_nothing_else(tmp_path, cap
 
 
 @pytest.mark.parametrize("folder, words", [("notes", "is a file"), ("notes/lab", "cannot write")])
-def test_a_file_in_the_way_is_named_and_kept(folder, words, tmp_path, capsys):
+def test_a_file_in_the_way_is_named_and_kept(folder, words, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "notes").write_text("mine")
     with pytest.raises(SystemExit):
-        lab.main([str(tmp_path / folder)])
+        lab.main([folder])
     assert words in capsys.readouterr().err and (tmp_path / "notes").read_text() == "mine"
 
 

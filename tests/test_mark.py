@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import json
+import os
 import shutil
 import types
 from pathlib import Path
@@ -15,11 +16,12 @@ from lab_folders import contents, filled, hand_in
 
 from examples import lab_cases, mark
 from examples.grader import running
-from examples.grader.judging import report
+from examples.grader.judging import Fault, report
 from examples.grader.tasks import CASES_FILE, DUAL, PRIMAL, TASKS
-from examples.handed_in import Doubt, lab_files
+from examples.handed_in import Doubt, find_work
 
 FEW_DRAWS = {name: (draw, 1) for name, (draw, _) in lab_cases.DRAWS.items()}
+ZOE = os.fsdecode("Zoë".encode())  # as a file's name, in any locale
 LOOK_UP = """
 def seen(name, *given):
     from grader.tasks import read_exam
@@ -56,8 +58,10 @@ def marked(tmp_path_factory):
     )
     (table / "visible.json").write_bytes(contents()[CASES_FILE])
     (table / PRIMAL).unlink()
-    nested = hand_in(folder / "Zoë" / "week 3" / "lab")
+    nested = hand_in(folder / ZOE / "week 3" / "lab")
     (nested / PRIMAL).rename(nested / "One_Page.PY")
+    (nested / DUAL).write_text("# coding: latin-1\n# café\n" + filled(DUAL), encoding="latin-1")
+    (nested / f"{ZOE}_old.py").write_text(filled(DUAL, intercept="0"), encoding="utf-16")
     (hand_in(folder / "renamed") / PRIMAL).rename(folder / "renamed" / "one_page-1.py")
     for stray in ("desktop.ini", "notes.txt", "rough.zip", "late.zip"):
         (folder / stray).touch()
@@ -92,8 +96,9 @@ def test_each_folder_gets_a_row_and_a_line_of_progress_and_is_left_as_it_was(mar
     assert "/4] rough: 4 of 11" in marked.progress
 
 
-def test_right_work_in_a_subfolder_and_another_letter_case_gets_full_marks(marked):
-    assert passed(marked.rows["Zoë"]) == list(TASKS) and marked.rows["Zoë"]["note"] == ""
+def test_right_work_gets_full_marks_in_any_subfolder_letter_case_or_declared_coding(marked):
+    assert passed(marked.rows["Zoë"]) == list(TASKS)
+    assert marked.rows["Zoë"]["note"] == "also found, and not marked: week 3/lab/Zoë_old.py"
 
 
 def test_a_folder_in_doubt_gets_no_marks_and_is_listed_at_the_end(marked):
@@ -104,7 +109,7 @@ def test_a_folder_in_doubt_gets_no_marks_and_is_listed_at_the_end(marked):
 
 
 def test_feedback_gives_each_failing_case_as_the_students_grader_does(marked):
-    assert set(marked.feedback) == {"=table", "Zoë", "renamed", "rough"}
+    assert set(marked.feedback) == {"=table", ZOE, "renamed", "rough"}
     task = TASKS["choose_pair"]
     assert report(task, task.worked[0], "It gave (0, 0)") in marked.feedback["rough"]
     assert "my trace" in marked.feedback["rough"] and "c_interval" not in marked.feedback["rough"]
@@ -148,13 +153,13 @@ def holding(folder, texts):
     [
         ({"one_page-1.py": DONE[PRIMAL], "one_page_smo-1.py": DONE[DUAL]}, "one_page_smo-1.py"),
         (BLANK | {"one_page_final.py": DONE[PRIMAL]}, "one_page_final.py"),
-        (BLANK | {"mine/answers.py": ""}, "mine/answers.py"),
+        (BLANK | {"mine/answers.py": "def intercept(r): 0"}, "mine/answers.py"),
+        (BLANK | inside("mine", DONE), "mine/one_page.py"),
+        (DONE | {PRIMAL: BLANK[PRIMAL], "lab.ipynb": NOTEBOOK}, "lab.ipynb"),
         (BLANK | {"lab.ZIP": ""}, "lab.ZIP"),
         ({PRIMAL: DONE[PRIMAL], "one_page_smo.py.txt": DONE[DUAL]}, "one_page_smo.py.txt"),
-        (DONE | {"one_page (1).py": DONE[PRIMAL]}, "one_page (1).py"),
-        (DONE | {"lab.ipynb": NOTEBOOK}, "lab.ipynb"),
-        (DONE | {DUAL: DONE[DUAL] + "import final", "final.py": DONE[PRIMAL]}, "final.py"),
-        (DONE | inside("old", DONE), "old/one_page.py"),
+        (BLANK | {DUAL: DONE[DUAL] + "import final", "final.py": DONE[PRIMAL]}, "final.py"),
+        (inside("new", DONE) | inside("old", DONE), "old/one_page.py"),
         ({f"a/{PRIMAL}": DONE[PRIMAL], f"b/{DUAL}": DONE[DUAL]}, "b/one_page_smo.py"),
         ({"report.pdf": ""}, "report.pdf"),
     ],
@@ -162,25 +167,47 @@ def holding(folder, texts):
 )
 def test_work_that_marking_might_miss_is_named(texts, named, tmp_path):
     with pytest.raises(Doubt) as doubt:
-        lab_files(holding(tmp_path, texts))
+        find_work(holding(tmp_path, texts))
     assert named in str(doubt.value)
 
 
 @pytest.mark.parametrize(
-    "texts, home",
+    "texts, home, noted",
     [
-        (BLANK | {"test_lab.py": "", "grader/tasks.py": "", "README.md": ""}, ""),
-        (DONE | {"scratch.py": "print(1)", "plots.ipynb": "{}", "one_page.pdf": ""}, ""),
-        (inside("lab", DONE) | {"lab.zip": "", "__MACOSX/lab/one_page.py": ""}, "lab"),
-        (DONE | inside(".ipynb_checkpoints", DONE) | {"venv/a.py": DONE[PRIMAL]}, ""),
-        (BLANK | {PRIMAL: DONE[PRIMAL] + "import os, mine", "mine.py": "def s_vector(x): 0"}, ""),
-        ({PRIMAL: DONE[PRIMAL], "report.pdf": ""}, ""),
+        (BLANK | {"test_lab.py": "", "grader/tasks.py": "", "README.md": ""}, "", ""),
+        (DONE | inside(".ipynb_checkpoints", DONE) | {"venv/a.py": DONE[PRIMAL]}, "", ""),
+        (BLANK | {PRIMAL: DONE[PRIMAL] + "import os, my", "my.py": "def s_vector(x): 0"}, "", ""),
+        ({PRIMAL: DONE[PRIMAL], "report.pdf": ""}, "", ""),
+        (inside("lab", DONE) | {"lab.zip": "", "__MACOSX/lab/one_page.py": ""}, "lab", "lab.zip"),
+        (DONE | {"one_page_old.py": DONE[PRIMAL]}, "", "one_page_old.py"),
+        (DONE | {"lab.ipynb": NOTEBOOK, "scratch.py": "print(1)"}, "", "lab.ipynb, scratch.py"),
+        (DONE | inside("old", DONE), "", "old/one_page.py, old/one_page_smo.py"),
+        (DONE | {DUAL: BLANK[DUAL], "lab.ipynb": NOTEBOOK}, "", "lab.ipynb"),
     ],
-    ids=["untouched", "scratch", "unzipped", "clutter", "helper", "one file"],
+    ids=["blank", "clutter", "helper", "one file", "zip", "copy", "scratch", "old", "half done"],
 )
-def test_other_files_raise_no_doubt(texts, home, tmp_path):
-    found = lab_files(holding(tmp_path, texts))
-    assert found[Path(PRIMAL)] == tmp_path / home / PRIMAL
+def test_files_under_their_own_names_are_marked_and_other_code_noted(texts, home, noted, tmp_path):
+    work = find_work(holding(tmp_path, texts))
+    assert work.files[Path(PRIMAL)] == tmp_path / home / PRIMAL
+    assert work.unmarked.partition(": ")[2] == noted
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        (DUAL, DONE[DUAL].encode("utf-16")),
+        (DUAL, (DONE[DUAL] + "# café").encode("cp1252")),
+        (PRIMAL, b"# coding: no-such-code"),
+        (PRIMAL, b"# coding: hex"),
+        ("helpers/sums.py", "# café".encode("cp1252")),
+    ],
+    ids=["utf-16", "undeclared", "unknown", "not text", "helper"],
+)
+def test_a_file_that_cannot_be_decoded_gives_no_low_mark(name, content, tmp_path, monkeypatch):
+    monkeypatch.setattr(mark, "grade", lambda *_: {"intercept": Fault("wrong answer", "")})
+    (holding(tmp_path, DONE | {name: ""}) / name).write_bytes(content)
+    *_, total, note = mark.row("ann", mark.marked(tmp_path, tmp_path / "unused", 1))
+    assert total == "" and f"{Path(name).name} cannot be decoded" in note
 
 
 def test_an_unreadable_file_is_a_doubt_and_not_a_zero(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import copy
 import functools
 import re
 import symtable
+import tokenize
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -23,10 +24,12 @@ class Statement(NamedTuple):
 
 
 def read(path: Path) -> str:
+    """The source, decoded as Python itself would decode it."""
     try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise UnicodeError(f"{path.name} is not UTF-8; save it again as UTF-8") from None
+        with tokenize.open(path) as file:
+            return file.read()
+    except (UnicodeError, SyntaxError, LookupError):  # the last two come from a bad `coding:` line
+        raise UnicodeError(f"{path.name} cannot be decoded; save it again as UTF-8") from None
 
 
 def parsed(source: str, start: int, end: int, file: str) -> list[ast.stmt]:
