@@ -45,7 +45,7 @@ def s_vector(x: Array) -> Array:
 
 def g_matrix(X: Array) -> Array:
     """G, so that z'Gz = sum_i |W x_i + b|^2 over the rows x_i of X."""
-    return np.sum([h_matrix(x).T @ h_matrix(x) for x in X], axis=0)
+    return np.array(sum(h_matrix(x).T @ h_matrix(x) for x in X))
 
 
 def newton_step(
@@ -117,7 +117,7 @@ def solve_primal(G: Array, S: Array, y: Array, eta: float) -> tuple[Array, float
 
 
 def solve(X: Array, y: Array, eta: float) -> tuple[Array, Array, float, Array, Array]:
-    """W, b, c, xi and alpha, for points X with labels y. Of a range of optimal c, this is one."""
+    """W, b, c, xi and alpha, for points X with labels y. If many c are optimal, c is the middle."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
     if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),):
         raise ValueError("X must be rows of finite numbers, and y a vector of their labels")
@@ -136,6 +136,9 @@ def solve(X: Array, y: Array, eta: float) -> tuple[Array, Array, float, Array, A
     surplus, room = y * (S @ z + c) - 1 + xi, 1 - alpha / eta
     alpha[alpha / alpha.max() < TIE * surplus] = 0
     alpha[room < TIE * xi] = eta
+    if np.isin(alpha, (0, eta)).all():  # no point fixes c, so a whole interval may be optimal
+        c = float(np.mean(c_interval(S @ z, y)))
+        xi = np.maximum(1 - y * (S @ z + c), 0)
     xi[xi < TIE * room] = 0
     W = np.array([m_matrix(unit) @ z[:-m] for unit in np.eye(m)])  # row k is W e_k
     return W, z[-m:], c, xi, alpha

@@ -4,6 +4,8 @@
 With beta_i = y_i alpha_i and K_ij = s_i'G^-1 s_j / 2, maximise y'beta - beta'K beta / 2 subject to
 sum_i beta_i = 0 and low <= beta <= high. The gradient is r = y - K beta. Each step raises one
 beta_i, and lowers one beta_j as much. The masks can_rise and can_fall say which have room to.
+
+Standardise X first. On raw columns SMO can need far too many steps, and then `solve` refuses.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,7 +39,7 @@ def s_vector(x: Array) -> Array:
 
 def g_matrix(X: Array) -> Array:
     """G, so that z'Gz = sum_i |W x_i + b|^2 over the rows x_i of X."""
-    return np.sum([h_matrix(x).T @ h_matrix(x) for x in X], axis=0)
+    return np.array(sum(h_matrix(x).T @ h_matrix(x) for x in X))
 
 
 def kernel(G: Array, S: Array) -> Array:
@@ -93,7 +95,7 @@ def steps(K: Array, y: Array, eta: float, beta: Array, rule: Rule) -> Iterator[t
 
 
 def solve(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple:
-    """W, b, c, xi and alpha, for points X with labels y. Of a range of optimal c, this is one."""
+    """W, b, c, xi and alpha, for points X with labels y. If many c are optimal, c is the middle."""
     X, y = np.asarray(X, dtype=float), np.asarray(y)
     if X.ndim != 2 or not np.isfinite(X).all() or y.shape != (len(X),):
         raise ValueError("X must be rows of finite numbers, and y a vector of their labels")
@@ -108,7 +110,7 @@ def solve(X: Array, y: Array, eta: float, rule: Rule = choose_pair) -> tuple:
     centred = S - S.mean(axis=0)  # as sum_i beta_i = 0, z is the same, with less rounding
     K, beta = kernel(G, centred), np.zeros(len(y))
     if eta * K.max() < 1000 * TOLERANCE:  # about how far one beta_i can move r
-        raise ValueError("eta is so small that the whole surface would be lost in TOLERANCE")
+        raise ValueError("W would be lost in TOLERANCE; standardise X, or try a larger eta")
     for _ in steps(K, y, eta, beta, rule):
         pass
     if abs(beta).max() * K.max() > WORST_CONDITION:  # each r_i sums terms this large, which cancel

@@ -132,11 +132,11 @@ WRONG = {
         ("np.diag(x**2)", "np.diag(x * abs(x))"),
     ],
     "g_matrix": [
-        ("np.sum", "np.mean"),
-        ("in X]", "in np.unique(X, axis=0)]"),
-        ("in X]", "in X if x.any()]"),
-        ("in X]", "in (X if len(X) >= X.shape[1] else X.T)]"),
-        ("in X]", "in X[:3]]"),
+        ("in X))", "in X)) / len(X)"),
+        ("in X)", "in np.unique(X, axis=0))"),
+        ("in X)", "in X if x.any())"),
+        ("in X)", "in (X if len(X) >= X.shape[1] else X.T))"),
+        ("in X)", "in X[:3])"),
         "H = np.vstack([h_matrix(x) for x in X]);;return H.T @ H + 1e-9 * np.eye(H.shape[1])",
     ],
     "newton_step": [

@@ -1,6 +1,7 @@
 """Each one-page file is enough to hand in: it is right, or it refuses."""
 
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from known import LINE, RING, ROOT, THREE, near
 import datasets
 from examples import one_page, one_page_smo
 from sqssvm import QuadraticSurface, fit_primal
+from svm_classifiers import SQSSVM
 
 FIVE = np.array([[0, 0], [2, 0], [0, 2], [2, 2], [3, 3]]), np.array([1, -1, -1, 1, 1])
 both_pages = pytest.mark.parametrize("page", [one_page, one_page_smo], ids=["primal", "smo"])
@@ -106,6 +108,30 @@ def test_the_cases_are_exact_at_their_edges(page, data, eta, alpha, outliers):
     assert np.flatnonzero(found_xi).tolist() == outliers
 
 
+@pytest.mark.parametrize("name, step, eta", [("iris", 2, 2**-4), ("haberman", 6, 1e-4), ("", 1, 1)])
+@both_pages
+def test_of_an_interval_of_optimal_c_a_page_takes_the_middle(page, name, step, eta):
+    X, y = datasets.load(name) if name else RING
+    size = min(np.sum(y > 0), np.sum(y < 0))  # classes of one size leave c free at a small eta
+    rows = np.concatenate([np.flatnonzero(y == label)[:size:step] for label in (-1, 1)])
+    X, y = X[rows], y[rows]
+    low, high = SQSSVM(eta=eta).fit(X, y).c_interval_
+    W, b, c, xi, _ = page.solve(X, y, eta)
+    assert high - low > 0.1 and c == pytest.approx((low + high) / 2, abs=1e-5)
+    near(xi, np.maximum(1 - QuadraticSurface(W, b, c).functional_margin(X, y), 0))
+
+
+@both_pages
+def test_g_matrix_needs_room_for_a_few_matrices_and_not_one_for_each_row(page):
+    X = np.random.default_rng(0).normal(size=(30, 8))
+    tracemalloc.start()
+    try:
+        size, peak = page.g_matrix(X).nbytes, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 10 * size
+
+
 @both_pages
 def test_predict_gives_the_sign_of_g_and_refuses_a_gap(page):
     W, b, c = page.fit(*FIVE, 5)
@@ -184,7 +210,7 @@ def test_a_page_refuses_what_it_would_get_wrong(page, X, y, eta, words):
 
 
 def test_one_page_smo_refuses_an_eta_that_its_tolerance_would_swallow():
-    with pytest.raises(ValueError, match="eta is so small"):
+    with pytest.raises(ValueError, match="standardise X, or try a larger eta"):
         one_page_smo.fit(*THREE, 1e-14)
 
 
