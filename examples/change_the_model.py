@@ -103,27 +103,30 @@ def diagonal(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
 def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
     """Add price * sum |w_jk|, over W's upper triangle. Its entries drop out until g is a plane.
 
-    |w| is not quadratic. So give each entry a new unknown t, hold -t <= w <= t, and pay for t.
+    |w| is not quadratic. So write w = plus - minus, with both parts >= 0, and pay for both.
+    quadprog puts an unknown exactly on its bound, so an entry that drops out is exactly 0.
     """
     X, y = check_problem(X, y, eta, primal=True)
     G, S = g_matrix(X), s_vector(X)
     n, d = S.shape
     z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
-    p = d - X.shape[1]  # EDIT: the entries of W's upper triangle, which begin z
-    size = d + 1 + n + p  # EDIT: v = (z, c, xi, t)
+    p = d - X.shape[1]  # EDIT: the number of entries in W's upper triangle
+    size = d + 1 + n + 2 * p  # EDIT: v = (z, c, xi, plus, minus)
+    w, plus, minus = slice(0, p), slice(size - 2 * p, size - p), slice(size - p, size)  # EDIT
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     f[xi] = eta
-    f[-p:] = price  # EDIT
+    f[plus] = f[minus] = price  # EDIT
     A, limits = np.zeros((n, size)), -np.ones(n)
     A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
-    w, t = np.eye(size)[:p], np.eye(size)[-p:]  # EDIT: the rows that pick w, and t, out of v
-    A = np.vstack([A, w - t, -w - t])  # EDIT
-    limits = np.concatenate([limits, np.zeros(2 * p)])  # EDIT
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
-    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
-    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin[:n]).checked(X, eta)  # EDIT: [:n]
+    lb[plus] = lb[minus] = 0  # EDIT
+    Aeq = np.zeros((p, size))  # EDIT: w - plus + minus = 0
+    Aeq[:, w], Aeq[:, plus], Aeq[:, minus] = np.eye(p), -np.eye(p), np.eye(p)  # EDIT
+    result = quadprog(Q, f, A, limits, Aeq, np.zeros(p), lb=lb, ub=ub)  # EDIT
+    result.x[w] = result.x[plus] - result.x[minus]  # EDIT: the same w, with its zeros exact
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
 def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> Fit:
@@ -150,6 +153,32 @@ def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> F
         lb[w] = ub[w] = 0  # EDIT
     else:  # EDIT
         Q[w, w] += 2 * kappa * n * np.diag(counts)  # EDIT
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
+
+
+def qsvm2(X: np.ndarray, y: np.ndarray, eta: float = np.inf) -> Fit:
+    """Dagher's (QSVM2): minimise sum_i |W x_i|^2 + n |b|^2, with y_i g(x_i) >= 1 and no slack.
+
+    That is the paper's sum_i |W x_i + b|^2 without its cross terms, 2 sum_i b'W x_i. They are the
+    blocks of G that join W to b. They are zero if X is centred, and QSVM2 is then QSSVM.
+    A finite eta allows slack, which Dagher's model does not.
+    """
+    X, y = check_problem(X, y, eta, primal=True)
+    G, S = g_matrix(X), s_vector(X)
+    m = X.shape[1]  # EDIT: b is the last m entries of z
+    G[:-m, -m:] = G[-m:, :-m] = 0  # EDIT: no cross terms
+    n, d = S.shape
+    z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
+    size = d + 1 + n
+    Q, f = np.zeros((size, size)), np.zeros(size)
+    Q[z, z] = 2 * G
+    f[xi] = eta if eta < np.inf else 0  # EDIT
+    A, limits = np.zeros((n, size)), -np.ones(n)
+    A[:, z], A[:, c], A[:, xi] = -y[:, None] * S, -y, -np.eye(n)
+    lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
+    lb[xi] = 0
+    ub[xi] = np.inf if eta < np.inf else 0  # EDIT: a hard margin holds every slack at 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
@@ -181,6 +210,12 @@ def draw(fits: dict[str, Fit], X: np.ndarray, y: np.ndarray) -> Any:
     return figure
 
 
+def describe(name: str, fit: Fit) -> None:
+    g = fit.surface
+    rounded = QuadraticSurface(g.W.round(3), g.b.round(3), round(g.c, 3))
+    print(f"{name:23}{fit.objective:9.2f}  {rounded}")
+
+
 def main() -> None:
     X, y = tilted_bowl()
     eta = 128
@@ -196,9 +231,11 @@ def main() -> None:
     }
     print(f"On {len(X)} points with eta = {eta}, each model's objective and rounded equation:")
     for name, fit in fits.items():
-        g = fit.surface
-        rounded = QuadraticSurface(g.W.round(3), g.b.round(3), round(g.c, 3))
-        print(f"{name:23}{fit.objective:9.2f}  {rounded}")
+        describe(name, fit)
+    print("No surface separates those points, so QSVM2 gets the five of the walk-through:")
+    points, labels = np.array([[0, 0], [2, 0], [0, 2], [2, 2], [3, 3]]), np.array([1, -1, -1, 1, 1])
+    describe("the paper", original(points, labels, eta))
+    describe("Dagher's QSVM2", qsvm2(points, labels))
     show(draw(fits, X, y), "change_the_model.png")
 
 

@@ -69,7 +69,7 @@ def draw(X: np.ndarray, y: np.ndarray, single: SQSSVM, quadrics: Quadrics) -> An
 def main() -> None:
     X, y = crossing_circles(60, noise=0.03, seed=0)
     quadrics = fit_quadrics(X, y)
-    single = grid_search(SQSSVM(), X, y, {"eta": ETA_GRID}).model
+    single = grid_search(SQSSVM(standardize=False), X, y, {"eta": ETA_GRID}).model
     for label, quadric in quadrics.items():
         (x1, x2), (r1, r2) = centre_and_radii(quadric)
         true_centre, true_radius = CIRCLES[label]

@@ -21,7 +21,7 @@ from examples import central_path, change_the_model, drawing, playground, quadra
 from interior_point import quadprog
 from sqssvm import NotConvergedError, fit_primal, vectorize
 from svm_baselines import KernelSVM
-from svm_classifiers import QSSVM, NotSeparableError
+from svm_classifiers import QSSVM, QSVM2, NotSeparableError
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -166,7 +166,7 @@ def body(function):
 
 
 @pytest.mark.parametrize(
-    "name", ["squared_hinge", "least_squares", "diagonal", "l1_penalty", "curvature_price"]
+    "name", ["squared_hinge", "least_squares", "diagonal", "l1_penalty", "curvature_price", "qsvm2"]
 )
 def test_a_copy_differs_from_the_original_only_where_it_is_marked(name):
     original, copy = body(change_the_model.original), body(getattr(change_the_model, name))
@@ -191,7 +191,7 @@ def test_an_edited_copy_reaches_its_own_optimum(name, options, objective, entrie
     X, y = IRIS
     fit = getattr(change_the_model, name)(X, y, 16, **options)
     near(fit.objective, objective, 1e-6)
-    assert np.sum(abs(vectorize(fit.surface.W)) > 1e-6) == entries
+    assert np.count_nonzero(vectorize(fit.surface.W)) == entries
     # No edit touches b, so its condition is always the paper's.
     near(2 * fit.surface.gradient(X).sum(axis=0), (fit.alpha * y) @ X)
 
@@ -200,7 +200,31 @@ def test_the_pictures_l1_prices_thin_w_until_g_is_a_plane(run):
     assert "L1 penalty, price 4000" in run("change_the_model")[1]
     X, y = change_the_model.tilted_bowl()
     fits = [change_the_model.l1_penalty(X, y, 128, price) for price in (0, 1000, 4000)]
-    assert [np.sum(abs(vectorize(fit.surface.W)) > 1e-6) for fit in fits] == [3, 1, 0]
+    assert [np.count_nonzero(vectorize(fit.surface.W)) for fit in fits] == [3, 1, 0]
+
+
+def test_a_high_l1_price_leaves_exactly_the_best_plane():
+    fit = change_the_model.l1_penalty(*STANDARD_IRIS, 64, price=1e4)
+    assert not fit.surface.W.any()
+    near(fit.objective, change_the_model.curvature_price(*STANDARD_IRIS, 64, np.inf).objective)
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_qsvm2_is_the_class_of_that_name_and_is_qssvm_only_on_centred_data(shift):
+    X, y = datasets.make_quadratic(1, per_class=15)
+    X = X - X.mean(axis=0) + shift
+    fit, model = change_the_model.qsvm2(X, y), QSVM2().fit(X, y)
+    g = fit.surface
+    near(g.value(X), model.decision_function(X))
+    near([fit.objective, ((X @ g.W) ** 2).sum() + len(X) * g.b @ g.b], model.objective_)
+    assert np.allclose(g.value(X), QSSVM().fit(X, y).decision_function(X), atol=1e-3) == (not shift)
+
+
+def test_qsvm2_refuses_overlapping_classes_until_eta_is_finite():
+    X, y = change_the_model.tilted_bowl()  # which is centred
+    with pytest.raises(NotConvergedError, match="infeasible"):
+        change_the_model.qsvm2(X, y)
+    near(change_the_model.qsvm2(X, y, 16).objective, fit_primal(X, y, 16).objective)
 
 
 def test_no_price_on_curvature_is_the_paper():
