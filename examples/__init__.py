@@ -2,7 +2,7 @@
 
 one_page           the whole method, with NumPy alone
 one_page_smo       its dual, by SMO, also with NumPy alone
-coursework         an assignment, done: a fit, a picture, the KKT conditions and Theorems 3 to 5
+coursework         a whole assignment: a test error, a picture, the KKT conditions and the theorems
 lab                writes the one-page files into a folder as tasks, with a handout and a grader
 mark               marks a class's labs, as CSV
 playground         click points in, and watch five models answer

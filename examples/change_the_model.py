@@ -6,7 +6,7 @@
 
 in which v = (z, c, xi), and A's rows are the margins, negated to turn >= into <=. Each function
 after it is a whole copy, and every line that differs is marked EDIT. To make a model of your own,
-copy the nearest one, with `as_fit`.
+copy the nearest one, with `with_middle_c` and `as_fit`.
 """
 
 from typing import Any
@@ -16,8 +16,25 @@ import numpy as np
 
 from examples.drawing import draw_curve, draw_legend, show
 from interior_point import QPResult, quadprog
-from sqssvm import Fit, QuadraticSurface, check_problem, g_matrix, s_vector, vectorize
+from sqssvm import (
+    Fit,
+    QuadraticSurface,
+    check_problem,
+    g_matrix,
+    middle_optimum,
+    s_vector,
+    vectorize,
+)
 from svm_plots import plot_boundary
+
+
+def with_middle_c(result: QPResult, y: np.ndarray, c: int, xi: slice, *qp: np.ndarray) -> QPResult:
+    """If a whole interval of c is optimal (Theorem 4), take its middle, as fit_primal does."""
+    Q, f, A, limits, lb, ub = qp
+    is_outlier = result.lambda_.lower[xi] < f[xi] / 2  # that multiplier is eta - alpha
+    slide = np.zeros(len(f))
+    slide[c], slide[xi] = 1, -y * is_outlier  # the outliers' slacks move with c
+    return result._replace(x=middle_optimum(result, slide, Q, f, A, limits, lb, ub))
 
 
 def as_fit(result: QPResult, z: slice, c: int, xi: slice, alpha: np.ndarray) -> Fit:
@@ -41,6 +58,7 @@ def original(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
@@ -59,6 +77,7 @@ def squared_hinge(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
@@ -77,6 +96,7 @@ def least_squares(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     # EDIT: no lb[xi] = 0, as a slack may have either sign
     result = quadprog(Q, f, Aeq=A, beq=limits, lb=lb, ub=ub)  # EDIT: equations
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.eqlin).checked(X, eta)  # EDIT: eqlin
 
 
@@ -97,6 +117,7 @@ def diagonal(X: np.ndarray, y: np.ndarray, eta: float) -> Fit:
     off_diagonal = np.flatnonzero(vectorize(np.eye(X.shape[1])) == 0)  # EDIT: their places in z
     lb[off_diagonal] = ub[off_diagonal] = 0  # EDIT
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
@@ -111,8 +132,8 @@ def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
     n, d = S.shape
     z, c, xi = slice(0, d), d, slice(d + 1, d + 1 + n)
     p = d - X.shape[1]  # EDIT: the number of entries in W's upper triangle
-    size = d + 1 + n + 2 * p  # EDIT: v = (z, c, xi, plus, minus)
-    w, plus, minus = slice(0, p), slice(size - 2 * p, size - p), slice(size - p, size)  # EDIT
+    size = d + 1 + n + p  # EDIT: v = (plus, b, c, xi, minus)
+    plus, minus = slice(0, p), slice(size - p, size)  # EDIT
     Q, f = np.zeros((size, size)), np.zeros(size)
     Q[z, z] = 2 * G
     f[xi] = eta
@@ -122,10 +143,12 @@ def l1_penalty(X: np.ndarray, y: np.ndarray, eta: float, price: float) -> Fit:
     lb, ub = np.full(size, -np.inf), np.full(size, np.inf)
     lb[xi] = 0
     lb[plus] = lb[minus] = 0  # EDIT
-    Aeq = np.zeros((p, size))  # EDIT: w - plus + minus = 0
-    Aeq[:, w], Aeq[:, plus], Aeq[:, minus] = np.eye(p), -np.eye(p), np.eye(p)  # EDIT
-    result = quadprog(Q, f, A, limits, Aeq, np.zeros(p), lb=lb, ub=ub)  # EDIT
-    result.x[w] = result.x[plus] - result.x[minus]  # EDIT: the same w, with its zeros exact
+    T = np.eye(size)  # EDIT: T v has w = plus - minus where v has plus
+    T[plus, minus] = -np.eye(p)  # EDIT
+    Q, A = T.T @ Q @ T, A @ T  # EDIT
+    result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
+    result = result._replace(x=T @ result.x)  # EDIT: back to w
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
@@ -154,6 +177,7 @@ def curvature_price(X: np.ndarray, y: np.ndarray, eta: float, kappa: float) -> F
     else:  # EDIT
         Q[w, w] += 2 * kappa * n * np.diag(counts)  # EDIT
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 
@@ -180,6 +204,7 @@ def qsvm2(X: np.ndarray, y: np.ndarray, eta: float = np.inf) -> Fit:
     lb[xi] = 0
     ub[xi] = np.inf if eta < np.inf else 0  # EDIT: a hard margin holds every slack at 0
     result = quadprog(Q, f, A, limits, lb=lb, ub=ub)
+    result = with_middle_c(result, y, c, xi, Q, f, A, limits, lb, ub)
     return as_fit(result, z, c, xi, alpha=result.lambda_.ineqlin).checked(X, eta)
 
 

@@ -63,8 +63,9 @@ class Model:
 
 
 # %% Choose eta by cross-validation on the training rows. Then fit them all, and take the test.
-ETAS, FOLDS = [1, 4, 16, 64, 256, 1024, 4096], 5
-search = grid_search(Model(), X[train], signs[train], {"eta": ETAS}, folds=FOLDS, seed=0)
+ETAS = [1, 4, 16, 64, 256, 1024, 4096]
+folds = min(5, *np.unique(signs[train], return_counts=True)[1])  # each fold needs both classes
+search = grid_search(Model(), X[train], signs[train], {"eta": ETAS}, folds=folds, seed=0)
 for option, accuracy in search.table:
     print(f"eta = {option['eta']:<6} cross-validation error {1 - accuracy:.1%}")
 model, eta = search.model, search.params["eta"]
@@ -101,12 +102,13 @@ else:  # each point at the height of its g, so that each level is a straight lin
         widest = np.linalg.eigh(points.T @ points)[1][:, -1]
         across, label = points @ widest, "first principal component"
     places = np.c_[across, g.value(points)]
-    ax.hlines(LEVELS, across.min(), across.max(), colors="black", linestyles=DASHES, linewidths=1)
+    for level, dashes in zip(LEVELS, DASHES, strict=True):
+        ax.axhline(level, color="black", linestyle=dashes, linewidth=1)
     ax.set(xlabel=label, ylabel="g(x)")
-ax.scatter(*places[y < 0].T, color="#0072B2", marker="o", label=f"class {classes[0]}")
-ax.scatter(*places[y > 0].T, color="#E69F00", marker="^", label=f"class {classes[1]}")
+ax.scatter(*places[y < 0].T, color="#0072B2", marker="o", zorder=3, label=f"class {classes[0]}")
+ax.scatter(*places[y > 0].T, color="#E69F00", marker="^", zorder=3, label=f"class {classes[1]}")
 ax.plot(*places[on_margin].T, "o", color="black", ms=13, fillstyle="none", label="on the margin")
-ax.plot(*places[outlier].T, "s", color="grey", ms=11, fillstyle="none", label="outlier, ξ > 0")
+ax.plot(*places[outlier].T, "s", color="silver", ms=11, fillstyle="none", label="outlier, ξ > 0")
 ax.set_title("The training rows, with g = 0 (solid) and g = ±1 (dashed)")
 ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, labelspacing=0.8)
 figure.savefig("coursework.png")

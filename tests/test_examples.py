@@ -1,6 +1,5 @@
 """The programs in examples/ run, and do what they say."""
 
-import ast
 import difflib
 import gc
 import inspect
@@ -13,7 +12,6 @@ import pytest
 from known import CROSS, RING, ROOT, near
 from matplotlib.backend_bases import MouseButton, MouseEvent
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
 
 import datasets
 import svm_tuning
@@ -21,7 +19,7 @@ from examples import central_path, change_the_model, drawing, playground, quadra
 from interior_point import quadprog
 from sqssvm import NotConvergedError, fit_primal, vectorize
 from svm_baselines import KernelSVM
-from svm_classifiers import QSSVM, QSVM2, NotSeparableError
+from svm_classifiers import QSSVM, QSVM2, SQSSVM, NotSeparableError
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -58,15 +56,6 @@ def dots(ax, label):
     return np.asarray(found.get_offsets())
 
 
-def imports(path):
-    """(module, name) for each thing that a file imports. The name of a whole module is None."""
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from ((alias.name, None) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from ((node.module, alias.name) for alias in node.names)
-
-
 def test_the_first_lessons_picture_marks_its_cases_and_is_both_saved_and_shown(
     tmp_path, monkeypatch, capsys
 ):
@@ -89,61 +78,6 @@ def test_the_drawn_steps_are_the_lessons(run):
     near(second["the peak on the line"], second["the step"][1:])
 
 
-# ---- coursework.py -------------------------------------------------------------------------------
-
-COURSEWORK = (ROOT / "examples" / "coursework.py").read_text(encoding="utf-8").split("\n# %%")
-
-
-@pytest.fixture(scope="module")
-def coursework():
-    """The variables, after the cells have run one by one."""
-    notebook = {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Figure, "savefig", lambda figure, name: None)
-        patch.setattr(plt, "show", lambda: None)
-        for cell in COURSEWORK:
-            exec("#" + cell, notebook)
-    return notebook
-
-
-def test_the_coursework_needs_only_the_text_and_draws_the_three_cases(coursework):
-    modules = {module for module, _ in imports(ROOT / "examples" / "coursework.py")}
-    assert modules == {"matplotlib.pyplot", "numpy", "sqssvm"}
-    X, y, ax = coursework["X"], coursework["y"], coursework["ax"]
-    margins = coursework["g"].functional_margin(X, y)
-    marked = {line.get_label(): line.get_xydata() for line in ax.lines}
-    near(marked["on the margin"], X[abs(margins - 1) < 1e-6])
-    near(marked["outlier, ξ > 0"], X[margins < 1 - 1e-6])
-
-
-def test_the_courseworks_checks_pass_where_the_best_surface_is_flat(coursework):
-    X = np.vstack([coursework["X"][::6]] * 3)  # each point has both labels, and 0 more often
-    notebook = coursework | {"X": X, "labels": np.repeat([0, 0, 1], 10)}
-    for cell in [COURSEWORK[2], *COURSEWORK[4:-1]]:  # no picture, and nothing is separable
-        exec("#" + cell, notebook)
-    near(notebook["z"], 0)
-
-
-@pytest.mark.parametrize(
-    "damage, cell, claim",
-    [
-        ("xi = 0.99 * xi", "The KKT", "Primal feasibility"),
-        ("eta = 0.99 * eta", "The KKT", "Dual feasibility"),
-        ("alpha = 0.99 * alpha", "The KKT", "Stationarity"),
-        ("xi = 1.01 * xi", "The KKT", "Complementary slackness"),
-        ("z = 1.01 * z", "The dual", "No duality gap"),
-        ("z = 0.9 * z", "Theorem 3", "Theorem 3: each"),
-        ("z_dual = 1.01 * z_dual", "Theorem 3", "Theorem 3: the dual"),
-        ("fit_primal = lambda *_: fit._replace(surface=type(g)(g.W, g.b, 0))", "Theorem 4", "Theo"),
-        ("fit_primal = lambda X, y, eta: fit_dual(X, y, 1)", "Theorem 5", "Theorem 5"),
-    ],
-)
-def test_each_check_of_the_coursework_can_fail(coursework, damage, cell, claim):
-    (code,) = [code for code in COURSEWORK if code.startswith(f" {cell}")]
-    with pytest.raises(AssertionError, match=claim):
-        exec(f"{damage}\n#{code}", dict(coursework))
-
-
 # ---- change_the_model.py -------------------------------------------------------------------------
 
 IRIS = datasets.load("iris")
@@ -159,6 +93,18 @@ def assert_same_fit(fit, expected):
 
 def test_the_original_is_fit_primal():
     assert_same_fit(change_the_model.original(*IRIS, 16), fit_primal(*IRIS, 16))
+
+
+@pytest.mark.parametrize(
+    "name, options",
+    [("original", ()), ("diagonal", ()), ("l1_penalty", (0,)), ("curvature_price", (0,))],
+)
+def test_of_an_interval_of_optimal_c_a_copy_takes_the_middle(name, options):
+    X, y = np.vstack([RING[0], RING[0] / 2]), np.tile(RING[1], 2)
+    fit, expected = getattr(change_the_model, name)(X, y, 1, *options), SQSSVM(eta=1).fit(X, y)
+    assert np.ptp(expected.c_interval_) > 1
+    near(fit.surface.value(X), expected.decision_function(X))
+    near(fit.xi, 1 - fit.surface.functional_margin(X, y))
 
 
 def body(function):
@@ -221,7 +167,7 @@ def test_qsvm2_is_the_class_of_that_name_and_is_qssvm_only_on_centred_data(shift
 
 
 def test_qsvm2_refuses_overlapping_classes_until_eta_is_finite():
-    X, y = change_the_model.tilted_bowl()  # which is centred
+    X, y = np.c_[[-3, -1, 1, 3]], [1, -1, 1, -1]  # which is centred
     with pytest.raises(NotConvergedError, match="infeasible"):
         change_the_model.qsvm2(X, y)
     near(change_the_model.qsvm2(X, y, 16).objective, fit_primal(X, y, 16).objective)

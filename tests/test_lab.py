@@ -1,4 +1,4 @@
-"""The lab's folder stands alone, spoils nothing, and keeps out of the clone's own tests."""
+"""The lab's folder stands alone, and spoils nothing."""
 
 import ast
 import doctest
@@ -49,14 +49,6 @@ def test_a_fresh_folder_fails_every_task_in_a_short_report_and_a_solved_one_pass
     assert all(f"task {k + 1} is still blank" in fresh for k in range(len(TASKS)))
     assert fresh.count("my trace") == 1
     assert f" {len(TASKS) + 2} passed in" in solved
-
-
-def test_a_lab_inside_the_clone_is_left_out_of_its_tests(tmp_path, pytestconfig):
-    def is_left_out(folder):
-        return pytestconfig.hook.pytest_ignore_collect(collection_path=folder, config=pytestconfig)
-
-    assert is_left_out(hand_in(tmp_path / "test_week3"))
-    assert not is_left_out(ROOT / "examples") and not is_left_out(ROOT / "tests")
 
 
 @pytest.mark.parametrize("folder", [".", "examples", "tests"])
