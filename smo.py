@@ -19,8 +19,10 @@ t (K_i - K_j), so a step needs only two columns of K.
 
 Choosing the pair (Fan, Chen and Lin, 2005, JMLR 6). Of the variables that can rise, i has the
 largest r. Of those that can fall, j promises the largest gain with that i. When no pair has
-r_i > r_j, beta is optimal; the largest such difference is called the violation. Read
-`_Dual.improve` first, which is that step. The rest is for stopping, and for speed.
+r_i > r_j, beta is optimal; the largest such difference is called the violation.
+
+Read `_Dual.improve` first, which is that step. The rest is for stopping, and for speed. Above all,
+pairs only creep on badly scaled data, so `_Dual.newton_step` now and then moves many beta at once.
 
 >>> result = solve_svm([-1, -1, 1, 1], 10, features=[[0], [1], [3], [4]])
 >>> result.status, result.alpha, result.weights, result.intercept
@@ -41,8 +43,7 @@ __all__ = ["Iteration", "SVMResult", "intercept_interval", "solve_svm"]
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
 _FLAT = 1e-12  # two sums of penalties, or of alpha, that agree to this share count as equal
-_W_SHARE = 100  # the gap must be at most tol * this * |w|^2, or a tiny penalty leaves w wrong
-_W_FLOOR = 1e-7  # if w is zero, the gap must be at most tol * this * sum_i alpha_i
+_W_FLOOR = 1e-7  # a |w|^2 below this share of sum_i alpha_i is too near zero to judge the gap by
 
 _MESSAGES = {
     "iteration limit": "SMO stopped at the iteration limit, short of the optimum. The likely cause "
@@ -119,8 +120,8 @@ def solve_svm(
 _ROUND = 200  # steps between looks at the duality gap, each of which costs about five steps
 _SMALL = 200  # up to this many rows, the history has each of the first _ROUND steps
 _IDLE_ROUNDS = 2  # after more rounds than this without a step, rounding has stalled the solver
-_MOST_FREE = 500  # Newton's step costs the cube of its variables, so with more it does not pay
-_RIDGE = 1e-12  # a share of K's diagonal that is just above K's rounding errors
+_NEWTON_COST = 2e-6  # a system of f variables costs roughly this times f^3 steps of pairs
+_RIDGE = 1e-12  # this share of K's diagonal outweighs K's rounding, so adding it makes K invertible
 
 
 def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[str, list[Iteration]]:
@@ -134,7 +135,7 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         taken = dual.improve(min(length, max_iter - steps), target)
         steps, idle = steps + taken, 0 if taken else idle + 1
         if steps >= _ROUND or dual.violation() <= tol:  # the steps are creeping, or have ended
-            dual.newton_step()
+            dual.newton_step(budget=steps)
         infeasible = dual.proves_infeasible()
         if not infeasible:
             dual.stretch()
@@ -215,34 +216,40 @@ class _Dual:
             r -= t * (column_i - column(j)[0])
         return limit
 
-    def newton_step(self) -> None:
+    def newton_step(self, budget: int) -> None:
         """Move all the free beta_i, those inside their bounds, to the peak where their r are equal.
 
-        That is  K change + c = r  with  sum(change) = 0. If a beta_i meets its bound on the way,
-        leave it there, and aim again with the others. This leaves r out of date.
+        So solve  K change + c = r  with  sum(change) = 0. If a beta_i meets its bound on the way,
+        leave it there, and aim again with the others. Do nothing if the system would cost more
+        than `budget` steps of pairs. This leaves r out of date.
         """
-        beta, low, high = self.beta, self.low, self.high
-        free = np.flatnonzero((low < beta) & (beta < high))
-        if not 2 <= len(free) <= _MOST_FREE:
+        free = np.flatnonzero((self.low < self.beta) & (self.beta < self.high))
+        if len(free) < 2 or _NEWTON_COST * len(free) ** 3 > budget:
             return
         K = np.array([self.K.column(i)[0][free] for i in free.tolist()])
         size = K.diagonal().max() or 1.0
-        K += _RIDGE * size * np.eye(len(K))  # K is singular if the free rows outnumber the features
-        border = np.full((len(K), 1), size)  # ones would be lost in rounding beside a large K
-        system, r = np.block([[K, border], [border.T, 0]]), np.append(self.r[free], 0)
-        while len(free) >= 2:
-            change = np.linalg.solve(system, r)[:-1]
-            change -= change.mean()  # so that rounding cannot move the sum
-            bound = np.where(change > 0, high[free], low[free])
-            overshoot = change / (bound - beta[free])  # above 1 where the change passes the bound
-            first = overshoot.argmax()
-            t = 1 / max(overshoot[first], 1)
-            beta[free] = np.clip(beta[free] + t * change, low[free], high[free])
-            if t == 1:
-                return
-            beta[free[first]] = bound[first]  # land exactly on it
-            keep = np.append((low[free] < beta[free]) & (beta[free] < high[free]), True)
-            free, system, r = free[keep[:-1]], system[keep][:, keep], (1 - t) * r[keep]
+        K[np.diag_indices_from(K)] += _RIDGE * size
+        border = np.full((len(K), 1), size)  # for the sum; ones could be lost beside a large K
+        inverse = np.linalg.inv(np.block([[K, border], [border.T, 0]]))[:-1, :-1]
+        beta, low, high = self.beta[free], self.low[free], self.high[free]
+        r = self.r[free] - self.r[free].mean()  # a shift of r only moves c
+        change, moving = inverse @ r, np.full(len(free), True)
+        while moving.sum() >= 2:
+            change = moving * (change - change[moving].mean())  # rounding must not move the sum
+            if not change @ r > 0:  # downhill, as rounding has left K with negative curvature
+                break
+            bound = np.where(change > 0, high, low)
+            room = np.divide(bound - beta, change, out=np.full(len(K), np.inf), where=change != 0)
+            i = room.argmin()
+            beta = np.clip(beta + min(room[i], 1) * change, low, high)
+            if room[i] >= 1:
+                break
+            beta[i], moving[i] = bound[i], False
+            # One step of Gaussian elimination takes i out, far sooner than a new inverse could.
+            ratios = inverse[:, i] / inverse[i, i]
+            change = (1 - room[i]) * (change - ratios * change[i])
+            inverse -= np.outer(ratios, inverse[i])
+        self.beta[free] = beta
 
     def violation(self) -> float:
         """The largest r_i - r_j where beta_i can rise and beta_j can fall, or else zero."""
@@ -276,7 +283,8 @@ class _Dual:
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
         within_tol = max(violation, now.gap) <= tol
-        gap_pins_w = gap <= tol * max(_W_SHARE * w_squared, _W_FLOOR * total)
+        # The error e in w has |e|^2 <= 2 gap, and |w|^2 may be a tiny part of the objective.
+        gap_pins_w = gap <= tol * max(w_squared, _W_FLOOR * total)
         only_rounding_is_left = violation <= rounding
         return now, within_tol and (gap_pins_w or only_rounding_is_left)
 

@@ -188,7 +188,7 @@ class KernelSVM(_KernelModel):
     """The soft-margin SVM with a kernel; eta=inf is the hard margin, or NotSeparableError.
 
     `alpha_`, `support_`, `outliers_` and `c_` mean what they do in SQSSVM. The linear kernel also
-    gives `w_`. solver="auto" begins with "smo" if the kernel is Gaussian, or else "interior-point".
+    gives `w_`. solver="auto" is "smo" if the kernel is Gaussian, or else "interior-point".
     """
 
     kernel: str = "gaussian"
@@ -221,9 +221,6 @@ class KernelSVM(_KernelModel):
             w, c = [a.function for a in answers], [a.result.intercept for a in answers]
             model._set_functions(space, w, c)
             model._publish(data, solver, answers, model.eta)
-            # SMO's steps grow with eta. Once they are many, and rows few, factoring is quicker.
-            if self.solver == "auto" and len(data.X) <= svm_fast.FEW_ROWS < np.max(model.n_iter_):
-                solver = solver._replace(name="interior-point")
             yield model
 
 
