@@ -89,16 +89,14 @@ def find_copies(X: ArrayLike, y: ArrayLike) -> _Array:
     n = len(X := np.asarray(X))
     sets = np.zeros(n, dtype=np.int64)
     by_chance = np.full(n, float(n))  # how often each row would occur, were every column shuffled
-    columns = list(X.reshape(n, -1).T)
-    if len(columns) == 1:  # a shuffle would leave every copy, so shuffle it beside itself
-        columns *= 2
-    for codes in map(_codes, columns):
+    for codes in map(_codes, X.reshape(n, -1).T):
         sets = _codes(sets * n + codes)
         by_chance *= np.bincount(codes)[codes] / n
         if sets.max() == n - 1:
             return np.arange(n)
     _, firsts, sizes = np.unique(sets, return_index=True, return_counts=True)
-    common = sizes <= _CHANCE * by_chance[firsts]
+    # A shuffle of one column alone leaves every copy, so there only a set's size can tell.
+    common = sizes <= _CHANCE * by_chance[firsts] if X.size > n else sizes >= math.sqrt(n) / 2
     for rows, share in [(sets, 1 / 10), *((sets[y == k], 3 / 4) for k in np.unique(y))]:
         common |= np.bincount(rows, minlength=len(sizes)) > max(share * len(rows), _HANDFUL)
     return _codes(np.where(common[sets], np.arange(n), firsts[sets]))

@@ -69,8 +69,9 @@ def test_held_out_rows_are_used_neither_to_fit_nor_to_choose_eta(run, short_grid
     monkeypatch.setattr(SQSSVM, "fit_each", lambda m, d, ms: events.append(d.X) or fit(m, d, ms))
     monkeypatch.setattr(SQSSVM, "predict", lambda m, X: events.append(X) or predict(m, X))
     run("fit seeds.csv --classes Kama Rosa")
-    *before, held_out, everything = ({*map(tuple, rows)} for rows in events)
-    assert (len(held_out), len(everything)) == (34, 140) and not held_out & set().union(*before)
+    rows = [{*map(tuple, X)} for X in events]
+    first = [len(each) for each in rows].index(34)  # the folds have 21 or 22 rows
+    assert first > 5 and not rows[first] & set().union(*rows[:first]) and len(rows[-1]) == 140
 
 
 def test_predict_in_a_new_process_gives_the_same_scores(run):
@@ -230,7 +231,7 @@ def test_if_nothing_helps_the_search_fails_and_saves_nothing(run, short_grids):
 
 
 def test_a_class_whose_rows_are_all_copies_has_none_to_hold_out(run):
-    write("t.csv", [[x / 2, x % 7, "a"] for x in range(20)] + 4 * [[30.5, 1, "b"]])
+    write("t.csv", [[x / 2, x % 7, "a"] for x in range(20)] + 4 * [[30.5, 1.5, "b"]])
     assert "No accuracy" in run("fit t.csv --eta 1000")[1]
     assert "only 1 row apart from copies" in run("fit t.csv")[2]
 

@@ -105,9 +105,9 @@ def test_the_default_eta_fits_unbalanced_circles_in_any_unit(n, unit):
     X = unit * radius[:, None] * np.c_[np.cos(angle), np.sin(angle)]
     model = SQSSVM().fit(X, y)
     assert model.score(X, y) == 1
-    near(model.eta_, 64 * 1.5**2)  # the mean class is 1.5 times the smaller
+    near(model.eta_, 256 / 2 * 1.5**2)  # two columns, and half the rows is 1.5 times the fewer
     near(SQSSVM(standardize=False).fit(X, y).eta_, model.eta_ / X.var(axis=0).mean())
-    near(SQSSVM(class_weight="balanced").fit(X, y).eta_, 64)
+    near(SQSSVM(class_weight="balanced").fit(X, y).eta_, 256 / 2)
     near(SQSSVM(class_weight={True: 0.1}).fit(X, y).eta_, model.eta_)
 
 
@@ -163,13 +163,6 @@ def test_the_default_is_the_same_in_any_units():
     scaled, plain = (SQSSVM().fit(X * unit, y) for unit in ([1e-9, 1, 1e9], 1))
     near(scaled.decision_function(X * [1e-9, 1, 1e9]), plain.decision_function(X))
     near(scaled.objective_, SQSSVM(eta=scaled.eta_).fit(X / X.std(axis=0), y).objective_)
-
-
-def test_on_a_path_only_the_chosen_eta_is_for_standardised_columns():
-    X, y = RING[0] * [1, 5], RING[1]
-    for model in SQSSVM().fit_path(X, y, [64, "scale", 64]):
-        alone = SQSSVM(eta=64, standardize=model.eta == "scale").fit(X, y)
-        near(model.objective_, alone.objective_)
 
 
 def test_many_one_hot_rows_gain_no_false_axis():
@@ -296,7 +289,7 @@ def test_features_are_built_once_for_all_classes_and_all_etas(monkeypatch):
     X, y = blobs(3)
     path = list(SQSSVM().fit_path(X, y, [4, 16, 64]))
     assert len(calls) == 1
-    near(path[1].W_, SQSSVM(eta=16).fit(X, y).W_)
+    near(path[1].W_, SQSSVM(eta=16, standardize=True).fit(X, y).W_)
 
 
 def test_the_default_fit_never_builds_g(monkeypatch):

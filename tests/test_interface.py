@@ -77,7 +77,7 @@ def test_a_paths_fits_share_no_array(main_model):
 
 @pytest.mark.filterwarnings("ignore:the fit predicts one class")
 def test_an_edit_of_one_fit_does_not_reach_the_next():
-    for model in SQSSVM().fit_path([[8], [10], [12]], [1, -1, 1], [100, 4]):
+    for model in SQSSVM(standardize=False).fit_path([[8], [10], [12]], [1, -1, 1], [100, 4]):
         model.alpha_ /= model.eta
     near(model.W_, [[0.5]])
 
@@ -162,7 +162,7 @@ def test_options_are_keyword_only_and_show_in_the_repr():
         SQSSVM(4)
     with pytest.raises(ValueError, match="no option.*'C'"):
         SQSSVM().set_params(C=1)
-    assert repr(SQSSVM().set_params(eta=4)) == "SQSSVM(eta=4)"
+    assert repr(SQSSVM(eta=1).set_params(eta=4)) == "SQSSVM(eta=4)"
 
 
 # ---- scikit-learn and pandas ---------------------------------------------------------------------

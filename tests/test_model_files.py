@@ -21,6 +21,8 @@ VERSION_1 = ROOT / "tests" / "version_1"  # users hold such files, so these are 
 SAVED = json.loads((VERSION_1 / "model.json").read_text(encoding="utf-8"))
 VERSION_2 = ROOT / "tests" / "version_2"
 SAVED_2 = json.loads((VERSION_2 / "model.json").read_text(encoding="utf-8"))
+VERSION_3 = ROOT / "tests" / "version_6" / "model.json"  # the folders count releases
+SAVED_3 = json.loads(VERSION_3.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,7 @@ def test_a_round_trip_changes_nothing(model, labels, tmp_path):
     assert type(loaded) is type(model) and loaded.get_params() == model.get_params()
     near(loaded.decision_function(X), model.decision_function(X), 1e-10)
     assert repr(loaded.predict(X + 3).tolist()) == repr(model.predict(X + 3).tolist())
-    assert (loaded.W_ == model.W_).all() and loaded.eta_ == model.eta_
+    assert (loaded.W_ == model.W_).all() and np.array_equal(loaded.eta_, model.eta_)
 
 
 def test_class_weights_and_column_names_are_kept(tmp_path):
@@ -67,8 +69,9 @@ def test_version_1_opens_whole(tmp_path):
     X = read_rows(VERSION_1 / "table.csv", model.layout_)[0]
     near(model.decision_function(X), scores, 1e-9)
     save_model(model, tmp_path / "again.json")
-    newer = {"version": 2, "layout": SAVED["layout"] | {"decimal": None, "fills": None}}
-    assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED | newer
+    newer = {"version": 3, "class_sizes": [1, 1, 1]}
+    layout = {"layout": SAVED["layout"] | {"decimal": None, "fills": None}}
+    assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED | newer | layout
 
 
 def test_version_2_opens_whole(tmp_path):
@@ -81,7 +84,39 @@ def test_version_2_opens_whole(tmp_path):
     )
     near(model.decision_function(X), scores, 1e-9)
     save_model(pickle.loads(pickle.dumps(model)), tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED_2
+    newer = {"version": 3, "class_sizes": [1, 1]}
+    assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED_2 | newer
+
+
+def test_version_2_keeps_its_one_eta_for_all_classes():
+    model = load_model(ROOT / "tests" / "version_5" / "three_classes.json")
+    assert model.eta_ == 202.2716049382716 and model.W_.shape == (3, 2, 2)
+
+
+def test_version_3_opens_whole(tmp_path):
+    model = load_model(VERSION_3)
+    assert model.class_sizes_.tolist() == [10, 20, 30]
+    near(model.eta_, 128 * np.array([3, 1.5, 1]) ** 2)
+    assert model.predict([[0, 0], [6, 0], [0, 6]]).tolist() == ["a", "b", "c"]
+    save_model(model, tmp_path / "again.json")
+    assert json.loads((tmp_path / "again.json").read_bytes()) == SAVED_3
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"eta": [1, 2]}, {"class_sizes": [1, 2]}, {"class_sizes": [1, 0, 2]}, {"class_sizes": None}],
+    ids=str,
+)
+def test_damage_to_the_etas_or_the_class_sizes_is_refused(change, tmp_path):
+    (tmp_path / "model.json").write_text(json.dumps(SAVED_3 | change))
+    with pytest.raises(ValueError, match="damaged"):
+        load_model(tmp_path / "model.json")
+
+
+def test_an_eta_for_each_surface_is_kept_as_an_option(tmp_path):
+    X, y = blobs(3)
+    save_model(SQSSVM(eta=np.array([4, 16, 64])).fit(X, y), tmp_path / "model.json")
+    assert load_model(tmp_path / "model.json").fit(X, y).eta_.tolist() == [4, 16, 64]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +160,7 @@ def test_damage_anywhere_is_refused(damage, tmp_path):
         (json.dumps(SAVED).encode()[:-40], "damaged"),
         (b"\x80\x04\x95", "not a saved model"),
         (b"[]", "not a saved"),
-        (json.dumps(SAVED | {"version": 3}).encode(), "version 3.*newer.*upgrade"),
+        (json.dumps(SAVED | {"version": 4}).encode(), "version 4.*newer.*upgrade"),
     ],
     ids=["cut short", "binary", "other JSON", "newer"],
 )

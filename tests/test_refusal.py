@@ -168,7 +168,7 @@ def test_a_fit_that_max_iter_cuts_short_warns_and_shows_its_gap(solver):
     [
         (fit_primal, {"max_iter": 3}, 3),
         (fit_primal, {"options": {"MaxIter": 3}}, 3),
-        (fit_dual, {"max_iter": 250}, 250),  # SMO's history thins out after 200 steps
+        (fit_dual, {"max_iter": 25}, 25),
     ],
 )
 def test_so_does_a_literal_fit(fit, options, limit):
