@@ -7,22 +7,23 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, islice
 from pathlib import Path
+from statistics import multimode
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import svm_sheet.formats
 from sqssvm import check_size
-from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, hints, loose_name
-from svm_sheet.cells import MARKS, NUMBER, as_category, as_number, is_missing, shown, tidy
+from svm_sheet import DROP, ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, hints
+from svm_sheet.cells import MARKS, as_category, as_number, is_missing, loose, shown, tidy
 from svm_sheet.separated import are_row_names
 
 _Path = str | os.PathLike[str]
 _Names = Sequence[str | int]
 _TWO_WAYS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # a fraction, or thousands
-_ASK_MARK = "--decimal MARK"
-_DROP, _DROPPED = "--drop-missing", "row(s) dropped for missing values"
-_FAR, _FAR_FOR_FEW = 10, 100  # in spreads; honest medians came within 1.3, and single rows 46
+_ASK_MARK, _DROPPED = "--decimal MARK", "row(s) dropped for missing values"
+# Under a ninth of any rows lie 3 standard deviations out, and under a hundredth 10 (Chebyshev).
+_NEAR, _FAR, _FAR_FOR_FEW = 3, 10, 100  # the median of a few rows may be any outlier's value
 
 
 class Table(NamedTuple):
@@ -69,7 +70,7 @@ def _square_up(sheet: Sheet, drop_missing: bool, fate: str) -> None:
         raise ValueError("the file has no rows" + (f" of {width} fields" if misfits else ""))
     if misfits and not drop_missing:
         found = f"line {misfits[0]} has {counted(len(sheet.rows[misfits[0]]), 'field(s)')}"
-        sheet.ask(f"{found}, but the table has {width}; mend it, or drop it", _DROP)
+        sheet.ask(f"{found}, but the table has {width}; mend it, or drop it", DROP)
     sheet.set_aside(misfits, f"row(s) {fate} for the wrong number of fields")
     for cells in sheet.rows.values():
         cells += [""] * sheet.padding
@@ -78,10 +79,9 @@ def _square_up(sheet: Sheet, drop_missing: bool, fate: str) -> None:
 def _decimal_mark(sheet: Sheet, saved: str | None) -> str:
     """The first rule that holds decides. 1.25 proves its mark, while 1.250 might be thousands."""
     marked = {j: [c for c in sheet.columns[j] if "." in c or "," in c] for j in sheet.numeric()}
-    numbers = (cell for cells in marked.values() for cell in cells if NUMBER.fullmatch(cell))
-    proofs = islice((cell for cell in numbers if not _TWO_WAYS.fullmatch(cell)), SAMPLE)
-    marks = ["point" if "." in cell else "comma" for cell in proofs]
-    proved = max(MARKS, key=marks.count) if marks else None
+    sure = (cell for cells in marked.values() for cell in cells if not _TWO_WAYS.fullmatch(cell))
+    marks = (mark for cell in sure for mark in MARKS if np.isfinite(as_number(cell, mark, True)))
+    proved = max(multimode(islice(marks, SAMPLE)), default=None)  # a tie goes to the point
     if proved and (saved in (None, proved) or sheet.separator == ","):
         return proved
     doubts = sheet.find({j: set(filter(_TWO_WAYS.fullmatch, marked[j])) for j in marked})
@@ -106,18 +106,19 @@ def _as_numbers(cells: list[str], mark: str, grouped: bool) -> np.ndarray:
 
 def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, np.ndarray]:
     """The numeric columns, with NaN for a gap. Only a named mark allows grouped thousands."""
-    values, slips, grouped = {}, {}, is_named or _ASK_MARK in sheet.options
-    for j in sheet.numeric():
-        values[j] = _as_numbers(sheet.columns[j], mark, grouped)
-        if odd := {sheet.columns[j][i] for i in np.flatnonzero(~np.isfinite(values[j]))}:
-            slips[j] = odd - sheet.gap_marks(j)
-    firsts = {j: line for line, j in reversed(sheet.find(slips))}
-    for line, j in sorted((line, j) for j, line in firsts.items()):
-        cause, option = "is not a number; mend or empty it, or delete a second header, or units", ""
-        if suits := [m for m in MARKS if np.isfinite(as_number(sheet.rows[line][j], m, True))]:
-            cause = f"is not written as the other numbers are, with --decimal {mark}"
-            option = "" if grouped else f"--decimal {suits[0]}"
-        sheet.ask(f"{sheet.cell(line, j)} {cause}", option)
+    grouped = is_named or _ASK_MARK in sheet.questions.values()
+    values = {j: _as_numbers(sheet.columns[j], mark, grouped) for j in sheet.numeric()}
+    odd = {j: set(compress(sheet.columns[j], (~np.isfinite(values[j])).tolist())) for j in values}
+    words = {j: sheet.words(j) for j in odd if odd[j]}
+    slips = {j: odd[j] - words[j] - sheet.gap_marks(j) for j in words}
+    cure = "mend or empty it, or delete the line if it is a total, a second header, or units"
+    sheet.ask_once(words, f"is not a number; {cure}")
+    # Beside 0.5, a bare 1,250 may as well be a slip for 1.250 as thousands.
+    bare = (j for j in slips if any(map(_TWO_WAYS.fullmatch, slips[j])))
+    are_thousands = all(np.isfinite(as_number(c, mark, True)) for j in slips for c in slips[j])
+    is_sure = are_thousands and not any(MARKS[mark] in "".join(sheet.columns[j]) for j in bare)
+    fault = f"is not a number like the others; use a decimal {mark}, and no mark for thousands"
+    sheet.ask_once(slips, fault, f"--decimal {mark}" if is_sure else "")
     sheet.notes += ["decimal commas"] if mark == "comma" else []
     return values
 
@@ -145,7 +146,7 @@ def _gaps(sheet: Sheet, places: list[int], option: str, is_given: bool) -> list[
         cell = sheet.rows[line][j]
         cause = f", as {shown(cell)} marks a gap (rename it if it is a class or a category)"
         fault = f"line {line}, {sheet.column(j)} has no value{cause if cell.strip('?') else ''}"
-        sheet.ask(f"{fault}; {_DROP} sets aside {counted(len(dict(gaps)), 'such row(s)')}", option)
+        sheet.ask(f"{fault}; {DROP} sets aside {counted(len(dict(gaps)), 'such row(s)')}", option)
     return list(dict(gaps))
 
 
@@ -168,7 +169,7 @@ def read_table(
     with naming(path), _reading(path, encoding, header, decimal, None) as sheet:
         _square_up(sheet, drop_missing, "dropped")
         kept, labels = _set_roles(sheet, label, ignore, one_hot, keep)
-        unlabelled = _gaps(sheet, labels, _DROP, drop_missing)
+        unlabelled = _gaps(sheet, labels, DROP, drop_missing)
         sheet.set_aside(unlabelled if len(labels) == 1 else (), _DROPPED)
         hints.ask_about_features(sheet, kept, labels)
         mark = decimal or _decimal_mark(sheet, None)
@@ -176,14 +177,18 @@ def read_table(
             _keep_classes(sheet, sheet.label, classes)
         for j in sheet.numeric():
             if sheet.rows and all(map(is_missing, sheet.columns[j])):
-                sheet.ask_to_ignore(j, "has no value in any row")
+                sheet.ask(f"{sheet.column(j)} has no values", f"--ignore {sheet.arguments(j)}")
+                sheet.features.remove(j)
         if not fill_missing:
             partial = _gaps(sheet, sheet.features, "--fill-missing", drop_missing)
             sheet.set_aside(partial if drop_missing else (), _DROPPED)
         values = _numbers(sheet, mark, bool(decimal))
-        _ask_about_classes(sheet, labels, class_need)
-        for line, j in sheet.undeclared([*sheet.features, *labels])[:1]:
-            sheet.ask(f"{sheet.cell(line, j)} is not declared in its @attribute; mend one of them")
+        if not sheet.rows:
+            sheet.ask("no row is left; mend some, or try --label, --ignore or --fill-missing")
+        elif len(labels) == 1:
+            _ask_about_classes(sheet, labels[0], class_need)
+        strays = sheet.undeclared(sheet.features + labels)
+        sheet.ask_once(strays, "is not declared in its @attribute; mend one of them")
         sheet.stop_to_ask()
         worded = sheet.one_hot.intersection(sheet.features)
         found = {j: sorted({*sheet.categories(j), *sheet.declared.get(j, ())}) for j in worded}
@@ -192,7 +197,6 @@ def read_table(
         fills = list(map(medians.get, sheet.features)) if fill_missing else None
         layout = Layout(columns[:-1], columns[-1], len(sheet.given), sheet.header, decimal, fills)
         X = _features(sheet, layout, values)
-    hints.note_typos(sheet, *labels)
     names = sheet.categories(*labels)
     are_whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,14}", name) for name in set(names))
     y = np.array(list(map(int, names)) if are_whole else names)
@@ -221,31 +225,34 @@ def _set_roles(sheet: Sheet, label: str | int | None, *lists: _Names) -> tuple[s
         others = [j for j in sheet.features if j not in keep]
         if last not in others or not hints.is_label_last(sheet, others[:-1]):
             doubt = f"{sheet.column(last)} comes last, but may not hold the classes"
-            return keep | one_hot, _ask_for_label(sheet, doubt, others)
+            return keep, _ask_for_label(sheet, doubt, others)
         sheet.label = sheet.features.pop()
-    return keep | one_hot, [sheet.label]
+    return keep, [sheet.label]
 
 
 def _ask_for_label(sheet: Sheet, doubt: str, places: list[int]) -> list[int]:
     candidates = [j for j in places if hints.could_be_classes(sheet, j)]
-    names = ", ".join(map(sheet.column, candidates)) or "none"
-    sheet.ask(f"{doubt}; candidates for the label: {names}", "--label COL")
+    names = ", ".join(map(sheet.column, candidates)) or "none, but --label can name any column"
+    sheet.ask(f"{doubt}; candidates for the label: {names}", "--label COL" if candidates else "")
     return candidates
 
 
-def _ask_about_classes(sheet: Sheet, labels: list[int], need: tuple[int, str] | None) -> None:
-    if not sheet.rows:
-        sheet.ask("no row is left; mend some, or try --label, --ignore or --fill-missing")
-    elif len(labels) == 1:
-        counts = sheet.counts(j := labels[0])
-        rare, size = counts.most_common()[-1]
-        if len(counts) > max(hints.FEW, len(sheet.rows) / 2) or (need and len(counts) == 1):
-            fault = "only one class" if len(counts) == 1 else "too many values for classes"
-            _ask_for_label(sheet, f"{sheet.column(j)} has {fault}", sheet.features)
-        elif need and size < need[0]:
-            line = list(sheet.rows)[sheet.categories(j).index(rare)]
-            fault = f"{sheet.cell(line, j)} is a class of only {counted(size, 'row(s)')}"
-            sheet.ask(f"{fault}, and cross-validation needs {need[0]}; is it a typo?", need[1])
+def _ask_about_classes(sheet: Sheet, j: int, need: tuple[int, str] | None) -> None:
+    counts = sheet.counts(j)
+    usual = {loose(name): name for name, _ in reversed(counts.most_common())}
+    respelt = sorted(set(counts).difference(usual.values()))
+    name = min(respelt or reversed(counts), key=counts.__getitem__)
+    line = list(sheet.rows)[sheet.categories(j).index(name)]
+    if len(counts) > max(hints.FEW, len(sheet.rows) / 2) or (need and len(counts) == 1):
+        fault = "only one class" if len(counts) == 1 else "too many values for classes"
+        _ask_for_label(sheet, f"{sheet.column(j)} has {fault}", sheet.features)
+    elif respelt:
+        fault = f"differs from {shown(usual[loose(name)])} only in letter case or a final stop"
+        sheet.ask(f"{sheet.cell(line, j)} {fault}; spell every class one way, or rename one")
+    elif need and counts[name] < need[0] and f"line {line}," not in "".join(sheet.questions):
+        fault = f"is a class of only {counted(counts[name], 'row(s)')}, and {need[0]} are needed"
+        other = f", or use {need[1]} if it is a class" if counts[name] > 1 else " if it is a total"
+        sheet.ask(f"{sheet.cell(line, j)} {fault}; mend a typo, or delete the line{other}")
 
 
 def _places(sheet: Sheet, wanted: _Names) -> Iterator[int]:
@@ -267,7 +274,7 @@ def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
     if unknown := sorted(wanted.difference(known)):
         return sheet.ask(f"--classes names {shown(*unknown)}, but the classes are {shown(*known)}")
     labels = zip(sheet.rows, sheet.categories(j), strict=True)
-    others = [line for line, label in labels if label not in wanted]
+    others = [line for line, label in labels if loose(label) not in map(loose, wanted)]
     sheet.set_aside(others, "row(s) of other classes left out")
 
 
@@ -293,15 +300,17 @@ def read_rows(
         gaps = Counter(line for line, _ in sheet.gaps(sheet.features))
         sheet.set_aside((i for i in gaps if gaps[i] == len(sheet.features)), "empty row(s)")
         if not layout.fills:
-            partial = _gaps(sheet, sheet.features, _DROP, drop_missing)
+            partial = _gaps(sheet, sheet.features, DROP, drop_missing)
             sheet.set_aside(partial, "row(s) with missing values left blank")
-        if (unseen := sheet.undeclared(sheet.features)) and not drop_missing:
-            known = f"that the model knows: {shown(*sorted(sheet.declared[unseen[0][1]]))}"
-            sheet.ask(f"{sheet.cell(*unseen[0])} is not a category {known}", _DROP)
+        unseen, known = sheet.find(sheet.undeclared(sheet.features)), sheet.declared
+        typos = [(i, j) for i, j in unseen if loose(sheet.rows[i][j]) in map(loose, known[j])]
+        for line, j in (typos if typos or drop_missing else unseen)[:1]:
+            fault = f"is not a category of the model; write one of {shown(*sorted(known[j]))}"
+            sheet.ask(f"{sheet.cell(line, j)} {fault}", "" if typos else DROP)
         sheet.set_aside(dict(unseen), "row(s) with an unseen category left blank")
         values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
-        X[np.isin(lines, list(sheet.rows))] = used = _features(sheet, layout, values)
-        if by_position and sheet.rows and (fault := _out_of_place(sheet, layout, model, used)):
+        X[np.isin(lines, list(sheet.rows))] = _features(sheet, layout, values)
+        if by_position and sheet.rows and (fault := _out_of_place(sheet, layout, model, mark)):
             names = shown(*(column.name for column in layout.columns), most=3)
             sheet.ask(f"{fault}; order the columns as in training, or add the header {names}")
         sheet.stop_to_ask()
@@ -319,34 +328,46 @@ def _match_columns(sheet: Sheet, layout: Layout) -> bool:
         sheet.features = _places_by_position(sheet, layout)
         taken = sheet.arguments(*sheet.features)
         sheet.notes.append(f"with no names to match, the features are taken from columns {taken}")
-    declared = {}
-    for j, (_, _, categories) in zip(sheet.features, layout.columns, strict=True):
-        if categories:
-            declared[j] = set(map(as_category, categories)) - {"", sheet.gap_name(j)}
-    sheet.declared, sheet.one_hot = declared, set(declared)
+    pairs = zip(sheet.features, layout.columns, strict=True)
+    known = {j: set(map(as_category, c.categories)) for j, c in pairs if c.categories}
+    sheet.declared = {j: known[j] - {"", sheet.gap_name(j)} for j in known}
+    sheet.one_hot = set(known)
     return by_position
 
 
-def _out_of_place(sheet: Sheet, layout: Layout, model: Any, X: np.ndarray) -> str:
+def _out_of_place(sheet: Sheet, layout: Layout, model: Any, mark: str) -> str:
     """What shows that the columns, as matched by position, are not the model's; or nothing."""
-    spare = set(range(len(sheet.given))).difference(sheet.features)
+    last, is_whole = len(sheet.given) - 1, len(sheet.given) == layout.width
+    spare = set(range(last + 1)).difference(sheet.features)
     are_names = sheet.header or are_row_names(sheet.columns[0]) or hints.has_ids(sheet, 0)
-    if spare == {0} and layout.label.number > 1 and not are_names:
-        return "column 1 may be the one that training ignored, or the last may hold the labels"
+    is_in_doubt = spare == {0} and layout.label.number > 1 and not are_names
     if model is None:
-        return ""
+        return "column 1 may be the one that training ignored" if is_in_doubt else ""
     classes = {as_category(str(label)) for label in model.classes_.tolist()}
-    if len(sheet.given) == layout.width or (len(spare) == 1 and spare != {0}):
-        labels = {j for j in spare | {0, len(sheet.given) - 1} if classes >= set(sheet.counts(j))}
-        is_shifted = labels or (0 not in spare and hints.has_ids(sheet, 0))
+    labels = {j for j in spare | {0, last} if classes >= set(sheet.counts(j))}
+    if is_whole or is_in_doubt or (len(spare) == 1 and spare != {0}):
+        is_shifted = labels or (is_whole and 0 not in spare and hints.has_ids(sheet, 0))
         if is_shifted and not any(j in labels or sheet.words(j) for j in spare):
             return f"{sheet.column(min(labels, default=0))} seems to hold labels or ids"
     surface = model.surface_ if len(classes) == 2 else model.surface_[0]
-    limit = (_FAR if len(X) >= ENOUGH_ROWS else _FAR_FOR_FEW) * surface.spread
-    is_far = (abs(np.median(X, axis=0) - surface.centre) > limit) & (limit > 0)
-    numeric = {column.name for column in layout.columns if not column.categories}
-    far = [name for name in compress(layout.feature_names(), is_far) if name in numeric]
-    return f"the values taken for {shown(*far)} lie far from those in training" if far else ""
+    numeric = [not names for _, _, names in layout.columns for _ in names or ["a number"]]
+    places = sheet.numeric() + sorted(spare - labels)
+    columns = [_as_numbers(sheet.columns[j], mark, True) for j in places]
+    far = any(numeric) and _displaced(columns, surface.centre[numeric], surface.spread[numeric])
+    return f"{sheet.column(places[far[0]])} seems to be out of place" if far else ""
+
+
+def _displaced(columns: list[np.ndarray], centre: np.ndarray, spread: np.ndarray) -> list[int]:
+    """The features that lie far out, if a new order would mend them. None mends unusual rows."""
+    low, middle, high = np.quantile(columns, [0.25, 0.5, 0.75], axis=1, method="nearest")
+    limit = (_FAR if len(columns[0]) >= ENOUGH_ROWS else _FAR_FOR_FEW) * spread
+    far = np.flatnonzero((abs(middle[: len(centre)] - centre) > limit) & (limit > 0)).tolist()
+    suits = np.maximum(high[:, None] - centre, centre - low[:, None]) <= _NEAR * spread
+    free = {*far, *range(len(centre), len(columns))}  # column k is feature k's, or else spare
+    while not free >= (mended := set(np.flatnonzero(suits[list(free)].any(axis=0)))):
+        free |= mended  # a feature that can take a free column sets its own free
+    lost = 1 if len(far) > 2 else 0  # a shift pushes one column off the end
+    return far if len(set(far) - mended) <= lost else []
 
 
 def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:
@@ -375,10 +396,10 @@ def _places_by_name(sheet: Sheet, layout: Layout) -> list[int]:
     found: dict[tuple[bool, str], list[int]] = {}
     for j, (given, numbered) in enumerate(zip(sheet.given, sheet.names, strict=False)):
         name = numbered if had_copies else given or numbered
-        found.setdefault((True, name) if name in known else (False, loose_name(name)), []).append(j)
+        found.setdefault((True, name) if name in known else (False, loose(name)), []).append(j)
     places = []
     for name, _, _ in layout.columns:
-        if not (matches := found.get((True, name)) or found.get((False, loose_name(name)))):
+        if not (matches := found.get((True, name)) or found.get((False, loose(name)))):
             raise ValueError(f"no column is named {name!r}; found {shown(*sheet.given)}")
         if len(matches) > 1:
             raise ValueError(f"two columns are named {name!r}")

@@ -12,17 +12,15 @@ from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from svm_sheet.cells import NUMBER, as_category, is_missing, is_word, shown, tidy
+from svm_sheet.cells import NUMBER, as_category, is_missing, is_word, loose, shown, tidy
 
 HEADER, TITLE, _COMMENT, _BLANK = "header line(s)", "title line(s)", "comment(s)", "blank line(s)"
 NUMBERED = " (column {})"  # ends a name that was taken; saved models hold it, so it cannot change
+DROP = "--drop-missing"
 SAMPLE = 200  # lines or cells: enough to show how a file is written
 ENOUGH_ROWS = 10  # in fewer, a pattern may well be chance
 _FILE_LIMIT = 200_000_000  # bytes; as Python strings the cells take some twenty times as much
-
-
-class Doubt(str):
-    """A warning among the notes of a table that release 82fdf44 pickled."""
+Doubt = str  # a warning among the notes of a table that release 82fdf44 pickled
 
 
 class Column(NamedTuple):
@@ -55,6 +53,9 @@ class Layout:
             for category in categories or [""]
         ]
 
+    def categories(self) -> set[str]:
+        return {name for column in self.columns for name in column.categories or ()}
+
     def places_without_label(self) -> list[int]:
         """The features' places in the training file, from 0, once its label's column is deleted."""
         return [n - 1 if n < self.label.number else n - 2 for _, n, _ in self.columns]
@@ -64,13 +65,8 @@ def names_columns(cells: list[str], model: Layout | None) -> bool:
     """Whether a line names every column that the model uses."""
     if not model or not any(cells):
         return False
-    given = set(map(loose_name, distinct_names(cells) if model.header else cells))
-    return all(loose_name(column.name) in given for column in model.columns)
-
-
-def loose_name(name: str) -> str:
-    """A name without its capitals, or the mark of a comment."""
-    return name.removeprefix("# ").casefold()
+    given = set(map(loose, distinct_names(cells) if model.header else cells))
+    return all(loose(column.name) in given for column in model.columns)
 
 
 def distinct_names(given: list[str]) -> list[str]:
@@ -78,9 +74,8 @@ def distinct_names(given: list[str]) -> list[str]:
     names: dict[str, None] = {}
     written = set(given)
     for j, name in enumerate(given, 1):
-        if not name:
-            name = f"x{j}{NUMBERED.format(j)}" if f"x{j}" in written else f"x{j}"
-        names[name + NUMBERED.format(j) if name in names else name] = None
+        is_taken = name in names if name else f"x{j}" in written
+        names[(name or f"x{j}") + (NUMBERED.format(j) if is_taken else "")] = None
     return list(names)
 
 
@@ -111,8 +106,7 @@ class Sheet:
         self.rows: dict[int, list[str]] = {}  # the cells of each line that is in use
         self.skipped: dict[int, str] = {}  # why a line is not, unless it is blank or a comment
         self.notes: list[str] = []
-        self.questions: list[str] = []  # all are asked at once
-        self.options: dict[str, set[int]] = {}  # those that answer them, each with its columns
+        self.questions: dict[str, str] = {}  # all are asked at once, each with any option for it
         self.header = False
         self.given: list[str] = []  # each column's name, or "" where the file gives none
         self.padding = 0  # further columns on the right, with nothing in them
@@ -151,21 +145,21 @@ class Sheet:
         parts = [counted(count, heading) for heading, count in tally.items() if count]
         return f"{counted(len(self.lines), 'line(s)')}: {', '.join(parts)}"
 
-    def ask(self, question: str, option: str = "", *places: int) -> None:
-        self.questions.append(question)
-        if option:
-            self.options.setdefault(option, set()).update(places)
+    def ask(self, question: str, option: str = "") -> None:
+        self.questions[question] = option
 
-    def ask_to_ignore(self, j: int, reason: str) -> None:
-        self.ask(f"{self.column(j)} {reason}", "--ignore", j)
-        self.features.remove(j)
+    def ask_once(self, cells: dict[int, set[str]], fault: str, option: str = "") -> None:
+        """Ask about the first of these cells, if there are any, for them all."""
+        if places := [j for j in cells if cells[j]]:
+            more = f"; this concerns columns {self.arguments(*places)}" if places[1:] else ""
+            self.ask(f"{self.cell(*self.find(cells)[0])} {fault}{more}", option)
 
     def stop_to_ask(self) -> None:
-        """Raise any questions, a line for each, and then the options that answer them."""
-        options = sorted(self.options, key=lambda option: option.endswith("missing"))
-        texts = [f"{name} {self.arguments(*self.options[name])}".strip() for name in options]
-        if lines := self.questions + ([f"add: {' '.join(texts)}"] if texts else []):
-            raise ValueError("\n".join(lines))
+        """Raise any questions, and then the options that answer them. To drop every row is none."""
+        options = [text for text in self.questions.values() if text and (self.rows or text != DROP)]
+        advice = f"\nadd: {' '.join(dict.fromkeys(options))}" if options else ""
+        if self.questions:
+            raise ValueError("\n".join(self.questions) + advice)
 
     def words(self, j: int) -> set[str]:
         cells = filterfalse(NUMBER.fullmatch, set(self.columns[j]))  # a quick first sieve
@@ -174,10 +168,9 @@ class Sheet:
     def gap_marks(self, j: int) -> set[str]:
         return set(filter(is_missing, set(self.columns[j]))) - self.declared.get(j, set())
 
-    def undeclared(self, places: Iterable[int]) -> list[tuple[int, int]]:
+    def undeclared(self, places: Iterable[int]) -> dict[int, set[str]]:
         cells = {j: set(self.columns[j]) - self.gap_marks(j) for j in places if j in self.declared}
-        strays = {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
-        return self.find(strays)
+        return {j: {c for c in cells[j] if as_category(c) not in self.declared[j]} for j in cells}
 
     def find(self, cells: dict[int, set[str]]) -> list[tuple[int, int]]:
         """The line and column of each cell that is among those given for its column."""

@@ -45,6 +45,11 @@ def as_category(cell: str) -> str:
     return str(int(match[1])) if match else cell
 
 
+def loose(text: str) -> str:
+    """A name or a category without its capitals, a final stop, or the mark of a comment."""
+    return unicodedata.normalize("NFKC", text).removeprefix("# ").casefold().rstrip(".")
+
+
 def tidy(text: str) -> str:
     """One spelling for text that looks alike: accents composed, and no-break spaces made plain."""
     text = text.replace("\ufeff", "")  # the space of no width, which is Excel's byte-order mark

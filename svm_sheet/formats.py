@@ -9,7 +9,6 @@ from svm_sheet.separated import read_csv
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_GAPS = {"", "<null>"}  # the last is KEEL's
 _LIBSVM_LINE = re.compile(r"([-+.\w]+\s+)?(qid|[0-9]+):[^\s:,;]+(\s+\w+:|\s*#|$)")
 
 
@@ -89,13 +88,12 @@ def _declare(sheet: Sheet, j: int, kind: str) -> None:
     """Among categories and strings NA is no gap, nor is a quoted ? that is declared."""
     if kind.startswith("{"):
         if "}" not in kind:
-            name = shown(sheet.given[j])
-            raise ValueError(f"{name} lacks its }}; put quotes round a category that has a %")
+            raise ValueError(f"{shown(sheet.given[j])} lacks its }}; quote a category that has a %")
         sheet.one_hot.add(j)
         listed = set(_cells(kind[1 : kind.rindex("}")].strip()))
     else:
         listed = {row[j] for row in sheet.rows.values() if len(row) == len(sheet.given)} - {"?"}
-    sheet.declared[j] = set(map(as_category, listed)) - _GAPS
+    sheet.declared[j] = set(map(as_category, listed)) - {"", "<null>"}  # the last is KEEL's gap
 
 
 def _read_libsvm(sheet: Sheet, model: Layout | None) -> None:

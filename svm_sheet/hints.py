@@ -1,8 +1,6 @@
 """What each column looks like. Only its name can leave a column out; looks raise a question."""
 
 import re
-from itertools import groupby, pairwise
-from unicodedata import normalize
 
 from svm_sheet import ENOUGH_ROWS, Sheet
 from svm_sheet.cells import as_category, is_missing, is_word, shown
@@ -15,6 +13,8 @@ _ID_NAME = re.compile(
     "(#|case|code|customer|employee|idx?|index|key|no|nr|number|obs|patient|record|row|sample"
     "|serial|student|subject|user|uuid)+|rownames|s[lr]?no|unnamed0[0-9]?"
 )
+# A number after a currency, a fraction after any text, or a number before a unit. A17 is a code.
+_AMOUNT = re.compile(r".{0,3}[$£¥₠-₿][-−\d., ]+\D*|\D+\d+[.,]\d+|[-+−]?[\d., ]+([^-\d]+|m2)")
 _LABEL_WORDS = {"churn", "class", "diagnosis", "label", "outcome", "species", "survived", "target"}
 _LAST_WORDS = {"category", "group", "kind", "result", "type"}  # as often a feature, unless last
 
@@ -35,18 +35,22 @@ def is_named_id(sheet: Sheet, j: int) -> bool:
     return bool("id" in _name(sheet, j) or _ID_NAME.fullmatch(joined)) and has_ids(sheet, j)
 
 
-def _is_counter(sheet: Sheet, j: int, labels: list[int]) -> bool:
-    """Distinct whole numbers that skip few, rise with sorted classes, or open a nameless table."""
+def _is_counter(sheet: Sheet, j: int) -> bool:
+    """Distinct whole numbers that rise; or, coming first, that skip few or have no name."""
     are_whole = (as_category(c).isdecimal() or is_missing(c) for c in set(sheet.columns[j]))
     if len(sheet.rows) < ENOUGH_ROWS or not all(are_whole) or not has_ids(sheet, j):
         return False
-    if sheet.names[j] == "x1" and len(sheet.rows) >= 5 * ENOUGH_ROWS:
-        return True
     numbers = [int(value) for value in sheet.categories(j) if value.isdecimal()]
-    skip_few = max(numbers) - min(numbers) < 1.5 * len(numbers)
-    if numbers != sorted(set(numbers)):  # a first column may have been shuffled with its rows
-        return j == 0 and skip_few and len(set(numbers)) == len(numbers)
-    return skip_few or any(3 * len(list(groupby(sheet.columns[k]))) < len(numbers) for k in labels)
+    is_shuffled = j == 0 and max(numbers) - min(numbers) < 1.5 * len(numbers)
+    is_nameless = sheet.names[j] == "x1" and len(sheet.rows) >= 5 * ENOUGH_ROWS
+    return numbers == sorted(set(numbers)) or is_shuffled or is_nameless
+
+
+def _holds_amounts(sheet: Sheet, j: int) -> bool:
+    """Numbers with a symbol or a unit, as in $5.13 or 48 kg, and too varied to be categories."""
+    amounts = list(filter(_AMOUNT.fullmatch, words := sheet.words(j)))
+    symbols = {re.sub(r"[-+−\d., ()]", "", amount) for amount in amounts}  # 5 Jan would give 12
+    return len(symbols) <= 3 and len(amounts) > max(len(words) / 2, min(FEW, len(sheet.rows) / 2))
 
 
 def _holds_words(sheet: Sheet, j: int) -> bool:
@@ -55,11 +59,11 @@ def _holds_words(sheet: Sheet, j: int) -> bool:
         return False
     counts = sheet.counts(j)
     cells, numbers = sum(counts[word] for word in words), len(counts) - len(words)
-    are_slips = cells == 1 or (numbers > FEW and len(words) <= max(3, numbers / FEW))
+    are_slips = cells == len(words) <= 3 or (numbers > FEW and len(words) <= max(3, numbers / FEW))
     return 2 * cells >= counts.total() or not are_slips
 
 
-def _tells_rows_apart(sheet: Sheet, j: int, labels: list[int]) -> bool:
+def _tells_rows_apart(sheet: Sheet, j: int) -> bool:
     """Ids, names and dates can give the class away, and say nothing of a new row."""
     if j in sheet.dates or (j in sheet.one_hot and has_ids(sheet, j)):
         return True
@@ -68,28 +72,45 @@ def _tells_rows_apart(sheet: Sheet, j: int, labels: list[int]) -> bool:
     if j not in sheet.one_hot and _holds_words(sheet, j):
         values, cells = len(sheet.counts(j)), sheet.counts(j).total()
         return values == cells > 3 or values > min(max(2 * FEW, cells / 4), _MOST)
-    return len(sheet.features) > 1 and _is_counter(sheet, j, labels)
+    return len(sheet.features) > 1 and _is_counter(sheet, j)
 
 
-def ask_about_features(sheet: Sheet, kept: set[int], labels: list[int]) -> None:
-    """Ask for --ignore and --one-hot, and go on as if they were given, to find what is left."""
-    for j in [j for j in sheet.features if j not in kept and _tells_rows_apart(sheet, j, labels)]:
-        look = f"looks like ids, names or dates ({shown(*sheet.counts(j), most=3)})"
-        other = _other_separator(sheet, j) or "if it is a feature, --keep it instead"
-        sheet.ask_to_ignore(j, f"{look}; {other}")
+def _matches_label(sheet: Sheet, j: int, label: int) -> bool:
+    """Whether each class has one value of its own, either with the column's gaps or without."""
+    pairs = set(zip(sheet.columns[label], sheet.columns[j], strict=True))
+    if len(pairs) > (classes := len(dict(pairs))):
+        pairs = {(name, value) for name, value in pairs if not is_missing(value)}
+    is_one_to_one = classes == len(pairs) == len(dict(pairs)) == len(set(dict(pairs).values()))
+    return is_one_to_one and classes > 1 and len(sheet.rows) >= max(ENOUGH_ROWS, 2 * classes)
+
+
+def ask_about_features(sheet: Sheet, keep: set[int], labels: list[int]) -> None:
+    """Ask about each column in doubt, and go on without it, to find what is left."""
+    amounts = {j: sheet.words(j) for j in sheet.numeric() if _holds_amounts(sheet, j)}
+    sheet.ask_once(amounts, "has a symbol or a unit; remove that from every number")
+    sheet.features = [j for j in sheet.features if j not in amounts]
+    coded = sheet.one_hot.difference(sheet.declared)  # by the user, who knows them to be no ids
+    for j in [j for j in sheet.features if j not in keep]:
+        if len(labels) == 1 and j not in labels and _matches_label(sheet, j, *labels):
+            _ask_to_choose(sheet, j, "matches the label one to one")
+        elif j not in coded and _tells_rows_apart(sheet, j):
+            _ask_to_choose(sheet, j, "looks like ids, names or dates")
     worded = {j for j in sheet.numeric() if _holds_words(sheet, j)}
-    for j in sorted(worded - kept):
-        fault = f"{sheet.cell(*sheet.find({j: sheet.words(j)})[0])} is not a number"
-        sheet.ask(f"{fault}; the column seems to hold categories", "--one-hot", j)
+    fault, option = "seems to be a category", f"--one-hot {sheet.arguments(*worded - keep)}"
+    sheet.ask_once({j: sheet.words(j) for j in worded - keep}, fault, option)
     sheet.one_hot |= worded
 
 
-def _other_separator(sheet: Sheet, j: int) -> str:
-    """With no header to prove the separator, a column's cells may be the true, wider, rows."""
+def _ask_to_choose(sheet: Sheet, j: int, look: str) -> None:
+    """Only the user knows. With no header, though, the cells may be the true, wider, rows."""
+    cure = "use --keep if it is a real feature that new rows will have, or else --ignore"
+    choice = f"(--ignore {sheet.arguments(j)} or --keep {sheet.arguments(j)})"
     for mark, name in SEPARATORS.items():
         if not sheet.header and all(c.count(mark) >= len(sheet.given) for c in sheet.columns[j]):
-            return f"if the separator is {name}, remove the {SEPARATORS[sheet.separator]}"
-    return ""
+            cure = f"if the separator is {name}, remove the {SEPARATORS[sheet.separator]}"
+            cure, choice = f"{cure}; if not, --ignore the column", ""
+    sheet.ask(f"{sheet.column(j)} {look} ({shown(*sheet.counts(j), most=3)}); {cure}", choice)
+    sheet.features.remove(j)
 
 
 def could_be_classes(sheet: Sheet, j: int) -> bool:
@@ -114,25 +135,16 @@ def is_label_last(sheet: Sheet, others: list[int]) -> bool:
 
 
 def _looks_more_so(sheet: Sheet, j: int, last: int) -> bool:
-    """Whether a column is named as a label, or has words that stand out beside the last column."""
+    """Whether a column is named as a label, or its values stand out beside the last column's."""
     name, ends_in_numbers = _name(sheet, j), not sheet.words(last)
     is_y = name == {"y"} and not {"x", "X"} & set(sheet.names)
     if is_y or (name & _LABEL_WORDS and (name <= _LABEL_WORDS or (j < 2 and ends_in_numbers))):
         return True
-    if j in sheet.one_hot or _name(sheet, last) & _LAST_WORDS or not _holds_words(sheet, j):
+    if _name(sheet, last) & _LAST_WORDS:
         return False
     has_fewer = len(sheet.counts(j)) < len(sheet.counts(last))
+    has_words = j not in sheet.one_hot and _holds_words(sheet, j)
     if j > sheet.features[0]:
-        return has_fewer and ends_in_numbers
-    return has_fewer or all(sheet.words(k) == sheet.words(last) for k in sheet.features[1:])
-
-
-def note_typos(sheet: Sheet, target: int) -> None:
-    """Note a class of one row, and categories that differ only as typing makes them differ."""
-    counts, labels = sheet.counts(target), sheet.categories(target)
-    lone = [line for line, label in zip(sheet.rows, labels, strict=True) if counts[label] == 1]
-    sheet.notes += [f"{sheet.cell(line, target)} is a class of one row" for line in lone[:3]]
-    for j in (target, *sorted(sheet.one_hot.intersection(sheet.features))):
-        plain = sorted((normalize("NFKC", v).casefold().rstrip("."), v) for v in sheet.counts(j))
-        twins = [f"{a!r} and {b!r}" for (key, a), (other, b) in pairwise(plain) if key == other]
-        sheet.notes += [f"{pair} count as different in column {j + 1}" for pair in twins[:1]]
+        return has_fewer and has_words and ends_in_numbers
+    are_alike = (sheet.words(k) == sheet.words(last) for k in sheet.features[1:])
+    return has_fewer or (has_words and all(are_alike))

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from itertools import dropwhile, islice, pairwise
 from statistics import multimode
 
-from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, loose_name, names_columns
-from svm_sheet.cells import NUMBER, as_number, is_missing, is_numeric, is_word, shown
+from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, names_columns
+from svm_sheet.cells import is_missing, is_numeric, is_word, loose, shown
 
 _Rows = dict[int, list[str]]  # each row's cells, under the number of its line
 _Line = tuple[int, list[str]]
@@ -52,7 +52,7 @@ def read_csv(sheet: Sheet, header: bool | None, decimal: str | None, model: Layo
 def _separator(sheet: Sheet, decimal: str | None, model: Layout | None) -> str:
     if model and len(model.columns) == 1 and sheet.sample:  # 1,5 or dark red may then be one cell
         (name, _, categories), top = model.columns[0], sheet.sample[0]
-        is_named = any(loose_name(text.strip('"')) == loose_name(name) for text in sheet.sample)
+        is_named = any(loose(text.strip('"')) == loose(name) for text in sheet.sample)
         is_fraction = (decimal or model.decimal) == "comma" and is_numeric(top)
         if is_named or (top in categories if categories else is_fraction):
             return "\t"  # which no cell holds
@@ -68,16 +68,15 @@ def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
         for line, row in islice((item for item in _split(lines, separator, {}) if item[1]), SAMPLE):
             if len(row) > 1 and not (separator == " " and _MERE_BLANKS.search(lines[line - 1])):
                 rows.append(row)
-    cells = [cell for row in rows for cell in _non_empty(row[:SAMPLE])]
+    cells = [cell for row in rows for cell in row[:SAMPLE] if cell]
     alike = max(Counter(map(len, rows)).values(), default=0)
     return alike, sum(map(is_numeric, cells)) / max(len(cells), 1)
 
 
 def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterator[_Line]:
     """The rows but the comments, with no cells for a blank line."""
-    source = (line + "\n" for line in lines)
-    if separator == " ":
-        source = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    texts = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
+    source = (text + "\n" for text in texts)
     reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
     comments = 0
     while (i := reader.line_num + comments) < len(lines):
@@ -88,23 +87,16 @@ def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterato
         try:
             cells = [cell.strip() for cell in next(reader)]
         except csv.Error as error:
-            cause = f"{error}; check its quotation marks"
-            if max(map(len, lines[i].split(separator))) > csv.field_size_limit():
-                cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
-            raise ValueError(f"line {i + 1}: {cause}") from None
+            raise ValueError(f"line {i + 1}: {error}; check its quotation marks and size") from None
         for further in range(i + 1, reader.line_num + comments):
             skipped[further + 1] = "further line(s) of quoted cells"
         yield i + 1, cells if len(cells) > 1 or lines[i].strip() else []
 
 
-def _non_empty(cells: list[str]) -> list[str]:
-    return [cell for cell in cells if cell]
-
-
 def _close_runs_of_tabs(rows: _Rows) -> None:
     """Where rows differ in length, as in UCI's Seeds, a run of tabs only lines up the columns."""
     if len({len(cells) for cells in rows.values() if len(cells) - cells.count("") > 1}) > 1:
-        closed = {line: _non_empty(cells) for line, cells in rows.items()}
+        closed = {line: list(filter(None, cells)) for line, cells in rows.items()}
         width = max(map(len, islice(closed.values(), SAMPLE)))
         rows.update((line, cells) for line, cells in closed.items() if len(cells) == width)
 
@@ -123,14 +115,13 @@ def _trim_padding(rows: _Rows) -> tuple[int, int]:
 
 def _set_title_aside(sheet: Sheet, model: Layout | None) -> None:
     """With no header to vouch for a title, what could be a row is a row."""
-    filled, width, end = sheet.filled(), len(sheet.given), 0
+    filled, width = sheet.filled(), len(sheet.given)
     begins_with_number = _are_numbers([cells[0] for cells in islice(filled.values(), 1, SAMPLE)])
     for line, cells in filled.items():
         could_be_row = len(cells) == width and not (cells[0] and begins_with_number)
         if could_be_row or not _is_caption(cells, width, model):
             break
-        end = line
-    sheet.set_aside((line for line in sheet.rows if line <= end), TITLE)
+        sheet.set_aside((i for i in sheet.rows if i <= line), TITLE)
 
 
 def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | None) -> None:
@@ -146,7 +137,7 @@ def _find_header(sheet: Sheet, separator: str, promised: bool, model: Layout | N
             raise ValueError(f"line {line - 1} ({shown(*above, most=4)}) {_QUESTION}")
         _set_header(sheet, line - 1, ["", *above])
     elif verdict == "doubt" and not promised:
-        what = f"line {line} ({shown(*_non_empty(top.cells), most=4)})"
+        what = f"line {line} ({shown(*filter(None, top.cells), most=4)})"
         if top.words_above_numbers:
             what = f"{sheet.cell(line, top.words_above_numbers[0])} is not a number, so the line"
         raise ValueError(f"{what} {_QUESTION}")
@@ -188,7 +179,7 @@ def _set_header(sheet: Sheet, line: int, names: list[str]) -> None:
     sheet.header, sheet.given = True, names
     sheet.set_aside((i for i in sheet.rows if i < line), TITLE)
     sheet.set_aside([line], HEADER)
-    copies = [i for i, cells in sheet.rows.items() if cells in (names, _non_empty(names))]
+    copies = [i for i, cells in sheet.rows.items() if cells in (names, list(filter(None, names)))]
     # Among whole numbers, a copy of a header such as 0,1 is only another row.
     if copies and not all(map(str.isdigit, names + next(filter(any, sheet.rows.values()), []))):
         advice = "delete it, or use --no-header if both are rows"
@@ -197,7 +188,7 @@ def _set_header(sheet: Sheet, line: int, names: list[str]) -> None:
 
 def _is_caption(cells: list[str], width: int, model: Layout | None) -> bool:
     """Whether a line is only words, and too few of them to be a header."""
-    words = _non_empty(cells)
+    words = list(filter(None, cells))
     is_header = cells == ["", *words] or names_columns(cells, model)
     return 2 * len(words) <= width and not is_header and _are_names(words, model)
 
@@ -207,16 +198,8 @@ def _are_numbers(column: list[str]) -> bool:
     return 2 * sum(map(is_numeric, values)) > len(values)
 
 
-def _values(cells: list[str]) -> list[float]:
-    return [as_number(c.replace(",", "."), "point", False) for c in cells if NUMBER.fullmatch(c)]
-
-
 def _are_names(cells: list[str], model: Layout | None) -> bool:
-    return all(map(is_word, _non_empty(cells))) and _categories_of(model).isdisjoint(cells)
-
-
-def _categories_of(model: Layout | None) -> set[str]:
-    return {name for c in model.columns for name in c.categories or ()} if model else set()
+    return all(map(is_word, filter(None, cells))) and not (model and model.categories() & {*cells})
 
 
 def are_row_names(column: list[str]) -> bool:
@@ -258,19 +241,18 @@ class _Top:
             return "header"
         if self.words_above_numbers or (self.is_only_new_words and self.height > 1):
             return "doubt"  # names; or a slip in the first row, or a class for every row
-        if self._counts_from_zero() or self._may_head_row_names():
-            return "doubt"
-        return "doubt" if self._has_lone_value() or self._has_extra_class() else "row"
+        is_odd = self._counts_from_zero() or self._may_head_row_names()
+        return "doubt" if is_odd or self._has_lone_value() or self._has_extra_class() else "row"
 
     def verdict_of(self, model: Layout) -> str:
         """For new rows, of which there may be only one, so what the model knows comes first."""
-        words, known = set(filter(is_word, self.cells)), _categories_of(model)
+        words, known = set(filter(is_word, self.cells)), model.categories()
         if names_columns(self.cells, model):
             return "doubt" if self._is_named_by_chance(model) else "header"
         if words & known or known.issuperset(self.cells):
             return "row"
-        names = {loose_name(column.name) for column in model.columns}
-        if names.intersection(map(loose_name, words)) or self._is_by_pandas():
+        names = {loose(column.name) for column in model.columns}
+        if names.intersection(map(loose, words)) or self._is_by_pandas():
             return "header"
         if not self.is_only_new_words:
             return "doubt" if self._counts_from_zero() else "row"
@@ -328,18 +310,11 @@ class _Top:
         return self.is_long and any(1 not in Counter(self.columns[j]).values() for j in places)
 
     def _has_extra_class(self) -> bool:
-        """450,550,kind: one new word above other classes, beside numbers unlike a row's."""
-        is_one_word = len(self.words) == 1 and len(_values(self.cells)) == len(self.filled) - 1
+        """450,550,kind: one new word beside numbers, above classes that repeat or by fractions."""
+        is_one_word = sum(map(is_word, self.cells)) == len(self.words) == 1
         classes = len(set(self.columns[self.words[0]])) if is_one_word else 0
-        do_repeat = classes < self.height
-        return classes > 1 and (self._is_above_fractions() or (do_repeat and self._stands_out()))
-
-    def _stands_out(self) -> bool:
-        """Two numbers or more, which count up by one, or all lie outside their columns' ranges."""
-        steps = {b - a for a, b in pairwise(_values(self.cells))}
-        pairs = zip(self.cells, map(_values, self.columns), strict=True)
-        inside = (min(c) <= x <= max(c) for cell, c in pairs if c for x in _values([cell]))
-        return steps == {1} or (bool(steps) and not any(inside))
+        do_repeat = classes < min(self.height, max(ENOUGH_ROWS, self.height / 2))
+        return classes > 1 and (do_repeat or self._is_above_fractions())
 
     def _is_named_by_chance(self, model: Layout) -> bool:
         """Whether a line that holds the model's names, such as 0 and 1, could as well be a row."""
@@ -348,5 +323,5 @@ class _Top:
             return False
         if any(map(is_word, self.cells)):
             return model.label.name not in self.cells
-        unlabelled = [name for name in _non_empty(self.cells) if name != model.label.name]
+        unlabelled = [name for name in self.cells if name and name != model.label.name]
         return not (self.new and (unlabelled == names or self._numbering()))
