@@ -125,7 +125,7 @@ def _check_output(name: str | None, *others: str | None) -> None:
     for other in (Path(other).resolve() for other in others if other):
         if path == other or (path.exists() and other.exists() and path.samefile(other)):
             raise ValueError(f"{name} is named twice, and would be overwritten")
-    svm_files.check_writable(path)
+    svm_files.check_writable(name)
 
 
 def _choose_score(args: argparse.Namespace, y: Any) -> None:

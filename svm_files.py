@@ -28,11 +28,18 @@ _SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 
 
 def check_writable(path: _Path) -> None:
-    """Refuse what `open` would. Replacing a file, even a read-only one, asks only its folder."""
+    """Refuse what `open` would, such as a read-only file, and a folder that takes no new file."""
     if os.path.isfile(path):
         open(os.fspath(path), "ab").close()
     elif os.path.exists(path):
         raise OSError(f"cannot write {path}: it is a folder or a device")
+    trial = Path(os.path.realpath(path)).with_name(f".draft-{os.urandom(8).hex()}")
+    try:
+        trial.touch(exist_ok=False)  # os.access cannot see Windows's or a server's permissions
+    except OSError as error:
+        cause = f"cannot write in its folder ({error.strerror})"
+        raise OSError(error.errno, cause, os.fspath(path)) from None
+    trial.unlink()
 
 
 @contextlib.contextmanager

@@ -310,9 +310,13 @@ def read_rows(
         sheet.set_aside(dict(unseen), "row(s) with an unseen category left blank")
         values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
         X[np.isin(lines, list(sheet.rows))] = _features(sheet, layout, values)
-        if by_position and sheet.rows and (fault := _out_of_place(sheet, layout, model, mark)):
+        if by_position and sheet.rows:
+            misplaced = _holds_no_feature(sheet, layout, model)
+            misplaced += _displaced(sheet, model, values, mark) if model and sheet.numeric() else []
             names = shown(*(column.name for column in layout.columns), most=3)
-            sheet.ask(f"{fault}; order the columns as in training, or add the header {names}")
+            cure = f"order the columns as in training, or add the header {names}"
+            for j in misplaced[:1]:
+                sheet.ask(f"{sheet.column(j)} seems to be out of place; {cure}")
         sheet.stop_to_ask()
     others = len(sheet.lines) - len(sheet.rows) - list(sheet.skipped.values()).count(HEADER)
     return X, [sheet.account(), *sheet.notes] if others > 0 or sheet.notes else []
@@ -335,39 +339,41 @@ def _match_columns(sheet: Sheet, layout: Layout) -> bool:
     return by_position
 
 
-def _out_of_place(sheet: Sheet, layout: Layout, model: Any, mark: str) -> str:
-    """What shows that the columns, as matched by position, are not the model's; or nothing."""
+def _holds_no_feature(sheet: Sheet, layout: Layout, model: Any) -> list[int]:
+    """The column of labels or ids, if it seems to have pushed the features out of their places."""
     last, is_whole = len(sheet.given) - 1, len(sheet.given) == layout.width
     spare = set(range(last + 1)).difference(sheet.features)
     are_names = sheet.header or are_row_names(sheet.columns[0]) or hints.has_ids(sheet, 0)
-    is_in_doubt = spare == {0} and layout.label.number > 1 and not are_names
+    may_lack_id = spare == {0} and layout.label.number > 1 and not are_names  # and have the label
     if model is None:
-        return "column 1 may be the one that training ignored" if is_in_doubt else ""
+        return [0] if may_lack_id else []
     classes = {as_category(str(label)) for label in model.classes_.tolist()}
-    labels = {j for j in spare | {0, last} if classes >= set(sheet.counts(j))}
-    if is_whole or is_in_doubt or (len(spare) == 1 and spare != {0}):
-        is_shifted = labels or (is_whole and 0 not in spare and hints.has_ids(sheet, 0))
-        if is_shifted and not any(j in labels or sheet.words(j) for j in spare):
-            return f"{sheet.column(min(labels, default=0))} seems to hold labels or ids"
-    surface = model.surface_ if len(classes) == 2 else model.surface_[0]
-    numeric = [not names for _, _, names in layout.columns for _ in names or ["a number"]]
-    places = sheet.numeric() + sorted(spare - labels)
-    columns = [_as_numbers(sheet.columns[j], mark, True) for j in places]
-    far = any(numeric) and _displaced(columns, surface.centre[numeric], surface.spread[numeric])
-    return f"{sheet.column(places[far[0]])} seems to be out of place" if far else ""
+    labels = [j for j in spare | {0, last} if classes >= set(sheet.counts(j))]
+    ids = [0] if is_whole and 0 not in spare and hints.has_ids(sheet, 0) else []
+    is_in_doubt = is_whole or may_lack_id or (len(spare) == 1 and spare != {0})
+    is_label_spare = any(j in labels or sheet.words(j) for j in spare)
+    return labels + ids if is_in_doubt and not is_label_spare else []
 
 
-def _displaced(columns: list[np.ndarray], centre: np.ndarray, spread: np.ndarray) -> list[int]:
-    """The features that lie far out, if a new order would mend them. None mends unusual rows."""
+def _displaced(sheet: Sheet, model: Any, values: dict[int, np.ndarray], mark: str) -> list[int]:
+    """The columns far from the training rows, unless no other order would suit the model."""
+    surface = model.surface_ if len(model.classes_) == 2 else model.surface_[0]
+    widths = [values[j][0].size for j in sheet.features]
+    numeric = np.repeat([j not in sheet.one_hot for j in sheet.features], widths)
+    centre, spread, places = surface.centre[numeric], surface.spread[numeric], sheet.numeric()
+    spare = [cells for j, cells in enumerate(sheet.columns) if j not in sheet.features]
+    columns = [values[j] for j in places] + [_as_numbers(cells, mark, True) for cells in spare]
     low, middle, high = np.quantile(columns, [0.25, 0.5, 0.75], axis=1, method="nearest")
-    limit = (_FAR if len(columns[0]) >= ENOUGH_ROWS else _FAR_FOR_FEW) * spread
-    far = np.flatnonzero((abs(middle[: len(centre)] - centre) > limit) & (limit > 0)).tolist()
+    limit = (_FAR if len(sheet.rows) >= ENOUGH_ROWS else _FAR_FOR_FEW) * spread
+    far = np.flatnonzero((abs(middle[: len(places)] - centre) > limit) & (limit > 0)).tolist()
+    # suits[k, i]: whether the middle half of column k could be feature i, whose own column is i.
     suits = np.maximum(high[:, None] - centre, centre - low[:, None]) <= _NEAR * spread
-    free = {*far, *range(len(centre), len(columns))}  # column k is feature k's, or else spare
-    while not free >= (mended := set(np.flatnonzero(suits[list(free)].any(axis=0)))):
-        free |= mended  # a feature that can take a free column sets its own free
-    lost = 1 if len(far) > 2 else 0  # a shift pushes one column off the end
-    return far if len(set(far) - mended) <= lost else []
+    free = {*far, *range(len(places), len(columns))}
+    while not free >= (movers := set(np.flatnonzero(suits[list(free)].any(axis=0)))):
+        free |= movers  # a feature that can move to a free column sets its own column free
+    is_shifted = max(suits.trace(1), suits.trace(-1)) >= len(places) - 1 > suits.trace()
+    has_counter = any(hints.is_counter(sheet, places[k]) for k in far)
+    return [places[k] for k in far] if movers >= set(far) or is_shifted or has_counter else []
 
 
 def _places_by_position(sheet: Sheet, layout: Layout) -> list[int]:

@@ -107,6 +107,7 @@ class Sheet:
         self.skipped: dict[int, str] = {}  # why a line is not, unless it is blank or a comment
         self.notes: list[str] = []
         self.questions: dict[str, str] = {}  # all are asked at once, each with any option for it
+        self.to_mend: set[int] = set()  # lines that a question covers, so no later one need
         self.header = False
         self.given: list[str] = []  # each column's name, or "" where the file gives none
         self.padding = 0  # further columns on the right, with nothing in them
@@ -150,9 +151,11 @@ class Sheet:
 
     def ask_once(self, cells: dict[int, set[str]], fault: str, option: str = "") -> None:
         """Ask about the first of these cells, if there are any, for them all."""
-        if places := [j for j in cells if cells[j]]:
-            more = f"; this concerns columns {self.arguments(*places)}" if places[1:] else ""
-            self.ask(f"{self.cell(*self.find(cells)[0])} {fault}{more}", option)
+        if found := self.find(cells):
+            places = {j for _, j in found}
+            more = f" (in columns {self.arguments(*places)})" if len(places) > 1 else ""
+            self.ask(f"{self.cell(*found[0])} {fault}{more}", option)
+            self.to_mend.update(() if option else dict(found))
 
     def stop_to_ask(self) -> None:
         """Raise any questions, and then the options that answer them. To drop every row is none."""

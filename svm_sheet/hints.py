@@ -13,8 +13,8 @@ _ID_NAME = re.compile(
     "(#|case|code|customer|employee|idx?|index|key|no|nr|number|obs|patient|record|row|sample"
     "|serial|student|subject|user|uuid)+|rownames|s[lr]?no|unnamed0[0-9]?"
 )
-# A number after a currency, a fraction after any text, or a number before a unit. A17 is a code.
-_AMOUNT = re.compile(r".{0,3}[$£¥₠-₿][-−\d., ]+\D*|\D+\d+[.,]\d+|[-+−]?[\d., ]+([^-\d]+|m2)")
+# A number after a symbol, a fraction after any text, or a number before a unit. A17 is a code.
+_AMOUNT = re.compile(r".{0,3}[$£¥₠-₿%<>~][-−\d., ]+\D*|\D+\d+[.,]\d+|[-+−]?[\d., ]+([^-\d]+|m2)")
 _LABEL_WORDS = {"churn", "class", "diagnosis", "label", "outcome", "species", "survived", "target"}
 _LAST_WORDS = {"category", "group", "kind", "result", "type"}  # as often a feature, unless last
 
@@ -35,7 +35,7 @@ def is_named_id(sheet: Sheet, j: int) -> bool:
     return bool("id" in _name(sheet, j) or _ID_NAME.fullmatch(joined)) and has_ids(sheet, j)
 
 
-def _is_counter(sheet: Sheet, j: int) -> bool:
+def is_counter(sheet: Sheet, j: int) -> bool:
     """Distinct whole numbers that rise; or, coming first, that skip few or have no name."""
     are_whole = (as_category(c).isdecimal() or is_missing(c) for c in set(sheet.columns[j]))
     if len(sheet.rows) < ENOUGH_ROWS or not all(are_whole) or not has_ids(sheet, j):
@@ -50,7 +50,8 @@ def _holds_amounts(sheet: Sheet, j: int) -> bool:
     """Numbers with a symbol or a unit, as in $5.13 or 48 kg, and too varied to be categories."""
     amounts = list(filter(_AMOUNT.fullmatch, words := sheet.words(j)))
     symbols = {re.sub(r"[-+−\d., ()]", "", amount) for amount in amounts}  # 5 Jan would give 12
-    return len(symbols) <= 3 and len(amounts) > max(len(words) / 2, min(FEW, len(sheet.rows) / 2))
+    are_amounts = len(amounts) > len(words) / 2 and len(symbols) <= 3
+    return are_amounts and len(sheet.counts(j)) > min(FEW, len(sheet.rows) / 2)
 
 
 def _holds_words(sheet: Sheet, j: int) -> bool:
@@ -72,7 +73,7 @@ def _tells_rows_apart(sheet: Sheet, j: int) -> bool:
     if j not in sheet.one_hot and _holds_words(sheet, j):
         values, cells = len(sheet.counts(j)), sheet.counts(j).total()
         return values == cells > 3 or values > min(max(2 * FEW, cells / 4), _MOST)
-    return len(sheet.features) > 1 and _is_counter(sheet, j)
+    return len(sheet.features) > 1 and is_counter(sheet, j)
 
 
 def _matches_label(sheet: Sheet, j: int, label: int) -> bool:
@@ -140,7 +141,7 @@ def _looks_more_so(sheet: Sheet, j: int, last: int) -> bool:
     is_y = name == {"y"} and not {"x", "X"} & set(sheet.names)
     if is_y or (name & _LABEL_WORDS and (name <= _LABEL_WORDS or (j < 2 and ends_in_numbers))):
         return True
-    if _name(sheet, last) & _LAST_WORDS:
+    if _name(sheet, last) & _LAST_WORDS or j in sheet.one_hot.difference(sheet.declared):
         return False
     has_fewer = len(sheet.counts(j)) < len(sheet.counts(last))
     has_words = j not in sheet.one_hot and _holds_words(sheet, j)
