@@ -526,8 +526,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`; Python would complain again at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except OSError as error:
-        _say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+    except OSError as error:  # for a directory, Windows would say "Permission denied"
+        cause = "it is a directory" if os.path.isdir(error.filename or "") else error.strerror
+        _say(f"error: {error.filename}: {cause}" if error.filename else f"error: {error}")
         return 1
     except (ValueError, MemoryError) as error:
         _say(f"error: {str(error) or 'out of memory'}")

@@ -15,7 +15,7 @@ import numpy as np
 from sqssvm import QuadraticSurface
 from svm_classifiers import QSSVM, QSVM2, SQSSVM
 from svm_sheet import Column, Layout
-from svm_tables import Table, naming, read_rows, read_table
+from svm_tables import Table, read_rows, read_table
 
 __all__ = ["Column", "Layout", "Table", "load_model", "read_rows", "read_table", "save_model"]
 
@@ -28,39 +28,40 @@ _SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 
 
 def check_writable(path: _Path) -> None:
-    """Refuse what `open` would, such as a read-only file, and a folder that takes no new file."""
-    if os.path.isfile(path):
-        open(os.fspath(path), "ab").close()
-    elif os.path.exists(path):
-        raise OSError(f"cannot write {path}: it is a folder or a device")
-    trial = Path(os.path.realpath(path)).with_name(f".draft-{os.urandom(8).hex()}")
-    try:
-        trial.touch(exist_ok=False)  # os.access cannot see Windows's or a server's permissions
-    except OSError as error:
-        cause = f"cannot write in its folder ({error.strerror})"
-        raise OSError(error.errno, cause, os.fspath(path)) from None
-    trial.unlink()
+    """Refuse a file that cannot be written, or a folder that takes no new file."""
+    with _draft_for(path):  # only a trial can see Windows's or a server's permissions
+        pass
 
 
 @contextlib.contextmanager
-def replacing(path: _Path) -> Iterator[Path]:
-    """Give a draft to write. Only if that succeeds does it replace `path`, with its permissions."""
-    check_writable(path)
+def _draft_for(path: _Path) -> Iterator[Path]:
+    """A new file beside `path`, until the block ends. The tempfile module's would stay private."""
     target = Path(os.path.realpath(path))
-    # The tempfile module's files and folders are private, and a new file would stay so.
+    if target.is_file():
+        open(os.fspath(path), "ab").close()  # which refuses a read-only file
+    elif os.path.exists(path):
+        raise OSError(f"cannot write {path}: it is a folder or a device")
     draft = target.with_name(f".draft-{os.urandom(8).hex()}{Path(path).suffix}")
     mode = (target.stat().st_mode & 0o777) | 0o600 if target.exists() else 0o666
     try:
         draft.touch(mode, exist_ok=False)
         try:
             yield draft
-            with contextlib.suppress(OSError):  # there is no old file, or the drive has no chmod
-                shutil.copymode(target, draft)
-            draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:  # it would name the draft, which the user has never seen
-        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
+        cause = f"cannot write in its folder ({error.strerror or error})"
+        raise OSError(error.errno, cause, os.fspath(path)) from None
+
+
+@contextlib.contextmanager
+def replacing(path: _Path) -> Iterator[Path]:
+    """Give a draft to write. Only if that succeeds does it replace `path`, with its permissions."""
+    with _draft_for(path) as draft:
+        yield draft
+        with contextlib.suppress(OSError):  # there is no old file, or the drive has no chmod
+            shutil.copymode(path, draft)
+        draft.replace(os.path.realpath(path))
 
 
 def save_model(model: Any, path: _Path, *, layout: Layout | None = None) -> None:
@@ -111,24 +112,23 @@ def _description(model: Any, layout: Layout | None) -> dict[str, Any]:
 
 def load_model(path: _Path) -> Any:
     """A saved model, ready to predict. Its `layout_` is the one that was saved with it, or None."""
-    with naming(path):
-        try:
-            content = json.loads(Path(path).read_bytes())
-        except (ValueError, RecursionError) as error:
-            raise ValueError(f"the file is damaged, or is not a saved model ({error})") from None
-        if not isinstance(content, dict) or content.get("format") != _FORMAT:
-            raise ValueError("the file is not a saved sqssvm model")
-        if isinstance(version := content.get("version"), int) and version > _NEWEST_VERSION:
-            raise ValueError(f"format version {version} is newer than this release; upgrade sqssvm")
-        try:
-            entries = [
-                {name: np.array(entry.pop(name), dtype=float) for name in _SURFACE}
-                for entry in content["surfaces"]
-            ]
-            model = _described_model(content, entries)
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
-            cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
-            raise ValueError(f"the model is damaged: {cause}") from None
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: it is damaged, or is not a saved model ({error})") from None
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise ValueError(f"{path}: the file is not a saved sqssvm model")
+    if isinstance(version := content.get("version"), int) and version > _NEWEST_VERSION:
+        raise ValueError(f"{path}: format version {version} is newer than ours; upgrade sqssvm")
+    try:
+        entries = [
+            {name: np.array(entry.pop(name), dtype=float) for name in _SURFACE}
+            for entry in content["surfaces"]
+        ]
+        model = _described_model(content, entries)
+    except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path}: the model is damaged: {cause}") from None
     surfaces = []
     for entry in entries:  # each W is let go in turn, as a surface makes its own copy
         W, b, c, centre, spread = map(entry.pop, _SURFACE)

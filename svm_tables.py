@@ -1,7 +1,6 @@
 """From text cells to numbers: `read_table` for training, and `read_rows` for new rows."""
 
 import contextlib
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,12 +15,10 @@ import svm_sheet.formats
 from sqssvm import check_size
 from svm_sheet import DROP, ENOUGH_ROWS, HEADER, SAMPLE, Column, Layout, Sheet, counted, hints
 from svm_sheet.cells import MARKS, as_category, as_number, is_missing, loose, shown, tidy
-from svm_sheet.separated import are_row_names
 
-_Path = str | os.PathLike[str]
 _Names = Sequence[str | int]
 _TWO_WAYS = re.compile(r"[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}")  # a fraction, or thousands
-_ASK_MARK, _DROPPED = "--decimal MARK", "row(s) dropped for missing values"
+_ASK_MARK, _FILL, _DROPPED = "--decimal MARK", "--fill-missing", "row(s) dropped for missing values"
 # Under a ninth of any rows lie 3 standard deviations out, and under a hundredth 10 (Chebyshev).
 _NEAR, _FAR, _FAR_FOR_FEW = 3, 10, 100  # the median of a few rows may be any outlier's value
 
@@ -34,31 +31,23 @@ class Table(NamedTuple):
 
 
 @contextlib.contextmanager
-def naming(path: _Path) -> Iterator[None]:
-    """Begin any error's message with the file's name."""
-    if os.path.isdir(path):  # Windows would say "Permission denied"
-        raise IsADirectoryError(f"{path}: it is a directory, not a file")
-    try:
-        yield
-    except ValueError as error:
-        raise type(error)(f"{path}: {error}") from None
-
-
-@contextlib.contextmanager
 def _reading(
-    path: _Path, encoding: str, header: bool | None, decimal: str | None, model: Layout | None
+    path: str | Path, encoding: str, header: bool | None, decimal: str | None, model: Layout | None
 ) -> Iterator[Sheet]:
-    """Give the file's sheet, and put the account of its lines on any error's first line."""
+    """Give the file's sheet. An error's first line gains the file's name, and how it was read."""
     if decimal not in (None, *MARKS):
         raise ValueError(f"decimal must be 'point', 'comma' or None, not {decimal!r}")
-    sheet = Sheet(Path(path), encoding)
-    svm_sheet.formats.fill(sheet, header, decimal, model)
+    is_split = False
     try:
+        svm_sheet.formats.fill(sheet := Sheet(Path(path), encoding), header, decimal, model)
+        is_split = True
         yield sheet
     except ValueError as error:
         first, end, rest = str(error).partition("\n")
-        label = "" if model or sheet.label is None else f"; label in {sheet.column(sheet.label)}"
-        raise type(error)(f"{first} ({sheet.form}; {sheet.account()}{label}){end}{rest}") from None
+        if is_split:
+            role = "" if model or sheet.label is None else f"; label in {sheet.column(sheet.label)}"
+            first += f" ({sheet.form}; {sheet.account()}{role})"
+        raise type(error)(f"{path}: {first}{end}{rest}") from None
 
 
 def _square_up(sheet: Sheet, drop_missing: bool, fate: str) -> None:
@@ -106,7 +95,7 @@ def _as_numbers(cells: list[str], mark: str, grouped: bool) -> np.ndarray:
 
 def _numbers(sheet: Sheet, mark: str, is_named: bool) -> dict[int, np.ndarray]:
     """The numeric columns, with NaN for a gap. Only a named mark allows grouped thousands."""
-    grouped = is_named or _ASK_MARK in sheet.questions.values()
+    grouped = is_named or any(option == _ASK_MARK for _, option in sheet.questions)
     values = {j: _as_numbers(sheet.columns[j], mark, grouped) for j in sheet.numeric()}
     odd = {j: set(compress(sheet.columns[j], (~np.isfinite(values[j])).tolist())) for j in values}
     words = {j: sheet.words(j) for j in odd if odd[j]}
@@ -151,7 +140,7 @@ def _gaps(sheet: Sheet, places: list[int], option: str, is_given: bool) -> list[
 
 
 def read_table(
-    path: _Path,
+    path: str | Path,
     *,
     label: str | int | None = None,
     ignore: _Names = (),
@@ -166,7 +155,7 @@ def read_table(
     class_need: tuple[int, str] | None = None,  # the command's fewest rows, and an option if fewer
 ) -> Table:
     """Read training data, or raise with every question. Columns go by name or number, from 1."""
-    with naming(path), _reading(path, encoding, header, decimal, None) as sheet:
+    with _reading(path, encoding, header, decimal, None) as sheet:
         _square_up(sheet, drop_missing, "dropped")
         kept, labels = _set_roles(sheet, label, ignore, one_hot, keep)
         unlabelled = _gaps(sheet, labels, DROP, drop_missing)
@@ -179,19 +168,19 @@ def read_table(
             if sheet.rows and all(map(is_missing, sheet.columns[j])):
                 sheet.ask(f"{sheet.column(j)} has no values", f"--ignore {sheet.arguments(j)}")
                 sheet.features.remove(j)
-        if not fill_missing:
-            partial = _gaps(sheet, sheet.features, "--fill-missing", drop_missing)
-            sheet.set_aside(partial if drop_missing else (), _DROPPED)
+        partial = [] if fill_missing else _gaps(sheet, sheet.features, _FILL, drop_missing)
+        sheet.set_aside(partial if drop_missing else (), _DROPPED)
         values = _numbers(sheet, mark, bool(decimal))
         if not sheet.rows:
             sheet.ask("no row is left; mend some, or try --label, --ignore or --fill-missing")
         elif len(labels) == 1:
             _ask_about_classes(sheet, labels[0], class_need)
-        strays = sheet.undeclared(sheet.features + labels)
-        sheet.ask_once(strays, "is not declared in its @attribute; mend one of them")
+        sheet.ask_once(sheet.undeclared(sheet.features + labels), "is missing from its @attribute")
         sheet.stop_to_ask()
         worded = sheet.one_hot.intersection(sheet.features)
         found = {j: sorted({*sheet.categories(j), *sheet.declared.get(j, ())}) for j in worded}
+        for j in (j for j in sorted(found) if len(set(map(loose, found[j]))) < len(found[j])):
+            sheet.notes.append(f"{sheet.column(j)} has categories that differ only in capitals")
         columns = [Column(sheet.names[j], j + 1, found.get(j)) for j in sheet.features + labels]
         medians = {j: float(np.nanmedian(values[j])) for j in values if fill_missing}
         fills = list(map(medians.get, sheet.features)) if fill_missing else None
@@ -211,11 +200,8 @@ def _set_roles(sheet: Sheet, label: str | int | None, *lists: _Names) -> tuple[s
     sheet.label = sheet.label if label is None else next(_places(sheet, [label]))
     sheet.one_hot |= one_hot
     last, places = len(sheet.given) - 1, set(range(len(sheet.given))) - {sheet.label}
-    for j in places - one_hot:
-        is_margin = not sheet.given[j] and ((sheet.header and j == 0) or not any(sheet.columns[j]))
-        if is_margin or hints.is_named_id(sheet, j):
-            sheet.ignored.add(j)
-    ignored = places & (sheet.ignored - keep | ignore)
+    ids = {j for j in places - one_hot if hints.is_left_out(sheet, j)}
+    ignored = places & ((sheet.ignored | ids) - keep | ignore)
     sheet.features = sorted(places - ignored)
     if ignored:
         sheet.notes.append(f"ignored {shown(*(sheet.names[j] for j in sorted(ignored)))}")
@@ -249,10 +235,12 @@ def _ask_about_classes(sheet: Sheet, j: int, need: tuple[int, str] | None) -> No
     elif respelt:
         fault = f"differs from {shown(usual[loose(name)])} only in letter case or a final stop"
         sheet.ask(f"{sheet.cell(line, j)} {fault}; spell every class one way, or rename one")
-    elif need and counts[name] < need[0] and f"line {line}," not in "".join(sheet.questions):
+    elif need and counts[name] < need[0] and f"line {line}," not in str(sheet.questions):
         fault = f"is a class of only {counted(counts[name], 'row(s)')}, and {need[0]} are needed"
         other = f", or use {need[1]} if it is a class" if counts[name] > 1 else " if it is a total"
         sheet.ask(f"{sheet.cell(line, j)} {fault}; mend a typo, or delete the line{other}")
+    elif counts[name] == 1:
+        sheet.notes.append(f"{sheet.cell(line, j)} is a class of one row")
 
 
 def _places(sheet: Sheet, wanted: _Names) -> Iterator[int]:
@@ -279,7 +267,7 @@ def _keep_classes(sheet: Sheet, j: int, classes: Sequence[Any]) -> None:
 
 
 def read_rows(
-    path: _Path,
+    path: str | Path,
     layout: Layout,
     *,
     model: Any = None,
@@ -289,7 +277,7 @@ def read_rows(
     decimal: str | None = None,
 ) -> tuple[np.ndarray, list[str]]:
     """Read rows to classify, in order, and notes. A row that is to get no answer is NaN."""
-    with naming(path), _reading(path, encoding, header, decimal, layout) as sheet:
+    with _reading(path, encoding, header, decimal, layout) as sheet:
         lines = list(sheet.rows)
         X = np.full((len(lines), len(layout.feature_names())), np.nan)
         if lines and not sheet.filled():
@@ -299,9 +287,8 @@ def read_rows(
         mark = decimal or _decimal_mark(sheet, layout.decimal)
         gaps = Counter(line for line, _ in sheet.gaps(sheet.features))
         sheet.set_aside((i for i in gaps if gaps[i] == len(sheet.features)), "empty row(s)")
-        if not layout.fills:
-            partial = _gaps(sheet, sheet.features, DROP, drop_missing)
-            sheet.set_aside(partial, "row(s) with missing values left blank")
+        partial = [] if layout.fills else _gaps(sheet, sheet.features, DROP, drop_missing)
+        sheet.set_aside(partial, "row(s) with missing values left blank")
         unseen, known = sheet.find(sheet.undeclared(sheet.features)), sheet.declared
         typos = [(i, j) for i, j in unseen if loose(sheet.rows[i][j]) in map(loose, known[j])]
         for line, j in (typos if typos or drop_missing else unseen)[:1]:
@@ -311,7 +298,7 @@ def read_rows(
         values = _numbers(sheet, mark, mark in (decimal, layout.decimal))
         X[np.isin(lines, list(sheet.rows))] = _features(sheet, layout, values)
         if by_position and sheet.rows:
-            misplaced = _holds_no_feature(sheet, layout, model)
+            misplaced = hints.intruders(sheet, layout, model and model.classes_.tolist())
             misplaced += _displaced(sheet, model, values, mark) if model and sheet.numeric() else []
             names = shown(*(column.name for column in layout.columns), most=3)
             cure = f"order the columns as in training, or add the header {names}"
@@ -339,24 +326,8 @@ def _match_columns(sheet: Sheet, layout: Layout) -> bool:
     return by_position
 
 
-def _holds_no_feature(sheet: Sheet, layout: Layout, model: Any) -> list[int]:
-    """The column of labels or ids, if it seems to have pushed the features out of their places."""
-    last, is_whole = len(sheet.given) - 1, len(sheet.given) == layout.width
-    spare = set(range(last + 1)).difference(sheet.features)
-    are_names = sheet.header or are_row_names(sheet.columns[0]) or hints.has_ids(sheet, 0)
-    may_lack_id = spare == {0} and layout.label.number > 1 and not are_names  # and have the label
-    if model is None:
-        return [0] if may_lack_id else []
-    classes = {as_category(str(label)) for label in model.classes_.tolist()}
-    labels = [j for j in spare | {0, last} if classes >= set(sheet.counts(j))]
-    ids = [0] if is_whole and 0 not in spare and hints.has_ids(sheet, 0) else []
-    is_in_doubt = is_whole or may_lack_id or (len(spare) == 1 and spare != {0})
-    is_label_spare = any(j in labels or sheet.words(j) for j in spare)
-    return labels + ids if is_in_doubt and not is_label_spare else []
-
-
 def _displaced(sheet: Sheet, model: Any, values: dict[int, np.ndarray], mark: str) -> list[int]:
-    """The columns far from the training rows, unless no other order would suit the model."""
+    """The columns that are far from the training rows, if another order would explain that."""
     surface = model.surface_ if len(model.classes_) == 2 else model.surface_[0]
     widths = [values[j][0].size for j in sheet.features]
     numeric = np.repeat([j not in sheet.one_hot for j in sheet.features], widths)

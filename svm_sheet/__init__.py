@@ -106,8 +106,7 @@ class Sheet:
         self.rows: dict[int, list[str]] = {}  # the cells of each line that is in use
         self.skipped: dict[int, str] = {}  # why a line is not, unless it is blank or a comment
         self.notes: list[str] = []
-        self.questions: dict[str, str] = {}  # all are asked at once, each with any option for it
-        self.to_mend: set[int] = set()  # lines that a question covers, so no later one need
+        self.questions: list[tuple[str, str]] = []  # each with any option; all are asked at once
         self.header = False
         self.given: list[str] = []  # each column's name, or "" where the file gives none
         self.padding = 0  # further columns on the right, with nothing in them
@@ -147,7 +146,7 @@ class Sheet:
         return f"{counted(len(self.lines), 'line(s)')}: {', '.join(parts)}"
 
     def ask(self, question: str, option: str = "") -> None:
-        self.questions[question] = option
+        self.questions.append((question, option))
 
     def ask_once(self, cells: dict[int, set[str]], fault: str, option: str = "") -> None:
         """Ask about the first of these cells, if there are any, for them all."""
@@ -155,14 +154,13 @@ class Sheet:
             places = {j for _, j in found}
             more = f" (in columns {self.arguments(*places)})" if len(places) > 1 else ""
             self.ask(f"{self.cell(*found[0])} {fault}{more}", option)
-            self.to_mend.update(() if option else dict(found))
 
     def stop_to_ask(self) -> None:
-        """Raise any questions, and then the options that answer them. To drop every row is none."""
-        options = [text for text in self.questions.values() if text and (self.rows or text != DROP)]
+        """Raise any questions, then the options that answer them, unless those drop every row."""
+        options = [text for _, text in self.questions if text and (self.rows or text != DROP)]
         advice = f"\nadd: {' '.join(dict.fromkeys(options))}" if options else ""
         if self.questions:
-            raise ValueError("\n".join(self.questions) + advice)
+            raise ValueError("\n".join(dict(self.questions)) + advice)
 
     def words(self, j: int) -> set[str]:
         cells = filterfalse(NUMBER.fullmatch, set(self.columns[j]))  # a quick first sieve

@@ -101,10 +101,9 @@ def _read_libsvm(sheet: Sheet, model: Layout | None) -> None:
     words = (text.partition("#")[0].split() for text in sheet.lines)
     entries = {line: _entry(line, row) for line, row in enumerate(words, 1) if row}
     indices = {index for _, values in entries.values() for index in values}
-    first = min(indices | {1})  # scikit-learn counts from 0
-    width = len(model.columns) if model else max(indices) - first + 1
-    for what, height in (("the table", len(entries)), ("W", width)):
-        check_size(what, height, width, f"The file's largest index is {max(indices)}.")
+    first, top = min(indices | {1}), max(indices)  # scikit-learn counts from 0
+    width = len(model.columns) if model else top - first + 1
+    check_size("the table or W", max(len(entries), width), width, f"Its largest index is {top}.")
     wanted = _indices_of(model, sheet, indices) if model else range(first, first + width)
     for line, (label, values) in entries.items():
         sheet.rows[line] = [values.get(index, "0") for index in wanted] + [label]

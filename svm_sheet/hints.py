@@ -2,9 +2,9 @@
 
 import re
 
-from svm_sheet import ENOUGH_ROWS, Sheet
+from svm_sheet import ENOUGH_ROWS, Layout, Sheet
 from svm_sheet.cells import as_category, is_missing, is_word, shown
-from svm_sheet.separated import SEPARATORS
+from svm_sheet.separated import SEPARATORS, are_row_names
 
 FEW = 10  # a column with no more values could be categories or classes
 _MOST = 100  # categories, as W has an entry for each pair
@@ -30,13 +30,16 @@ def has_ids(sheet: Sheet, j: int) -> bool:
     return len(sheet.rows) > 3 and len(ids) >= _NEARLY_ALL * len(sheet.rows)
 
 
-def is_named_id(sheet: Sheet, j: int) -> bool:
+def is_left_out(sheet: Sheet, j: int) -> bool:
+    """Ids that are named so; or a nameless column that is empty, or holds a header's row names."""
+    if not sheet.given[j]:
+        return (sheet.header and j == 0) or not any(sheet.columns[j])
     joined = re.sub("[ .:_-]", "", sheet.names[j].lower())
     return bool("id" in _name(sheet, j) or _ID_NAME.fullmatch(joined)) and has_ids(sheet, j)
 
 
 def is_counter(sheet: Sheet, j: int) -> bool:
-    """Distinct whole numbers that rise; or, coming first, that skip few or have no name."""
+    """Distinct whole numbers that rise; or that come first, and skip few or have no name."""
     are_whole = (as_category(c).isdecimal() or is_missing(c) for c in set(sheet.columns[j]))
     if len(sheet.rows) < ENOUGH_ROWS or not all(are_whole) or not has_ids(sheet, j):
         return False
@@ -149,3 +152,19 @@ def _looks_more_so(sheet: Sheet, j: int, last: int) -> bool:
         return has_fewer and has_words and ends_in_numbers
     are_alike = (sheet.words(k) == sheet.words(last) for k in sheet.features[1:])
     return has_fewer or (has_words and all(are_alike))
+
+
+def intruders(sheet: Sheet, layout: Layout, classes: list[object] | None) -> list[int]:
+    """In new rows, any column of labels or ids that has pushed the features out of place."""
+    last, is_whole = len(sheet.given) - 1, len(sheet.given) == layout.width
+    spare = set(range(last + 1)).difference(sheet.features)
+    are_names = sheet.header or are_row_names(sheet.columns[0]) or has_ids(sheet, 0)
+    may_lack_id = spare == {0} and layout.label.number > 1 and not are_names  # and have the label
+    if classes is None:
+        return [0] if may_lack_id else []
+    known = {as_category(str(label)) for label in classes}
+    labels = [j for j in spare | {0, last} if known >= set(sheet.counts(j))]
+    ids = [0] if is_whole and 0 not in spare and has_ids(sheet, 0) else []
+    is_in_doubt = is_whole or may_lack_id or (len(spare) == 1 and spare != {0})
+    is_label_spare = any(j in labels or sheet.words(j) for j in spare)
+    return labels + ids if is_in_doubt and not is_label_spare else []

@@ -16,7 +16,6 @@ from svm_sheet import ENOUGH_ROWS, HEADER, SAMPLE, TITLE, Layout, Sheet, names_c
 from svm_sheet.cells import is_missing, is_numeric, is_word, loose, shown
 
 _Rows = dict[int, list[str]]  # each row's cells, under the number of its line
-_Line = tuple[int, list[str]]
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "blanks"}
 _COMMENT = re.compile(r"\s*[#%]( (?!of )|[#%]|$)")  # "# of rooms" and "#,size" are names
 _REMARK = re.compile("[#%][a-zA-Z](?!/)")  # a comment, unless as wide as the table: #ff0000,3,a
@@ -73,11 +72,11 @@ def _evidence(lines: list[str], separator: str) -> tuple[int, float]:
     return alike, sum(map(is_numeric, cells)) / max(len(cells), 1)
 
 
-def _split(lines: list[str], separator: str, skipped: dict[int, str]) -> Iterator[_Line]:
-    """The rows but the comments, with no cells for a blank line."""
-    texts = (line.replace("\t", " ").strip() if separator == " " else line for line in lines)
+def _split(lines: list[str], mark: str, skipped: dict[int, str]) -> Iterator[tuple[int, list[str]]]:
+    """The rows but the comments, split at the mark, and with no cells for a blank line."""
+    texts = (line.replace("\t", " ").strip() if mark == " " else line for line in lines)
     source = (text + "\n" for text in texts)
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(source, delimiter=mark, skipinitialspace=True, strict=True)
     comments = 0
     while (i := reader.line_num + comments) < len(lines):
         if _COMMENT.match(lines[i]):

@@ -1,10 +1,12 @@
 """Writing small tables, and reading them as a user would who does what each message says."""
 
 import functools
+import itertools
+import re
 
 import pytest
 
-from svm_files import read_table
+import svm_files
 
 
 def write(folder, *parts):
@@ -19,13 +21,68 @@ def file(tmp_path):
     return functools.partial(write, tmp_path)
 
 
-def added(message, label=None):
-    """The options on a message's last line, as keywords, with `label` in the place of COL."""
+def added(message, label=None, choice="ignore"):
+    """The options on a message's last line, as keywords, with the user's choices made."""
     last = message.splitlines()[-1]
-    assert last.startswith("add: --"), message
-    options = (part.split() for part in last.split(" --")[1:])
-    keywords = {name.replace("-", "_"): columns or True for name, *columns in options}
-    return keywords | ({"label": label} if "label" in keywords else {})
+    assert last.startswith("add: "), message
+    last = re.sub(r"\(--ignore (\S+) or --keep \S+\)", rf"--{choice} \1", last)
+    keywords = {}
+    for name, *values in (part.split() for part in last.split(" --")[1:]):
+        if name in ("ignore", "keep", "one-hot"):
+            keywords.setdefault(name.replace("-", "_"), []).extend(values)
+        elif name == "decimal":
+            keywords[name] = values[0].replace("MARK", "point")
+        else:
+            keywords[name.replace("-", "_")] = label if name == "label" else True
+    return keywords
+
+
+_BY_HAND = re.compile(
+    "mend|delete|remove|spell every|write one|order the|@attribute|like the|: none"
+)
+
+
+def _checking_advice(read):
+    """A reader that tests every `add:` line that it gives, by following it in each possible way."""
+
+    def checked(path, *layout, **options):
+        try:
+            return read(path, *layout, **options)
+        except ValueError as error:
+            if "\nadd: " in (message := str(error)):
+                labels = re.findall(r"column (\d+)", message.split("candidates")[-1].split("\n")[0])
+                for label, choice in itertools.product(labels[:2] or [None], ("ignore", "keep")):
+                    more = added(message, label, choice)
+                    more = {
+                        n: [*options.get(n, ()), *v] if type(v) is list else v
+                        for n, v in more.items()
+                    }
+                    _assert_settled(
+                        message, functools.partial(read, path, *layout, **options | more)
+                    )
+            raise
+
+    return checked
+
+
+def _assert_settled(message, read_again):
+    """Only a complaint that the user must mend in the file may come back, and no option may."""
+    try:
+        read_again()
+    except ValueError as error:
+        for line in _complaints(message) & _complaints(str(error)):
+            assert _BY_HAND.search(line), f"{message}\n\nand then\n\n{error}"
+        if "\nadd: " in str(error):
+            before, after = added(message), added(str(error))
+            assert not any(before.get(n, ()) == after[n] for n in after), f"{message}\n\n{error}"
+
+
+def _complaints(message):
+    """A message's lines, without the account of the file that ends the first."""
+    return {re.sub(r" \([^(]*; \d+ lines?: .*", "", line) for line in message.splitlines()}
+
+
+read_table, read_rows = map(_checking_advice, (svm_files.read_table, svm_files.read_rows))
 
 
 def follow_advice(path, **options):

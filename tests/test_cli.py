@@ -98,8 +98,8 @@ def test_predict_keeps_a_row_for_every_row_and_can_write_them_for_excel(run):
     assert [row[0] for row in csv.reader(out.splitlines())] == ["label", "a", "", "é", "é", "", "a"]
     assert run("predict m.json new.csv --output out.csv")[:2] == (0, "")
     assert Path("out.csv").read_bytes() == out.encode("utf-8-sig")
-    write("new.csv", [[0, 9000], [6, 9000]])
-    assert run("predict m.json new.csv --output out.csv")[0] == 1  # v cannot be that column
+    write("new.csv", [[0, "high"], [6, 0]])
+    assert run("predict m.json new.csv --output out.csv")[0] == 1
     assert Path("out.csv").read_bytes() == out.encode("utf-8-sig")
 
 
@@ -170,13 +170,13 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
         ("fit iris.csv --eta 0", "not a positive number"),
         ("fit iris.csv --seed -1", "whole number"),
         ("fit iris.csv --label colour", "no column 'colour'"),
-        ("fit seeds.csv --label area --ignore variety", "\nadd: --label COL\n"),
+        ("fit seeds.csv --label area", "\nadd: --label COL"),
         ("fit car.csv", "\nadd: --one-hot 1-6\n"),
         ("fit iris.csv --save absent/m.json", "cannot write"),
         ("fit iris.csv --save .", "it is a folder"),
         ("fit iris.csv --plot p.doc", "picture's file name"),
         ("fit iris.csv --positive rose", "'virginica'], not 'rose'"),
-        ("fit rare.csv", "\nadd: --ignore 1 --eta 64\n"),
+        ("fit rare.csv", "\nadd: (--ignore 1 or --keep 1)\n"),
         ("compare rare.csv", "line 12, column 3"),
         ("predict iris.csv iris.csv", "not a saved model"),
         ("predict . iris.csv", "directory"),
@@ -186,12 +186,47 @@ def test_a_mistake_gives_a_message_and_a_status(run, line, message):
     write("rare.csv", [[i, i % 2, "abc"[i % 2 + 1 if i < 11 else 0]] for i in range(12)])
     status, out, err = run(line)
     assert status and not out and message in err
+    if "add: --one-hot" in err:
+        assert run(f"{line} --eta 1 --ignore 3-6 {err.split('add: ')[1]}")[0] == 0
 
 
 def test_plotting_without_matplotlib_says_so_before_the_work(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.backend_bases", None)
     status, out, err = run("fit iris.csv --plot p.png")
     assert (status, out) == (1, "") and "needs matplotlib" in err
+
+
+def test_plotting_needs_no_window_system(tmp_path):
+    command = [sys.executable, ROOT / "svm_cli.py", "fit", ROOT / "data" / "haberman.csv"]
+    broken = os.environ | {"MPLBACKEND": "module://a_window_system_that_is_not_there"}
+    command += ["--eta", "1", "--plot", tmp_path / "a.svg"]
+    subprocess.run(command, env=broken, check=True, capture_output=True)
+    assert b"<svg" in (tmp_path / "a.svg").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "line", ["fit iris.csv --save x.json", "fit iris.csv --plot x.png", "predict m t --output x"]
+)
+def test_a_folder_that_cannot_be_written_to_is_found_before_the_work(run, monkeypatch, line):
+    def refuse(path, *_, **__):  # real permissions would not stop an administrator
+        raise PermissionError(13, "Permission denied", str(path))
+
+    monkeypatch.setattr(Path, "touch", refuse)
+    status, out, err = run(line)
+    assert (status, out) == (1, "") and f"{line.split()[-1]}: cannot write in its folder" in err
+
+
+@pytest.mark.parametrize(
+    ("flags", "scoring"),
+    [("", "balanced_accuracy"), ("--scoring accuracy", "accuracy"), ("--positive a", "f1 of a")],
+)
+def test_fit_tunes_by_balanced_accuracy_unless_told_otherwise(run, monkeypatch, flags, scoring):
+    used, search = set(), svm_cli.svm_tuning.grid_search
+    spy = lambda *given, **options: used.add(options["scoring"]) or search(*given, **options)  # noqa: E731
+    monkeypatch.setattr(svm_cli.svm_tuning, "grid_search", spy)
+    write("t.csv", [[x / 2, "ab"[x > 9]] for x in range(30)])
+    assert f"scored by {scoring}\n" in run(f"fit t.csv {flags}")[1]
+    assert used == {scoring.split()[0]}
 
 
 def rare_class():
@@ -450,5 +485,5 @@ def test_a_failed_plot_leaves_the_old_picture_and_is_named(run, monkeypatch):
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", disk_full)
     write("t.csv", [[x / 2, "ab"[x > 5]] for x in range(12)])
     status, out, err = run("fit t.csv --eta 4 --save m.json --plot p.png")
-    assert status and err == "sqssvm: error: p.png: No space left on device\n"
+    assert status and re.fullmatch(r"sqssvm: error: p.png: .*No space left on device.\n", err)
     assert Path("p.png").read_text() == "old" and "Saved the model" in out

@@ -5,8 +5,7 @@ import itertools
 import numpy as np
 import pytest
 import sheets
-
-from svm_files import read_rows, read_table
+from sheets import read_rows, read_table
 
 file = sheets.file  # a fixture
 
@@ -41,10 +40,11 @@ def test_numbers_and_a_new_label_above_labels_that_repeat_are_asked_about(file, 
 
 
 @pytest.mark.parametrize("first", ["2.5,20.5,c", "20.5,2.5,c", "0.01,20.5,c"])
-def test_an_ordinary_first_row_of_a_rare_class_is_traced_but_not_asked_about(file, first):
-    table = read_table(
-        file(first, "1.5,30.5,a / 30.5,1.5,b", lines(labelled(measured(6), "ab" * 3)))
-    )
+def test_a_first_row_of_a_class_of_its_own_is_asked_about_and_then_traced(file, first):
+    path = file(first, "1.5,30.5,a / 30.5,1.5,b", lines(labelled(measured(6), "ab" * 3)))
+    with pytest.raises(ValueError, match="line 1.*--header or --no-header"):
+        read_table(path)
+    table = read_table(path, header=False)
     assert table.y.tolist() == ["c", *"ab" * 4] and "line 1, column 3" in table.notes[-1]
 
 
@@ -75,7 +75,7 @@ def test_such_names_may_follow_the_corner_above_row_names(file, separator):
 
 
 def test_rs_short_header_is_found_when_a_joined_table_repeats_its_first_row(file):
-    rows = [[i % 10 + 1, i % 2, i % 5, "ab"[i % 2]] for i in range(12)]
+    rows = [[i % 10 + 1, i % 3, i % 5, "ab"[i % 2]] for i in range(12)]
     table = read_table(file("u v kind", lines(rows, " ")))
     assert table.X.tolist() == [row[1:3] for row in rows] and table.layout.header
 
@@ -245,7 +245,7 @@ def test_a_second_separator_is_named_as_the_cause(file, mark, name):
         read_table(file(*(f"Lee, {name}{mark}1.5{mark}a" for name in "ABCD")))
 
 
-@pytest.mark.parametrize(("line", "row"), [(2, "1,2,label"), (5, "1.5,2,bb"), (14, "3,4,A")])
+@pytest.mark.parametrize(("line", "row"), [(2, "1,2,label"), (5, "1.5,2,bb"), (14, "3,4,c")])
 def test_a_class_of_one_row_is_traced_to_its_line(file, line, row):
     rows = ["u,v,kind", *lines(labelled(measured(12), "ab" * 6)).split("\n")]
     rows.insert(line - 1, row)
@@ -255,6 +255,10 @@ def test_a_class_of_one_row_is_traced_to_its_line(file, line, row):
 @pytest.mark.parametrize(
     ("one", "other"), [("Yes", "yes"), (">50K", ">50K."), ("U.S.", "u.s."), ("a", "ａ")]
 )
-def test_classes_that_differ_only_by_typing_are_noted(file, one, other):
-    table = read_table(file(lines(labelled(measured(6), [one, other, "no"] * 2))))
-    assert table.notes[-1] == f"{one!r} and {other!r} count as different in column 3"
+def test_classes_that_differ_only_by_typing_are_refused_and_categories_noted(file, one, other):
+    path = file(lines(labelled(measured(9), [one, other, "no", one] * 2 + ["no"])))
+    for options in ({}, {"classes": [one, "no"]}):
+        with pytest.raises(ValueError, match=f"line 2, .*{other!r} differs from {one!r}[^\n]*$"):
+            read_table(path, **options)
+    path = file(lines(zip([one, other, "no"] * 2, "ab" * 3, strict=True)))
+    assert "column 1 has categories that differ" in read_table(path, one_hot=[1]).notes[-1]

@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 import sheets
 from numpy.testing import assert_array_equal
-from sheets import follow_advice, write
+from sheets import follow_advice, read_rows, read_table, write
 
 from sqssvm import TooLargeError
 from svm_classifiers import SQSSVM
-from svm_files import read_rows, read_table
 
 file = sheets.file  # a fixture
 
@@ -170,8 +169,8 @@ def test_names_that_are_numbers_are_asked_about_and_never_a_row(file, text):
 
 def test_a_table_of_words_has_a_header_only_if_its_first_line_is_unlike_the_rest(file):
     rows = "red,big,a / blue,small,b / " * 6
-    assert len(read_table(file(rows), one_hot=["1-2"]).y) == 12
-    assert len(read_table(file("hue,size,kind / " + rows), one_hot=["1-2"]).y) == 12
+    assert len(read_table(file(rows), keep=["1-2"]).y) == 12
+    assert len(read_table(file("hue,size,kind / " + rows), keep=["1-2"]).y) == 12
 
 
 @pytest.mark.parametrize(
@@ -197,7 +196,7 @@ def test_a_line_that_may_hold_names_is_asked_about_even_above_few_rows(file, tex
         "1,2,a / 3.5,4,b / 5.5,6,b",
         "0,1,b / 0,0,a / 1,0,b / 1,1,a",
         ",1 / 5,0 / 5,0",
-        ",yes" + " / 0,no / 1,yes" * 6,
+        ",yes" + " / 0,no / 1,yes / 1,no" * 4,
     ],
 )
 def test_a_plain_small_table_needs_no_question(file, text):
@@ -220,7 +219,7 @@ def test_a_column_named_x1_keeps_its_name_beside_row_names(file):
 
 @pytest.mark.parametrize("rows", [1, 5])
 def test_a_mark_that_could_group_thousands_is_always_asked_about(file, rows):
-    path = file("u;kind" + " / 316.307;a / 43.651;b" * rows)
+    path = file("u;kind" + " / 316.307;a / 43.651;b / 43.651;a" * rows)
     with pytest.raises(ValueError, match="line 2, column 1.*\nadd: --decimal MARK$"):
         read_table(path)
     assert read_table(path, decimal="point").X[0, 0] == 316.307
@@ -243,7 +242,7 @@ def test_savetxts_labels_are_whole_numbers(file):
         ("u,v" + ROWS, {"drop_missing": True}, "line 1 may be a header, but has 2 fields"),
         ("u,v / 7,1,a / 3,2,b / 7,4,b", {"header": True}, "line 1 may be a header, but has 2"),
         ("u,v,kind / mm,kg,-" + ROWS, {}, "line 2, column 1.*second header, or units"),
-        ("u,kind / 1," + "x" * 200_000, {}, "line 2: a cell is longer than the limit[^q]*$"),
+        ("u,kind / 1," + "x" * 200_000, {}, "line 2: field larger than field limit"),
         ("u,v,kind / 1,,a / ,2,b", {"drop_missing": True}, "no row is left.*2 rows dropped"),
         ("u,v,kind / 1,,a / 2,,b", {"fill_missing": True}, r"column 2 \('v'\).*\nadd: --ignore 2"),
         ("u,v,kind / 1,2, / 2,3,", {}, "(?s)column 3.*--label"),
@@ -476,3 +475,29 @@ def test_honest_rows_are_matched_by_position_and_far_ones_by_name(file, fitted):
         assert read_rows(path, layout, model=model, header=False)[0].tolist() == X
     assert read_rows(file("45,300,1"), layout, model=model)[0].tolist() == [[45, 300, 1]]
     assert read_rows(file("x1,x2,x3 / 9e9,0,1"), layout, model=model)[0].tolist() == [[9e9, 0, 1]]
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+@pytest.mark.parametrize("count", [1, 3, 20])
+def test_the_rare_rows_of_training_are_not_taken_for_misplaced_columns(file, width, count):
+    rng = np.random.default_rng(width)
+    usual, rare = rng.normal(50, 2, (1000, width)), rng.normal(120, 2, (20, width))
+    rare[:, 1::2] -= 70  # a fault may show in only some of the columns
+    rows = body(np.vstack([usual, rare]).round(2), ["ok"] * 1000 + ["fault"] * 20)
+    X, y, layout, _ = read_table(file(joined(rows)))
+    model, faults = SQSSVM().fit(X, y), rows[-count:]
+    for new in (faults, [row[:-1] for row in faults]):
+        assert_array_equal(read_rows(file(joined(new)), layout, model=model)[0], X[-count:])
+
+
+def test_rows_with_their_ids_and_without_their_labels_are_matched_by_position(file):
+    rng = np.random.default_rng(0)
+    grades, ids = rng.integers(1, 11, (60, 4)), 1_000_000 + 17 * np.arange(60)
+    ids[6] = ids[5]  # a patient who came twice
+    table = np.column_stack([ids, grades, 2 + 2 * (grades[:, 0] > 5)])
+    X, y, layout, _ = read_table(file(joined(table.tolist())), ignore=[1])
+    model = SQSSVM().fit(X, y)
+    path = file(joined(table[5:10, :-1].tolist()))
+    assert_array_equal(read_rows(path, layout, model=model)[0], X[5:10])
+    with pytest.raises(ValueError, match="order the columns as in training"):
+        read_rows(file(joined(table[5:10, 1:].tolist())), layout, model=model)

@@ -8,9 +8,7 @@ import pytest
 import sheets
 from known import ROOT
 from numpy.testing import assert_array_equal
-from sheets import added, follow_advice
-
-from svm_files import read_rows, read_table
+from sheets import added, follow_advice, read_rows, read_table
 
 file = sheets.file  # a fixture
 
@@ -125,7 +123,7 @@ def test_a_label_in_doubt_has_every_candidate_named(file, columns, header, candi
     path = file(text(columns, header))
     message = refusal(path)
     named = re.findall(r"column (\d)", message.splitlines()[0].split("candidates")[1])
-    assert "".join(named) == candidates and "\nadd: --label COL" in message
+    assert "".join(named) == candidates and ("\nadd: --label COL" in message) == bool(candidates)
     for j in map(int, candidates):
         table = read_table(path, **added(message, j))
         assert table.y.tolist() == list(columns.values())[j - 1]
@@ -133,19 +131,107 @@ def test_a_label_in_doubt_has_every_candidate_named(file, columns, header, candi
 
 @pytest.mark.parametrize("names", ["f,g,travel_class,h", "x,y,f,g", "Class,f,g,target"])
 def test_a_name_that_only_resembles_a_labels_raises_no_question(file, names):
-    assert used(read_table(file(text(dict.fromkeys(names.split(","), cycle(0, 1, 2))))))[1] == 4
+    *features, label = names.split(",")
+    columns = dict.fromkeys(features, cycle(0, 1, 2, 2)) | {label: cycle(0, 1, 2)}
+    assert used(read_table(file(text(columns))))[1] == 4
 
 
 def test_a_column_that_is_kept_is_not_the_label(file):
     path = file(text({"Class": cycle(0, 1), "u": U, "sold": cycle(0, 1, 1)}))
     assert used(read_table(path, keep=["Class"])) == ([1, 2], 3)
-    assert "--label COL" in refusal(path, keep=["Class", "sold"])
+    assert "candidates for the label: none" in refusal(path, keep=["Class", "sold"])
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("data/*.csv")), ids=lambda path: path.name)
-def test_a_bundled_table_keeps_every_column_and_its_last_is_the_label(path):
-    features, label = used(follow_advice(path))
+@pytest.mark.parametrize(
+    "name", ["bupa", "car", "cleveland", "haberman", "iris", "seeds", "votes", "wisconsin", "wpbc"]
+)
+def test_a_bundled_table_keeps_every_column_and_its_last_is_the_label(name):
+    features, label = used(follow_advice(ROOT / "data" / f"{name}.csv"))
     assert features == list(range(1, label))
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_first_column_with_fewer_values_than_the_last_may_be_the_label(file, header):
+    columns = {"passed": cycle(0, 1, 1), "u": U, "v": V, "tier": cycle(1, 2, 3, 4)}
+    path = file(text(columns, header))
+    assert re.search("candidates for the label: column 1.*, column 4", refusal(path))
+    assert used(read_table(path, label=1)) == ([2, 3, 4], 1)
+    assert used(read_table(path, label=4)) == used(read_table(path, keep=[1])) == ([1, 2, 3], 4)
+
+
+@pytest.mark.parametrize("name", ["class", "Outcome", "kind"])
+def test_a_telling_name_makes_the_last_column_the_label(file, name):
+    path = file(text({"passed": cycle(0, 1, 1), "u": U, name: cycle(1, 2, 3, 4)}))
+    assert used(read_table(path)) == ([1, 2], 3)
+
+
+@pytest.mark.parametrize(
+    "twin", [cycle(1, 2), cycle("I", "O"), cycle(0.25, 7.5), with_gap(cycle(1, 2))], ids=str
+)
+def test_a_feature_that_matches_the_label_is_asked_about(file, twin):
+    path = file(text({"u": U, "code": twin, "v": V, "kind": cycle("in", "out")}))
+    message = refusal(path)
+    assert "matches the label" in message and message.endswith("\nadd: (--ignore 2 or --keep 2)")
+    assert used(read_table(path, ignore=[2])) == ([1, 3], 4)
+    assert used(read_table(path, keep=[2], fill_missing=True)) == ([1, 2, 3], 4)
+
+
+def test_a_feature_that_differs_from_the_label_in_one_row_is_no_twin(file):
+    columns = {"u": U, "code": [2, *cycle(1, 2)[1:]], "kind": cycle("in", "out")}
+    assert used(read_table(file(text(columns)))) == ([1, 2], 3)
+
+
+# ---- Advice that works, and does no harm ---------------------------------------------------------
+
+
+@pytest.mark.parametrize("form", ["{}%", "${}", "{} €", "{} kg", "£{}", "USD {}"])
+@pytest.mark.parametrize("options", [{}, {"keep": ["u"]}])
+def test_numbers_with_a_symbol_are_to_be_mended_and_get_no_option(file, form, options):
+    u, v = ([form.format(abs(x)) for x in column] for column in (U, V))
+    message = refusal(file(text({"u": u, "v": v, "kind": SORTED})), **options)
+    assert "has a symbol or a unit" in message and "columns 1-2" in message and "\n" not in message
+
+
+def test_the_user_chooses_whether_nameless_whole_numbers_are_ids(file):
+    incomes = [20_000 + 97 * n for n in SCATTERED]
+    path = file(text({"income": incomes, "u": U, "kind": SORTED}, header=False))
+    assert refusal(path).endswith("\nadd: (--ignore 1 or --keep 1)")
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        ('"0,36",1.5,a', "use a decimal point"),
+        ("Total,12.5,28", "delete the line"),
+        (",12.5,Total", "delete the line"),
+        ("12.5,3.5,Total", "delete the line"),
+        ("length,width,class", "delete the line"),
+    ],
+)
+def test_a_line_that_needs_mending_is_named_and_gets_no_option(file, line, cure):
+    path = file(text({"u": U, "v": V, "kind": cycle(0, 1)}), line.replace(",a", ",1"))
+    message = refusal(path, class_need=(3, "--eta 64"), fill_missing=True)
+    assert "line 62" in message and cure in message and "\n" not in message
+
+
+@pytest.mark.parametrize("options", [{}, {"drop_missing": True}])
+def test_a_category_in_other_capitals_is_to_be_respelt_and_never_dropped(file, options):
+    columns = {"u": U, "flag": cycle("True", "False", "False"), "kind": SORTED}
+    layout = read_table(file(text(columns)), one_hot=["flag"]).layout
+    with pytest.raises(ValueError, match="'TRUE' .*write one of 'False', 'True'[^\n]*$"):
+        read_rows(file("u,flag / 1.5,TRUE / 2.5,FALSE"), layout, **options)
+
+
+def test_no_advice_would_leave_every_answer_blank(file):
+    columns = {"u": U, "flag": cycle("yes", "no", "no"), "kind": SORTED}
+    layout = read_table(file(text(columns)), one_hot=["flag"]).layout
+    with pytest.raises(ValueError, match="write one of 'no', 'yes'[^\n]*$"):
+        read_rows(file("u,flag / 1.5,Y / 2.5,N"), layout)
+
+
+def test_a_gap_in_a_label_that_is_still_in_doubt_is_settled_too(file):
+    path = file(text({"k": with_gap(cycle("M", "B")), "u": U, "v": V}))
+    assert len(read_table(path, **added(refusal(path), label=1)).y) == ROWS - 1
 
 
 # ---- One message ---------------------------------------------------------------------------------
@@ -156,8 +242,8 @@ def test_one_message_has_a_line_for_each_doubt_and_then_the_options(file):
     columns = {"n": COUNT, "a": hues, "u": with_gap(U), "v": V, "b": hues, "c": hues}
     path = file(text(columns | {"kind": with_gap(SORTED, 9)}), "1,2")
     *doubts, last = refusal(path).splitlines()
-    assert last == "add: --ignore 1 --one-hot 2 5-6 --drop-missing --fill-missing"
-    assert len(doubts) == 7 and "label in column 7" in doubts[0]
+    assert last == "add: --drop-missing (--ignore 1 or --keep 1) --one-hot 2 5-6 --fill-missing"
+    assert len(doubts) == 5 and "label in column 7" in doubts[0]
     assert follow_advice(path).X.shape == (ROWS - 1, 8)
 
 

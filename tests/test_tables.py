@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 import sheets
+from sheets import read_rows, read_table
 
 import svm_sheet
-from svm_files import read_rows, read_table
 
 file = sheets.file  # a fixture
 
@@ -85,7 +85,7 @@ def test_a_missing_value_is_located_or_dropped(file, separator, gap):
 
 
 def test_words_are_coded_only_when_asked(file):
-    path = file("low,2,x\nhigh,4,y\nmid,5plus,z\n")
+    path = file("low,2,x\nhigh,4,y\nmid,many,z\n")
     with pytest.raises(ValueError, match="(?s)line 1, column 1: 'low'.*--one-hot 1$"):
         read_table(path)
     table = read_table(path, one_hot=[1], classes=["x", "y"])
@@ -131,7 +131,7 @@ def test_a_header_of_numbers_is_asked_about(file):
         (CLEAN + '1,"2,tea\n', {}, "line 6.*quotation"),
         (CLEAN + "1,inf,tea\n", {}, r"line 6, column 2 \('price'\): 'inf'"),
         (CLEAN + "1,1_0,tea\n", {}, "line 6, column 2"),
-        (CLEAN + '1,"2,5",tea\n', {}, "line 6, column 2.*--decimal"),
+        (CLEAN + '1,"2,5",tea\n', {}, "line 6, column 2.*use a decimal point"),
         (CLEAN + "1,2,\n", {}, "line 6, column 3.*--drop-missing"),
         ("1.x5" + BODY[3:], {}, "line 1, column 1"),
         (CLEAN, {"label": "Kind"}, "no column 'Kind'.*'kind'"),
