@@ -301,6 +301,19 @@ def smo_beside_libsvm() -> None:
     print_table("One Gaussian kernel matrix, tolerance 1e-3", header, rows)
 
 
+def smo_on_hard_problems() -> None:
+    names = available(["pima", "bupa", "cleveland", "haberman"])
+    job = f"fit_dual on {len(names)} raw tables at 15 values of η"
+    (duals,) = measure(job, Entry(peers.our_raw_duals, list(map(datasets.load, names)), limit=300))
+    if duals.objective:
+        failures.append(f"fit_dual refused {duals.objective} fits of raw tables")
+    data = datasets.make_noisy_quadratic(3000, 5)
+    kernel_job = titled("KernelSVM at η = 1024 on noisy synthetic", data[0])
+    (kernel_svm,) = measure(kernel_job, Entry(peers.our_kernel_svm, (*data, 1024)))
+    rows = [[job, duals], [kernel_job, kernel_svm]]
+    print_table("Problems on which SMO's pairs only creep", ["Job", "Ours"], rows)
+
+
 def eta_grid() -> None:
     rows = []
     for name in ("iris", "wisconsin", "car"):
@@ -330,7 +343,7 @@ def exact_finish() -> None:
         gaps, literal = [], []
         for X, y in map(datasets.load, BUNDLED):
             X = (X - X.mean(axis=0)) / X.std(axis=0) if standardize else X
-            for model in SQSSVM().fit_path(X, y, ETA_GRID):
+            for model in SQSSVM(standardize=False).fit_path(X, y, ETA_GRID):
                 literal.append(has_the_same_cases(fit_primal(X, y, model.eta_), model))
                 if is_exact(model, X, y):
                     gaps.append(model.kkt_.gap)
@@ -372,6 +385,7 @@ PARTS = {
     "extremes": extremes,
     "command": commands,
     "smo": smo_beside_libsvm,
+    "hard": smo_on_hard_problems,
     "grid": eta_grid,
     "finish": exact_finish,
 }

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import itertools
 import warnings
 from typing import Any
 
@@ -20,7 +21,8 @@ from sklearn.svm import SVC
 import smo
 import svm_cli
 from interior_point import quadprog
-from sqssvm import g_matrix, s_vector
+from sqssvm import NotConvergedError, fit_dual, g_matrix, s_vector
+from svm_baselines import KernelSVM
 from svm_classifiers import SQSSVM, NotSeparableError
 from svm_tuning import ETA_GRID, grid_search, stratified_folds
 
@@ -89,6 +91,21 @@ def our_smo(K: Any, y: Any) -> float:
     return dual_objective(K, y * smo.solve_svm(y, ETA, kernel=K, tol=1e-3).alpha)
 
 
+def our_raw_duals(*tables: Any) -> int:
+    """`fit_dual` on each table at the paper's 15 values of eta. Return how many were refused."""
+    refused = 0
+    for (X, y), eta in itertools.product(tables, ETA_GRID):
+        try:
+            fit_dual(X, y, eta)
+        except NotConvergedError:
+            refused += 1
+    return refused
+
+
+def our_kernel_svm(X: Any, y: Any, eta: float) -> float:
+    return float(KernelSVM(eta=eta).fit(X, y).objective_)
+
+
 def libsvm(K: Any, y: Any) -> float:
     model, beta = SVC(kernel="precomputed", C=ETA, tol=1e-3).fit(K, y), np.zeros(len(y))
     beta[model.support_] = model.dual_coef_[0]
@@ -96,7 +113,7 @@ def libsvm(K: Any, y: Any) -> float:
 
 
 def our_grid(X: Any, y: Any) -> None:
-    grid_search(SQSSVM(), X, y, {"eta": ETA_GRID}, folds=5)
+    grid_search(SQSSVM(standardize=False), X, y, {"eta": ETA_GRID}, folds=5)
 
 
 def our_search(X: Any, y: Any) -> None:

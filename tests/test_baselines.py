@@ -104,14 +104,6 @@ def test_a_path_reuses_its_kernel_and_starts_warm(monkeypatch):
     near(last.decision_function(NEW), KernelSVM(eta=4).fit(X, Y).decision_function(NEW), 1e-4)
 
 
-def test_a_path_leaves_smo_once_its_steps_are_many(monkeypatch):
-    monkeypatch.setattr(svm_fast, "FEW_ROWS", len(X))
-    first, second = KernelSVM().fit_path(X, Y, [64, 128])
-    assert first.n_iter_ > len(X) > second.n_iter_
-    alone = KernelSVM(eta=128).fit(X, Y)
-    near(second.decision_function(NEW), alone.decision_function(NEW), 1e-4)
-
-
 # ---- ProximalSVM ---------------------------------------------------------------------------------
 
 

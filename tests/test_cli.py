@@ -170,7 +170,7 @@ def test_compare_runs_every_model_on_the_same_folds(run, monkeypatch):
         ("fit iris.csv --eta 0", "not a positive number"),
         ("fit iris.csv --seed -1", "whole number"),
         ("fit iris.csv --label colour", "no column 'colour'"),
-        ("fit seeds.csv --label area", "\nadd: --label COL"),
+        ("fit seeds.csv --label area", "too many values for classes"),
         ("fit car.csv", "\nadd: --one-hot 1-6\n"),
         ("fit iris.csv --save absent/m.json", "cannot write"),
         ("fit iris.csv --save .", "it is a folder"),
