@@ -75,9 +75,7 @@ def mislabel(y: ArrayLike, percent: float, *, seed: _Seed = 0) -> _Array:
     y = np.array(y)
     classes = np.unique(y)
     if len(classes) != 2 or not 0 <= percent <= 100:
-        raise ValueError(
-            f"need two classes and 0 <= percent <= 100, not {len(classes)} and {percent}"
-        )
+        raise ValueError(f"need two classes and 0 to 100 percent, not {len(classes)} and {percent}")
     rows = np.random.default_rng(seed).permutation(len(y))[: int(len(y) * percent / 100 + 0.5)]
     y[rows] = np.where(y[rows] == classes[0], classes[1], classes[0])
     return y
@@ -150,28 +148,19 @@ _CLASSES = {
 }
 NAMES = tuple(_CLASSES)
 
-# The sets that are not in data/: their place at UCI, and their SHA-256.
-_REMOTE = {
-    "skin": (
-        "00229/Skin_NonSkin.txt",
-        "e30c0a845385dcc95a45c45ed263465674a49638e98ef740afd520769c7714a4",
-    ),
-    "spambase": (
-        "spambase/spambase.data",
-        "b1ef93de71f97714d3d7d4f58fc9f718da7bbc8ac8a150eff2778616a8097b12",
-    ),
-    "mushroom": (
-        "mushroom/agaricus-lepiota.data",
-        "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e",
-    ),
-    "bands": (
-        "cylinder-bands/bands.data",
-        "31b4bd7f6cbca567e06199ae8bbe085c00d64657fcb2daad0c214cb4d08076f7",
-    ),
-    "pima": (
-        "pima-indians-diabetes.data",
-        "06f5b7c2cd7bca686fda4f92eab5f61e7ff6426a9acefa2e3dda04fc54293cf5",
-    ),
+_REMOTE = {  # the sets that are not in data/, and their places at UCI
+    "skin": "00229/Skin_NonSkin.txt",
+    "spambase": "spambase/spambase.data",
+    "mushroom": "mushroom/agaricus-lepiota.data",
+    "bands": "cylinder-bands/bands.data",
+    "pima": "pima-indians-diabetes.data",
+}
+_SHA256 = {
+    "skin": "e30c0a845385dcc95a45c45ed263465674a49638e98ef740afd520769c7714a4",
+    "spambase": "b1ef93de71f97714d3d7d4f58fc9f718da7bbc8ac8a150eff2778616a8097b12",
+    "mushroom": "e65d082030501a3ebcbcd7c9f7c71aa9d28fdfff463bf4cf4716a3fe13ac360e",
+    "bands": "31b4bd7f6cbca567e06199ae8bbe085c00d64657fcb2daad0c214cb4d08076f7",
+    "pima": "06f5b7c2cd7bca686fda4f92eab5f61e7ff6426a9acefa2e3dda04fc54293cf5",
 }
 _CAR_CODES = dict(low=1, med=2, high=3, vhigh=4, small=1, big=3, more=5) | {"5more": 5}
 _VOTE_CODES = {"y": 1, "n": -1, "": 0}
@@ -230,7 +219,7 @@ def _numbers(column: _Array, codes: Mapping[str, int]) -> _Array:
 
 
 def _fetch(name: str) -> bytes:
-    place, checksum = _REMOTE[name]
+    place, checksum = _REMOTE[name], _SHA256[name]
     filename = place.split("/")[-1]
     cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sqssvm" / filename
     folder = os.environ.get("SQSSVM_DATA")
@@ -239,9 +228,7 @@ def _fetch(name: str) -> bytes:
             if hashlib.sha256(content := path.read_bytes()).hexdigest() == checksum:
                 return content
             if path != cached:  # a damaged cache is ours to replace; the user's file is not
-                raise UnavailableError(
-                    f"{path} is not UCI's file: its SHA-256 should be {checksum}"
-                )
+                raise UnavailableError(f"{path} is not UCI's file, whose SHA-256 is {checksum}")
     advice = f"Put {filename} in a folder, and name that folder in SQSSVM_DATA."
     if name == "pima":
         raise UnavailableError(f"UCI has withdrawn Pima, so it is not downloaded. {advice}")

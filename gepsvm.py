@@ -12,14 +12,11 @@ GEPSVM, equation (3), gives each class a plane of its own, near its rows and far
 and assigns a point to the nearer plane. Both models cost O(n) in the rows. For the kernel forms,
 equation (7), pass each point's row K(x, A') in place of x; with n columns, they cost O(n^3).
 
->>> t = np.array([-2.0, -1, 1, 2])
->>> rising, falling = np.column_stack([t, t]), np.column_stack([t, -t])
->>> plane = gepsvm_plane(rising, falling, 1e-4)
->>> plane.w.round(4), plane.distance([[3, 3], [1, -1]]).round(4)
-(array([ 0.7071, -0.7071]), array([0.    , 1.4142]))
+>>> rising, falling = [[-2, -2], [1, 1], [2, 2]], [[-2, 2], [1, -1], [2, -2]]
+>>> planes = gepsvm_planes(rising + falling, ["up"] * 3 + ["down"] * 3, c=1e-4)
+>>> planes["up"].w.round(4), nearer_plane(planes, [[3, 2], [-1, 2]]).tolist()
+(array([ 0.7071, -0.7071]), ['up', 'down'])
 """
-
-from __future__ import annotations
 
 import math
 import warnings
@@ -28,7 +25,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Plane", "gepsvm_plane", "proximal_plane"]
+__all__ = ["Plane", "gepsvm_plane", "gepsvm_planes", "nearer_plane", "proximal_plane"]
 
 _Array = NDArray[Any]
 _NO_NORMAL = 1e-12  # x'w below this share of b, on all the data, means that w is zero
@@ -50,9 +47,7 @@ class Plane(NamedTuple):
         return abs(self.value(X)) / (np.linalg.norm(self.w) or np.finfo(float).eps)
 
 
-def proximal_plane(
-    A: ArrayLike, y: ArrayLike, c: float, *, weights: ArrayLike | None = None
-) -> Plane:
+def proximal_plane(A: ArrayLike, y: ArrayLike, c: float, *, weights: Any = None) -> Plane:
     """The plane midway between the proximal planes of rows A, whose labels y are +1 or -1.
 
     As y_i^2 = 1, rho_i = +-(y_i - x_i'w + b): this is ridge regression on the labels. On the
@@ -101,6 +96,20 @@ def gepsvm_plane(
     return plane
 
 
+def gepsvm_planes(A: ArrayLike, y: ArrayLike, c: float) -> dict[Any, Plane]:
+    """GEPSVM's fit: for each label in y, the plane near its rows of A and far from the others."""
+    A, y = np.asarray(A, dtype=float), np.ravel(y)
+    if len(A) != len(y) or len(labels := np.unique(y).tolist()) < 2:
+        raise ValueError(f"y needs a label for each of the {len(A)} rows, of two classes or more")
+    return {label: gepsvm_plane(A[y == label], A[y != label], c) for label in labels}
+
+
+def nearer_plane(planes: dict[Any, Plane], X: ArrayLike) -> _Array:
+    """GEPSVM's prediction: for each row of X, the label of the plane that is nearest to it."""
+    distances = [plane.distance(X) for plane in planes.values()]
+    return np.array(list(planes))[np.argmin(distances, axis=0)]
+
+
 def extended(rows: _Array, weights: _Array) -> _Array:
     """[rows, -1], weighted."""
     return np.column_stack([rows, -np.ones(len(rows))]) * np.sqrt(weights)[:, None]
@@ -127,9 +136,7 @@ def _ridge_factor(rows: _Array, ridge: _Array) -> _Array:
     return np.asarray(np.linalg.qr(np.vstack([rows, ridge]), mode="r"))
 
 
-def _check(
-    name: str, rows: ArrayLike, weights: ArrayLike | None, c: float
-) -> tuple[_Array, _Array]:
+def _check(name: str, rows: ArrayLike, weights: Any, c: float) -> tuple[_Array, _Array]:
     rows = np.asarray(rows, dtype=float)
     if rows.ndim != 2 or not rows.size or not np.isfinite(rows).all():
         raise ValueError(f"{name} must be a non-empty 2-D array without NaN or infinity")
@@ -142,13 +149,12 @@ def _check(
 
 
 if __name__ == "__main__":
-    t = np.array([-2.0, -1, 1, 2])
-    first, second = np.column_stack([t, t]), np.column_stack([t, -t])
-    points, labels = np.vstack([first, second]), np.repeat([1, -1], 4)
+    t, labels = np.array([-2.0, -1, 1, 2] * 2), np.repeat([1, -1], 4)
+    points = np.column_stack([t, labels * t])
     print("Cross planes: class +1 lies on the line x2 = x1, and class -1 on x2 = -x1.")
-    planes = gepsvm_plane(first, second, 1e-4), gepsvm_plane(second, first, 1e-4)
-    for label, found in zip(("+1", "-1"), planes, strict=True):
-        print(f"GEPSVM's plane for class {label}: w = {found.w.round(4)}, |b| = {abs(found.b):.4f}")
-    nearer = np.where(planes[0].distance(points) < planes[1].distance(points), 1, -1)
+    planes = gepsvm_planes(points, labels, 1e-4)
+    for label, found in planes.items():
+        print(f"GEPSVM's plane for {label:+}: w = {found.w.round(4)}, |b| = {abs(found.b):.4f}")
+    nearer = nearer_plane(planes, points)
     side = np.where(proximal_plane(points, labels, 1).value(points).round(9) > 0, 1, -1)
     print(f"Correct, of 8: GEPSVM {sum(nearer == labels)}, proximal SVM {sum(side == labels)}")

@@ -20,9 +20,9 @@ instead, with a target that falls to zero. Newton's step for those four equation
     [ A     0     0        I       ] [ dz ]     [ A x + s - b           ]      in two parts
     [ 0     0     diag(s)  diag(z) ] [ ds ]     [ s * z - target        ]
 
-Part 1 is the loop that takes such steps, and part 2 is `quadprog`. Part 3 solves Newton's system,
-part 4 says where to start and when to stop, part 5 makes the answer exact, and part 6 has the rest.
-To follow one step, read `_mehrotra_step`, then `_StandardQP.newton`, then part 3's heading.
+The parts follow a solve. Part 1 is the loop that takes such steps. Part 2 sets up Newton's system,
+and says where to start and when to stop. Part 3 solves that system, and part 4 makes the loop's
+answer exact. Part 5 is `quadprog`, which calls all of these, and part 6 has its other steps.
 
 >>> x, fval, exitflag, output, lambda_ = quadprog([[2, 0], [0, 2]], [-3, -4], [[1, 1]], [1])
 >>> x.round(6), exitflag, lambda_.ineqlin.round(6)
@@ -36,7 +36,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -72,8 +72,11 @@ class Iteration(NamedTuple):
     complementarity: float  # how far s * z is from zero; see `measure`
 
     def worst_error(self) -> float:
-        """The largest error that bears on the objective."""
-        return max(self.gap, self.primal_residual, self.dual_residual)  # a NaN counts only if first
+        """The largest error that bears on the objective.
+
+        After an overflow the gap is NaN. It is listed first, as `max` ignores a NaN anywhere else.
+        """
+        return max(self.gap, self.primal_residual, self.dual_residual)
 
 
 class Settings(NamedTuple):
@@ -92,16 +95,15 @@ class Settings(NamedTuple):
 
 Newton = Callable[[_Array], Point]  # given a target for s * z, return the step
 _Test = Callable[[Point], bool]
-_Residuals = TypeVar("_Residuals")
 
 
-class Problem(Protocol[_Residuals]):
-    """What the loop asks of a problem. Part 4 gives it for a general QP."""
+class Problem(Protocol):
+    """What the loop asks of a problem. Part 2 gives it for a general QP."""
 
     def start(self) -> Point: ...
-    def residuals(self, point: Point) -> _Residuals: ...
-    def measure(self, point: Point, residuals: _Residuals) -> Iteration: ...
-    def newton(self, point: Point, residuals: _Residuals) -> Newton: ...
+    def residuals(self, point: Point) -> Any: ...
+    def measure(self, point: Point, residuals: Any) -> Iteration: ...
+    def newton(self, point: Point, residuals: Any) -> Newton: ...
 
 
 @np.errstate(all="ignore")  # a diverging iterate may overflow; the loop looks for that itself
@@ -193,56 +195,14 @@ class _Run:
         return self
 
 
-# ---- 2. quadprog ---------------------------------------------------------------------------------
+# ---- 2. A general QP for the loop: its step, its start and its errors ----------------------------
 
-OUTCOMES = {  # MATLAB's exit flag and our message, for each status
-    "optimal": (1, "Found a minimum that meets the constraints, to within the tolerance."),
-    "nearly optimal": (2, "Met the constraints, and stopped just short of the tolerance."),
-    "iteration limit": (0, "Stopped at the iteration limit, short of the optimum. Raise max_iter."),
-    "infeasible": (-2, "The problem is infeasible: no point meets all the constraints."),
-    "unbounded": (-3, "The problem is unbounded: the objective falls for ever along a ray."),
-    "nonconvex": (-6, "The problem is nonconvex: H has a negative eigenvalue."),
-    "stalled": (-8, "Rounding errors stalled the solver short of the optimum. Check the scaling."),
-}
-_NEARLY = 1e-6  # a feasible point whose gap is within this is nearly optimal
-_SETTLED = 1e-4  # with complementarity above this, a small variable may still be wrong
-_RUNAWAY = 1e8  # past this, in scaled units, rounding in H x could hide the slope f
-
-
-class Multipliers(NamedTuple):
-    """Hx + f + A'ineqlin + Aeq'eqlin - lower + upper = 0, with all but eqlin non-negative."""
-
-    ineqlin: _Array
-    eqlin: _Array
-    lower: _Array
-    upper: _Array
-
-
-class QPOutput(NamedTuple):
-    iterations: int
-    constrviolation: float  # the largest violation of a constraint, in the caller's units
-    firstorderopt: float  # the largest entry of the sum in `Multipliers`
-    message: str
-    history: list[Iteration]
-
-    def __repr__(self) -> str:
-        return briefly(self)
-
-
-class QPResult(NamedTuple):
-    x: _Array
-    fval: float
-    exitflag: int
-    output: QPOutput
-    lambda_: Multipliers
-
-    @property
-    def status(self) -> str:
-        """The exit flag in words."""
-        return next(status for status, (flag, _) in OUTCOMES.items() if flag == self.exitflag)
-
-    def __repr__(self) -> str:
-        return briefly(self, "lambda_", "output")
+_FAR = 1e5  # the start ignores a limit, such as 1e20, this many times larger than x has to be
+_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry,
+_START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
+_FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical or large one
+_NOISE = 1e-13  # an entry of f or of the limits this small, once scaled, is a rounded zero
+_ROUNDING = 8 * _EPS  # the error of a computed sum, as a share of the size of its terms
 
 
 class _QP(NamedTuple):
@@ -258,80 +218,125 @@ class _QP(NamedTuple):
     ub: _Array
 
 
-def quadprog(
-    H: ArrayLike | None,
-    f: ArrayLike | None,
-    A: ArrayLike | None = None,
-    b: ArrayLike | None = None,
-    Aeq: ArrayLike | None = None,
-    beq: ArrayLike | None = None,
-    lb: ArrayLike | None = None,
-    ub: ArrayLike | None = None,
-    x0: ArrayLike | None = None,
-    options: Mapping[str, Any] | None = None,
-    *,
-    tol: float = 1e-8,
-    max_iter: int = 200,
-    verbose: bool = False,
-) -> QPResult:
-    """Minimise x'Hx/2 + f'x subject to A x <= b, Aeq x = beq and lb <= x <= ub, as MATLAB does.
+class _StandardQP:
+    """A QP with its constraints stacked as C x + (0, s) = limits: equalities, rows of A, bounds."""
 
-    None or [] leaves a part out, and an infinite limit switches its constraint off. `x0` is
-    ignored. `options` is a dict with MATLAB's names. A positive `exitflag` means that x is the
-    answer; `OUTCOMES` lists the flags. With any other, x is the last iterate, or zero if none.
-    When part 5 succeeds, a slack row's multiplier is exactly 0, and an x on its bound equals it.
-    """
-    settings, announce = _read_options(options, Settings(tol, tol, max_iter, verbose))
-    qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
-    convex_H = as_convex(qp.H, precision_of(H))
-    out_of_reach = np.isposinf(np.concatenate([qp.lb, -qp.ub, -qp.b, abs(qp.beq)]))
-    if out_of_reach.any() or (qp.lb > qp.ub).any():
-        result = _without_iterate(qp, "infeasible")
-    elif convex_H is None:
-        result = _without_iterate(qp, "nonconvex")
-    else:
-        scaled, units = _scale(qp._replace(H=convex_H))
-        problem = _StandardQP(scaled, units.objective)
-        run = iterate(problem, settings)
-        if run.errors.worst_error() <= max(_NEARLY, settings.tol, settings.constraint_tol):
-            with contextlib.suppress(np.linalg.LinAlgError):
-                _finish(problem, run, settings)
-        status = _diagnose(scaled, run, settings)
-        point = run.best if status in ("optimal", "nearly optimal") else run.last
-        result = _report(qp, *_unscale(qp, problem.rows, point, units), status, run.history)
-    if announce:
-        print(result.output.message)
-    return result
+    def __init__(self, qp: _QP, objective_scale: float) -> None:
+        fixed, identity = qp.lb == qp.ub, np.eye(len(qp.f))
+        lower, upper = np.isfinite(qp.lb) & ~fixed, np.isfinite(qp.ub) & ~fixed
+        rows = _Rows(np.full(len(qp.beq), True), fixed, np.isfinite(qp.b), lower, upper)
+        bounds = [-identity[lower], identity[upper]]
+        self.H, self.f, self.objective_scale = qp.H, qp.f, objective_scale
+        self.C = np.vstack([qp.Aeq, identity[fixed], qp.A[rows.A], *bounds])
+        self.limits = np.concatenate([qp.beq, qp.lb, qp.b, -qp.lb, qp.ub])[np.concatenate(rows)]
+        self.equalities = len(qp.beq) + int(fixed.sum())
+        self.abs_H, self.abs_C = abs(self.H), abs(self.C)
+        self.rows, self.typical = rows, _typical_size(qp.f, self.limits)
+        self.blocks = _find_blocks(self.H, self.C, bounds=sum(map(len, bounds)))
+
+    def split(self, point: Point) -> tuple[_Array, _Array]:
+        """Return x, and the multipliers (v, z) of all the rows of C."""
+        n = len(self.f)
+        return point.free[:n], np.append(point.free[n:], point.z)
+
+    def padded(self, values: _Array) -> _Array:
+        """A value for each row of C: zero for the equalities, then these for the inequalities."""
+        return np.append(np.zeros(self.equalities), values)
+
+    def residuals(self, point: Point) -> tuple[_Array, _Array]:
+        x, multipliers = self.split(point)
+        dual = self.H @ x + self.f + multipliers @ self.C
+        primal = self.C @ x + self.padded(point.s) - self.limits
+        return dual, primal
+
+    def newton(self, point: Point, residuals: tuple[_Array, _Array]) -> Newton:
+        """The last row of Newton's system gives ds = shift - D dz, where shift = target / z - s.
+        That leaves the system of part 3, with top = -dual and bottom = -(primal + shift).
+        """
+        (dual, primal), (x, _), D = residuals, self.split(point), point.s / point.z
+        solve = _system_solver(self.blocks, self.padded(D), _DAMPING, size=1 + largest(x))
+
+        def step(target: _Array) -> Point:
+            shift = target / point.z - point.s
+            dx, d_multipliers = solve(-dual, -(primal + self.padded(shift)))
+            dv, dz = d_multipliers[: self.equalities], d_multipliers[self.equalities :]
+            return Point(np.append(dx, dv), shift - D * dz, dz)
+
+        return step
+
+    def start(self) -> Point:
+        """A least-squares point (D = 1), with s and z then made positive."""
+        e, limits = self.equalities, self.limits
+        must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # about the least |x|
+        far = limits[e:] > _FAR * must_go
+        D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
+        x, multipliers = _system_solver(self.blocks, self.padded(D), _DAMPING)(-self.f, limits)
+        s, z = (limits - self.C @ x)[e:], multipliers[e:]
+        mu = 1.0
+        if not far.all():
+            s[~far] = _made_positive(s[~far], self.typical)
+            z[~far] = _made_positive(z[~far], self.typical)
+            mu = np.mean(s[~far] * z[~far])
+        s[far] = np.maximum(s[far], limits[e:][far])
+        z[far] = mu / s[far]
+        return Point(np.append(x, multipliers[:e]), s, z)
+
+    def measure(self, point: Point, residuals: tuple[_Array, _Array]) -> Iteration:
+        """Four relative errors. The loop stops once all are within tolerance.
+
+        A residual is a sum of terms that should cancel. Divide each row's residual by the sizes of
+        its own terms, so that a huge row cannot hide a small one. Those terms may all tend to zero,
+        so add a floor: _FLOOR times a typical size. The gap bounds the objective's error, and is
+        divided by the objective. Complementarity asks that each row has either s or z near zero.
+        """
+        (dual, primal), (x, multipliers) = residuals, self.split(point)
+        typical, curvature = self.typical, self.abs_H @ abs(x)
+        primal_terms = self.abs_C @ abs(x) + abs(self.limits)
+        primal_terms += _FLOOR * (largest(x) + typical)
+        dual_terms = curvature + abs(self.f) + abs(multipliers) @ self.abs_C
+        dual_terms += _FLOOR * (largest(dual_terms) + typical)
+        objective, linear_terms = x @ self.H @ x / 2 + self.f @ x, abs(self.f) @ abs(x)
+        objective_terms = abs(objective) + _FLOOR * (linear_terms + typical**2)
+        # At a feasible point the gap is s'z. Elsewhere each residual can add to it.
+        gap = point.s @ point.z + abs(x @ dual) + abs(multipliers @ primal)
+        gap += _EPS * self.H.diagonal() @ x**2  # the likely rounding error of x'Hx
+        only_quadratic = linear_terms <= _NOISE * typical**2
+        if only_quadratic and gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
+            gap = 0.0  # x'Hx cannot be below zero, and it is as near zero as can be computed
+        return Iteration(
+            objective=float(objective / self.objective_scale),
+            primal_residual=largest(primal / primal_terms),
+            dual_residual=largest(dual / dual_terms),
+            gap=float(gap / objective_terms),
+            complementarity=largest(np.minimum(point.s, point.z)) / (_FLOOR * typical),
+        )
 
 
-def _report(
-    qp: _QP, x: _Array, multipliers: Multipliers, status: str, history: list[Iteration]
-) -> QPResult:
-    H, f, A, b, Aeq, beq, lb, ub = qp
-    ineqlin, eqlin, lower, upper = multipliers
-    flag, message = OUTCOMES[status]
-    violation = np.concatenate([A @ x - b, abs(Aeq @ x - beq), lb - x, x - ub]).max(initial=0)
-    slope = largest(H @ x + f + ineqlin @ A + eqlin @ Aeq - lower + upper)
-    output = QPOutput(max(len(history) - 1, 0), float(violation), slope, message, history)
-    return QPResult(x, float(x @ H @ x / 2 + f @ x), flag, output, multipliers)
+class _Rows(NamedTuple):
+    """Which of a QP's constraints become rows of C, in their order there."""
+
+    Aeq: _Array
+    fixed: _Array  # lb = ub leaves no interior, so it counts as an equality
+    A: _Array
+    lower: _Array
+    upper: _Array
+
+    def unstack(self, values: _Array) -> _Rows:
+        """From a value for each row of C, one for each constraint: zero where it has no row."""
+        padded = np.zeros(sum(map(len, self)), values.dtype)
+        padded[np.concatenate(self)] = values
+        return _Rows(*np.split(padded, np.cumsum(list(map(len, self)))[:-1]))
 
 
-def _without_iterate(qp: _QP, status: str) -> QPResult:
-    zeros = Multipliers(*(np.zeros(len(limits)) for limits in (qp.b, qp.beq, qp.lb, qp.ub)))
-    return _report(qp, np.zeros(len(qp.f)), zeros, status, history=[])._replace(fval=math.nan)
+def _typical_size(f: _Array, limits: _Array) -> float:
+    """The median non-zero size in f, or in the limits if that is less, and at most 1."""
+    noise = _NOISE * min(1.0, max(largest(f), largest(limits)))
+    return min(1.0, _median_size(f, noise), _median_size(limits, noise))
 
 
-def briefly(result: Any, *hidden: str) -> str:
-    """A named tuple in a few lines, with its long arrays, its history and these fields cut."""
-    with np.printoptions(threshold=6, precision=4):
-        shown = {name: repr(value) for name, value in result._asdict().items()}
-    cut = ("history", *hidden)
-    fields = (f"{name}={'...' if name in cut else text}" for name, text in shown.items())
-    return f"{type(result).__name__}({', '.join(fields)})"
-
-
-def largest(values: _Array) -> float:
-    return float(abs(values).max(initial=0))
+def _made_positive(values: _Array, typical: float) -> _Array:
+    shifted = values - _OVERSHOOT * min(values.min(), 0)
+    return shifted + _START_MARGIN * max(largest(values), typical)
 
 
 # ---- 3. Solving Newton's system ------------------------------------------------------------------
@@ -441,140 +446,7 @@ def _eliminate_safe_rows(H: _Array, C: _Array, D: _Array) -> _Solver:
     return solve
 
 
-# ---- 4. A general QP for the loop: its step, its start and its errors ----------------------------
-
-_FAR = 1e5  # the start ignores a limit, such as 1e20, this many times larger than x has to be
-_OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry,
-_START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
-_FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical or large one
-_NOISE = 1e-13  # an entry of f or of the limits this small, once scaled, is a rounded zero
-_ROUNDING = 8 * _EPS  # the error of a computed sum, as a share of the size of its terms
-
-
-class _Rows(NamedTuple):
-    """Which of a QP's constraints become rows of C, in their order there."""
-
-    Aeq: _Array
-    fixed: _Array  # lb = ub leaves no interior, so it counts as an equality
-    A: _Array
-    lower: _Array
-    upper: _Array
-
-    def unstack(self, values: _Array) -> _Rows:
-        """From a value for each row of C, one for each constraint: zero where it has no row."""
-        padded = np.zeros(sum(map(len, self)), values.dtype)
-        padded[np.concatenate(self)] = values
-        return _Rows(*np.split(padded, np.cumsum(list(map(len, self)))[:-1]))
-
-
-class _StandardQP:
-    """A QP with its constraints stacked as C x + (0, s) = limits: equalities, rows of A, bounds."""
-
-    def __init__(self, qp: _QP, objective_scale: float) -> None:
-        fixed, identity = qp.lb == qp.ub, np.eye(len(qp.f))
-        lower, upper = np.isfinite(qp.lb) & ~fixed, np.isfinite(qp.ub) & ~fixed
-        rows = _Rows(np.full(len(qp.beq), True), fixed, np.isfinite(qp.b), lower, upper)
-        bounds = [-identity[lower], identity[upper]]
-        self.H, self.f, self.objective_scale = qp.H, qp.f, objective_scale
-        self.C = np.vstack([qp.Aeq, identity[fixed], qp.A[rows.A], *bounds])
-        self.limits = np.concatenate([qp.beq, qp.lb, qp.b, -qp.lb, qp.ub])[np.concatenate(rows)]
-        self.equalities = len(qp.beq) + int(fixed.sum())
-        self.abs_H, self.abs_C = abs(self.H), abs(self.C)
-        self.rows, self.typical = rows, _typical_size(qp.f, self.limits)
-        self.blocks = _find_blocks(self.H, self.C, bounds=sum(map(len, bounds)))
-
-    def split(self, point: Point) -> tuple[_Array, _Array]:
-        """Return x, and the multipliers (v, z) of all the rows of C."""
-        n = len(self.f)
-        return point.free[:n], np.append(point.free[n:], point.z)
-
-    def padded(self, values: _Array) -> _Array:
-        """A value for each row of C: zero for the equalities, then these for the inequalities."""
-        return np.append(np.zeros(self.equalities), values)
-
-    def residuals(self, point: Point) -> tuple[_Array, _Array]:
-        x, multipliers = self.split(point)
-        dual = self.H @ x + self.f + multipliers @ self.C
-        primal = self.C @ x + self.padded(point.s) - self.limits
-        return dual, primal
-
-    def newton(self, point: Point, residuals: tuple[_Array, _Array]) -> Newton:
-        """The last row of Newton's system gives ds = shift - D dz, where shift = target / z - s.
-        That leaves the system of part 3, with top = -dual and bottom = -(primal + shift).
-        """
-        (dual, primal), (x, _), D = residuals, self.split(point), point.s / point.z
-        solve = _system_solver(self.blocks, self.padded(D), _DAMPING, size=1 + largest(x))
-
-        def step(target: _Array) -> Point:
-            shift = target / point.z - point.s
-            dx, d_multipliers = solve(-dual, -(primal + self.padded(shift)))
-            dv, dz = d_multipliers[: self.equalities], d_multipliers[self.equalities :]
-            return Point(np.append(dx, dv), shift - D * dz, dz)
-
-        return step
-
-    def start(self) -> Point:
-        """A least-squares point (D = 1), with s and z then made positive."""
-        e, limits = self.equalities, self.limits
-        must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # about the least |x|
-        far = limits[e:] > _FAR * must_go
-        D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
-        x, multipliers = _system_solver(self.blocks, self.padded(D), _DAMPING)(-self.f, limits)
-        s, z = (limits - self.C @ x)[e:], multipliers[e:]
-        mu = 1.0
-        if not far.all():
-            s[~far] = _made_positive(s[~far], self.typical)
-            z[~far] = _made_positive(z[~far], self.typical)
-            mu = np.mean(s[~far] * z[~far])
-        s[far] = np.maximum(s[far], limits[e:][far])
-        z[far] = mu / s[far]
-        return Point(np.append(x, multipliers[:e]), s, z)
-
-    def measure(self, point: Point, residuals: tuple[_Array, _Array]) -> Iteration:
-        """The loop stops once these four are within tolerance. With t = `typical` and F = _FLOOR:
-
-            primal_residual  max |C x + s - limits| / (|C| |x| + |limits| + F (max |x| + t))
-            dual_residual    max |H x + f + C'z| / (T + F (max T + t)),  T = |H||x| + |f| + |C|'|z|
-            gap              (s'z + |x'dual| + |z'primal| + rounding) / (|fval| + F (|f|'|x| + t^2))
-            complementarity  max min(s, z) / (F t)
-
-        Each row's residual is divided by the terms that it sums, so that no huge row hides a small
-        one. The parts with F keep a divisor positive where those terms all tend to zero.
-        """
-        (dual, primal), (x, multipliers) = residuals, self.split(point)
-        typical, curvature = self.typical, self.abs_H @ abs(x)
-        primal_terms = self.abs_C @ abs(x) + abs(self.limits)
-        primal_terms += _FLOOR * (largest(x) + typical)
-        dual_terms = curvature + abs(self.f) + abs(multipliers) @ self.abs_C
-        dual_terms += _FLOOR * (largest(dual_terms) + typical)
-        objective, linear_terms = x @ self.H @ x / 2 + self.f @ x, abs(self.f) @ abs(x)
-        objective_terms = abs(objective) + _FLOOR * (linear_terms + typical**2)
-        gap = point.s @ point.z + abs(x @ dual) + abs(multipliers @ primal)
-        gap += _EPS * self.H.diagonal() @ x**2  # the likely rounding error of x'Hx
-        only_quadratic = linear_terms <= _NOISE * typical**2
-        if only_quadratic and gap + abs(objective) <= _ROUNDING * abs(x) @ curvature:
-            gap = 0.0  # x'Hx cannot be below zero, and it is as near zero as can be computed
-        return Iteration(
-            objective=float(objective / self.objective_scale),
-            primal_residual=largest(primal / primal_terms),
-            dual_residual=largest(dual / dual_terms),
-            gap=float(gap / objective_terms),
-            complementarity=largest(np.minimum(point.s, point.z)) / (_FLOOR * typical),
-        )
-
-
-def _typical_size(f: _Array, limits: _Array) -> float:
-    """The median non-zero size in f, or in the limits if that is less, and at most 1."""
-    noise = _NOISE * min(1.0, max(largest(f), largest(limits)))
-    return min(1.0, _median_size(f, noise), _median_size(limits, noise))
-
-
-def _made_positive(values: _Array, typical: float) -> _Array:
-    shifted = values - _OVERSHOOT * min(values.min(), 0)
-    return shifted + _START_MARGIN * max(largest(values), typical)
-
-
-# ---- 5. The exact finish -------------------------------------------------------------------------
+# ---- 4. The exact finish -------------------------------------------------------------------------
 #
 # The loop never reaches s = 0 or z = 0. But its answer shows which rows are tight, and with s = 0
 # for those and z = 0 for the others, the KKT conditions are linear equations.
@@ -582,7 +454,7 @@ def _made_positive(values: _Array, typical: float) -> _Array:
 _TRIES = 8  # at guessing the tight rows
 _DAMPINGS = (1e-9, 1e-11, 1e-13, 1e-15)  # one for each Newton step
 _EXACT = 4 * _EPS  # a relative residual within this is rounding
-_ZERO = 1e-14  # an s this small beside x, or a z beside what it is added to, is a rounded zero
+_ZERO = 1e-14  # a value below this share of those around it is a rounded zero
 
 
 @np.errstate(all="ignore")  # a wrong guess may overflow, and is then not accepted
@@ -620,10 +492,137 @@ def _hold_tight(qp: _StandardQP, point: Point, tight: _Array) -> Point:
         now = qp.measure(point, qp.residuals(point))
         if max(now.primal_residual, now.dual_residual) <= _EXACT:
             break
+    # Where a row's s and z should both be zero, rounding may leave one just below it, and the guess
+    # would look wrong. So clear an s that is tiny beside x. Clear a z if its terms in H x + f + C'z
+    # are tiny beside the other terms, in every one of those equations.
     point.s[abs(point.s) <= _ZERO * (largest(x) + qp.typical)] = 0
-    terms = abs(qp.split(point)[1])[:, None] * qp.abs_C  # each row's term in each dual equation
+    terms = abs(qp.split(point)[1])[:, None] * qp.abs_C
     point.z[(terms[e:] <= _ZERO * (abs(qp.f) + terms.sum(axis=0))).all(axis=1)] = 0
     return point
+
+
+# ---- 5. quadprog ---------------------------------------------------------------------------------
+
+OUTCOMES = {  # MATLAB's exit flag and our message, for each status
+    "optimal": (1, "Found a minimum that meets the constraints, to within the tolerance."),
+    "nearly optimal": (2, "Met the constraints, and stopped just short of the tolerance."),
+    "iteration limit": (0, "Stopped at the iteration limit, short of the optimum. Raise max_iter."),
+    "infeasible": (-2, "The problem is infeasible: no point meets all the constraints."),
+    "unbounded": (-3, "The problem is unbounded: the objective falls for ever along a ray."),
+    "nonconvex": (-6, "The problem is nonconvex: H has a negative eigenvalue."),
+    "stalled": (-8, "Rounding errors stalled the solver short of the optimum. Check the scaling."),
+}
+_NEARLY = 1e-6  # a feasible point whose gap is within this is nearly optimal
+_SETTLED = 1e-4  # with complementarity above this, a small variable may still be wrong
+_RUNAWAY = 1e8  # past this, in scaled units, rounding in H x could hide the slope f
+
+
+class Multipliers(NamedTuple):
+    """Hx + f + A'ineqlin + Aeq'eqlin - lower + upper = 0, with all but eqlin non-negative."""
+
+    ineqlin: _Array
+    eqlin: _Array
+    lower: _Array
+    upper: _Array
+
+
+class QPOutput(NamedTuple):
+    iterations: int
+    constrviolation: float  # the largest violation of a constraint, in the caller's units
+    firstorderopt: float  # the largest entry of the sum in `Multipliers`
+    message: str
+    history: list[Iteration]
+
+    def __repr__(self) -> str:
+        return briefly(self)
+
+
+class QPResult(NamedTuple):
+    x: _Array
+    fval: float
+    exitflag: int
+    output: QPOutput
+    lambda_: Multipliers
+
+    @property
+    def status(self) -> str:
+        """The exit flag in words."""
+        return next(status for status, (flag, _) in OUTCOMES.items() if flag == self.exitflag)
+
+    def __repr__(self) -> str:
+        return briefly(self, "lambda_", "output")
+
+
+def quadprog(
+    H: ArrayLike | None,
+    f: ArrayLike | None,
+    A: ArrayLike | None = None,
+    b: ArrayLike | None = None,
+    Aeq: ArrayLike | None = None,
+    beq: ArrayLike | None = None,
+    lb: ArrayLike | None = None,
+    ub: ArrayLike | None = None,
+    x0: ArrayLike | None = None,
+    options: Mapping[str, Any] | None = None,
+    *,
+    tol: float = 1e-8,
+    max_iter: int = 200,
+    verbose: bool = False,
+) -> QPResult:
+    """Minimise x'Hx/2 + f'x subject to A x <= b, Aeq x = beq and lb <= x <= ub, as MATLAB does.
+
+    None or [] leaves a part out, and an infinite limit switches its constraint off. `x0` is
+    ignored. `options` is a dict with MATLAB's names. A positive `exitflag` means that x is the
+    answer; `OUTCOMES` lists the flags. With any other, x is the last iterate, or zero if none.
+    When part 4 succeeds, a slack row's multiplier is exactly 0, and an x on its bound equals it.
+    """
+    settings, announce = _read_options(options, Settings(tol, tol, max_iter, verbose))
+    qp = _check_qp(H, f, A, b, Aeq, beq, lb, ub)
+    convex_H = as_convex(qp.H, precision_of(H))
+    out_of_reach = np.isposinf(np.concatenate([qp.lb, -qp.ub, -qp.b, abs(qp.beq)]))
+    is_empty = out_of_reach.any() or (qp.lb > qp.ub).any()
+    if is_empty or convex_H is None:  # the loop need not start
+        zeros = Multipliers(*(np.zeros(len(limits)) for limits in (qp.b, qp.beq, qp.lb, qp.ub)))
+        status = "infeasible" if is_empty else "nonconvex"
+        result = _report(qp, np.zeros(len(qp.f)), zeros, status, [])._replace(fval=math.nan)
+    else:
+        scaled, units = _scale(qp._replace(H=convex_H))
+        problem = _StandardQP(scaled, units.objective)
+        run = iterate(problem, settings)
+        if run.errors.worst_error() <= max(_NEARLY, settings.tol, settings.constraint_tol):
+            with contextlib.suppress(np.linalg.LinAlgError):
+                _finish(problem, run, settings)
+        status = _diagnose(scaled, run, settings)
+        point = run.best if status in ("optimal", "nearly optimal") else run.last
+        result = _report(qp, *_unscale(qp, problem.rows, point, units), status, run.history)
+    if announce:
+        print(result.output.message)
+    return result
+
+
+def _report(
+    qp: _QP, x: _Array, multipliers: Multipliers, status: str, history: list[Iteration]
+) -> QPResult:
+    H, f, A, b, Aeq, beq, lb, ub = qp
+    ineqlin, eqlin, lower, upper = multipliers
+    flag, message = OUTCOMES[status]
+    violation = np.concatenate([A @ x - b, abs(Aeq @ x - beq), lb - x, x - ub]).max(initial=0)
+    slope = largest(H @ x + f + ineqlin @ A + eqlin @ Aeq - lower + upper)
+    output = QPOutput(max(len(history) - 1, 0), float(violation), slope, message, history)
+    return QPResult(x, float(x @ H @ x / 2 + f @ x), flag, output, multipliers)
+
+
+def briefly(result: Any, *hidden: str) -> str:
+    """A named tuple in a few lines, with its long arrays, its history and these fields cut."""
+    with np.printoptions(threshold=6, precision=4):
+        shown = {name: repr(value) for name, value in result._asdict().items()}
+    cut = ("history", *hidden)
+    fields = (f"{name}={'...' if name in cut else text}" for name, text in shown.items())
+    return f"{type(result).__name__}({', '.join(fields)})"
+
+
+def largest(values: _Array) -> float:
+    return float(abs(values).max(initial=0))
 
 
 # ---- 6. quadprog's other steps: scale, unscale, diagnose and check -------------------------------

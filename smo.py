@@ -136,9 +136,6 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
         steps, idle = steps + taken, 0 if taken else idle + 1
         if steps >= _ROUND or dual.violation() <= tol:  # the steps are creeping, or have ended
             dual.newton_step(budget=steps)
-        infeasible = dual.proves_infeasible()
-        if not infeasible:
-            dual.stretch()
         dual.refresh()
         now, optimal = dual.assess(steps, tol)
         history.append(now)
@@ -146,7 +143,7 @@ def _optimise(dual: _Dual, tol: float, max_iter: int, verbose: bool) -> tuple[st
             dual_objective = dual.beta @ (dual.y + dual.r) / 2  # the one that every step raises
             objectives = f"{now.objective:18.8e}{dual_objective:18.8e}"
             print(f"{steps:6}{objectives}{now.violation:11.1e}{now.gap:11.1e}")
-        if infeasible or optimal:
+        if (infeasible := dual.proves_infeasible()) or optimal:
             return "infeasible" if infeasible else "optimal", history
         if steps >= max_iter:
             return "iteration limit", history
@@ -187,7 +184,6 @@ class _Dual:
 
     def __init__(self, K: _Kernel, y: _Array, penalty: _Array, start: _Array) -> None:
         self.K, self.y, self.penalty, self.hard = K, y, penalty, np.isinf(penalty)
-        self.any_hard, self.soft_penalty = self.hard.any(), np.where(self.hard, 0, penalty)
         self.low, self.high = np.where(y > 0, 0, -penalty), np.where(y > 0, penalty, 0)
         alpha = np.clip(start, 0, penalty)
         totals = np.where(y > 0, alpha @ (y > 0), alpha @ (y < 0))
@@ -260,17 +256,6 @@ class _Dual:
         """Recompute r, free of the steps' rounding."""
         self.r = self.y - self.K.times(self.beta)
 
-    def stretch(self) -> None:
-        """With a hard margin, scale beta by its best factor, y'beta / beta'K beta, if over 2.
-
-        On inseparable data the steps make beta grow only linearly. This makes the growth
-        geometric, so that the proof of infeasibility arrives in time.
-        """
-        if self.any_hard and not self.beta[~self.hard].any():
-            total, w_squared = self.y @ self.beta, self.beta @ self.K.times(self.beta)
-            if total > 2 * w_squared > 0:
-                self.beta *= total / w_squared
-
     def assess(self, steps: int, tol: float) -> tuple[Iteration, bool]:
         """The present errors, and whether they are small enough to stop."""
         y, beta, r, scores = self.y, self.beta, self.r, self.y - self.r
@@ -279,7 +264,7 @@ class _Dual:
         c = _interval(scores, y, self.penalty)[0]  # any best c will do
         rounding = 8 * _EPS * (1 + abs(beta) @ self.K.reach)  # in each score
         xi = np.maximum(y * (r - c) - min(rounding, tol), 0)  # y (r - c) is 1 - the margin
-        primal = w_squared / 2 + float(self.soft_penalty @ xi)
+        primal = w_squared / 2 + float(np.where(self.hard, 0, self.penalty) @ xi)
         gap = abs(primal - (total - w_squared / 2))
         now = Iteration(steps, primal, violation, gap / (max(primal, total) or 1))
         within_tol = max(violation, now.gap) <= tol
@@ -291,7 +276,8 @@ class _Dual:
     def proves_infeasible(self) -> bool:
         """Whether the classes' convex hulls meet, among the rows of infinite penalty.
 
-        They do if those rows' beta_i sum to zero, and so do their beta_i phi_i.
+        They do if those rows' beta_i sum to zero, and so do their beta_i phi_i. On such data the
+        dual rises for ever along a ray, and Newton's step soon takes beta far out along it.
         """
         beta, K = self.beta * self.hard, self.K
         near = 1e-7 * abs(beta).sum()  # K holds squares, so it can show nothing much finer

@@ -137,29 +137,14 @@ def g_matrix(X: ArrayLike) -> _Array:
 
 
 class QuadraticSurface:
-    """g(x) = x'Wx/2 + b'x + c. Each method takes one point, or rows of points.
+    """g(x) = x'Wx/2 + b'x + c. Each method takes one point, or rows of points."""
 
-    In this file `centre` is zero, so read `centred_b` and `centred_c` as b and c. The toolkit sets
-    it to the data's mean, and passes the b and c of g in powers of x - centre, which stay accurate
-    far from the origin. The attributes `b` and `c` are always the paper's. `spread`, the data's
-    typical distance from the centre in each column, only guides `terms` and `equation`.
-    """
-
-    def __init__(
-        self,
-        W: ArrayLike,
-        b: ArrayLike,
-        c: float,
-        *,
-        centre: ArrayLike | None = None,
-        spread: ArrayLike | None = None,
-    ) -> None:
+    def __init__(self, W: ArrayLike, b: ArrayLike, c: float) -> None:
         W, b = np.asarray(W, dtype=float), np.array(b, dtype=float)
-        self.centre = np.zeros(b.shape) if centre is None else np.array(centre, dtype=float)
-        self.spread = None if spread is None else np.array(spread, dtype=float)
-        if b.ndim != 1 or W.shape != (b.size, b.size) or self.centre.shape != b.shape:
+        if b.ndim != 1 or W.shape != (b.size, b.size):
             raise ValueError(f"need an m x m W and m entries in b, not {W.shape} and {b.shape}")
-        self.W, self.centred_b, self.centred_c = (W + W.T) / 2, b, float(c)
+        self.W = (W + W.T) / 2
+        self.centred_b, self.centred_c, self.centre = b, float(c), np.zeros(b.size)  # see `move_to`
 
     @classmethod
     def from_vector(cls, z: ArrayLike, c: float) -> "QuadraticSurface":
@@ -170,18 +155,10 @@ class QuadraticSurface:
             raise ValueError(f"z must be a vector of m(m+3)/2 entries, not of shape {z.shape}")
         return cls(unvectorize(z[:-m]), z[-m:], c)
 
-    @property
-    def b(self) -> _Array:
-        return self.centred_b - self.W @ self.centre
-
-    @property
-    def c(self) -> float:
-        return float(self.centred_c + self.centre @ (self.W @ self.centre / 2 - self.centred_b))
-
     def value(self, x: ArrayLike) -> Any:
         """g(x) = x'Wx/2 + b'x + c."""
-        x = (self._points(x) - self.centre).T  # a column for each point
-        return np.sum(x * (self.W @ x), axis=0) / 2 + self.centred_b @ x + self.centred_c
+        x, W, b, c = self._symbols(x)
+        return np.sum(x.T * (W @ x.T), axis=0) / 2 + x @ b + c
 
     def functional_margin(self, x: ArrayLike, y: ArrayLike) -> Any:
         """Definition 7: y g(x), for y = +1 or -1."""
@@ -190,7 +167,8 @@ class QuadraticSurface:
 
     def gradient(self, x: ArrayLike) -> _Array:
         """Definition 8: W x + b. The related gradient direction is -y times this."""
-        return (self._points(x) - self.centre) @ self.W + self.centred_b
+        x, W, b, _ = self._symbols(x)
+        return x @ W + b
 
     def geometrical_margin(self, x: ArrayLike, y: ArrayLike) -> Any:
         """Definition 9: the distance from x to x_B on g = 0, along the related gradient direction.
@@ -220,17 +198,36 @@ class QuadraticSurface:
             bend = y * (gradient @ self.W * gradient).sum(axis=-1) / slope**2
             return 2 * height / (slope + np.sqrt(slope**2 - 2 * bend * height))
 
-    def _points(self, x: ArrayLike) -> _Array:
+    # The rest is not in the paper. Far from the origin g's three terms cancel, and lose digits. So
+    # the toolkit measures x from a `centre`, and holds the b and c of g in powers of x - centre.
+    # In this file the centre is zero, and `centred_b` and `centred_c` are simply b and c.
+
+    spread: Any = None  # how far the data lie from the centre, which guides only the text of g
+
+    def move_to(self, centre: ArrayLike, spread: Any) -> "QuadraticSurface":
+        """Measure x from this centre, which moves the surface there."""
+        self.centre, self.spread = np.array(centre, dtype=float), spread
+        return self
+
+    @property
+    def b(self) -> _Array:
+        return self.centred_b - self.W @ self.centre
+
+    @property
+    def c(self) -> float:
+        return float(self.centred_c + self.centre @ (self.W @ self.centre / 2 - self.centred_b))
+
+    def _symbols(self, x: ArrayLike) -> tuple[_Array, _Array, _Array, float]:
         x = np.asarray(x, dtype=float)
         if x.ndim not in (1, 2) or x.shape[-1] != len(self.W):
             raise ValueError(f"need points with {len(self.W)} columns, not of shape {x.shape}")
-        return x
+        return x - self.centre, self.W, self.centred_b, self.centred_c
 
-    def terms(
-        self, names: _Names = None, *, max_terms: int | None = None
-    ) -> list[tuple[str, float]]:
-        """The terms of g in (x - centre) / spread, largest first. `centred_c` is the constant."""
-        return _terms(self, names, max_terms)
+    def terms(self, names: _Names = None, *, max_terms: int | None = None) -> list[Any]:
+        """Pairs (name, coefficient) for g's terms in (x - centre) / spread, largest first."""
+        values = _centred_terms(self)
+        order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)][:max_terms]
+        return list(zip(_term_names(self, order, names), values[order].tolist(), strict=True))
 
     def equation(self, names: _Names = None, *, max_terms: int | None = None) -> str:
         """g as text, in powers of x itself. With `max_terms`, only the terms that move g most."""
@@ -680,12 +677,6 @@ def check_X(X: Any) -> _Array:
 _NEGLIGIBLE = 1e-7  # given the data's `spread`, an equation omits terms that move g by less
 
 
-def _terms(g: QuadraticSurface, names: _Names, most: int | None) -> list[tuple[str, float]]:
-    values = _centred_terms(g)
-    order = np.argsort(-abs(values), kind="stable")[: np.count_nonzero(values)][:most]
-    return list(zip(_term_names(len(g.W), order, names), values[order].tolist(), strict=True))
-
-
 def _equation(g: QuadraticSurface, names: _Names, max_terms: int | None) -> str:
     m, z_and_c = len(g.W), np.concatenate([vectorize(g.W), g.b, [g.c]])
     coefficients = z_and_c * np.append(s_vector(np.ones(m)), 1)
@@ -697,7 +688,7 @@ def _equation(g: QuadraticSurface, names: _Names, max_terms: int | None) -> str:
     ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > negligible)]
     shown = np.sort(ranked[:max_terms])
     text = ""
-    for value, name in zip(coefficients[shown], _term_names(m, shown, names), strict=True):
+    for value, name in zip(coefficients[shown], _term_names(g, shown, names), strict=True):
         if text:
             text += " - " if value < 0 else " + "
             value = abs(value)
@@ -707,27 +698,25 @@ def _equation(g: QuadraticSurface, names: _Names, max_terms: int | None) -> str:
 
 
 def _units(g: QuadraticSurface) -> _Array:
-    return np.ones(len(g.W)) if g.spread is None else g.spread
+    return np.ones(len(g.W)) if g.spread is None else np.asarray(g.spread)
 
 
 def _centred_terms(g: QuadraticSurface) -> _Array:
     return np.append(vectorize(g.W), g.centred_b) * s_vector(_units(g))
 
 
-def _term_names(m: int, places: _Array, names: _Names) -> list[str]:
+def _term_names(g: QuadraticSurface, places: _Array, names: _Names) -> list[str]:
     """What multiplies each of these entries of (z, c), such as "a^2", "a*b", "a" and ""."""
+    m, (rows, columns) = len(g.W), np.triu_indices(len(g.W))
     names = [f"x{j + 1}" for j in range(m)] if names is None else list(map(str, names))
     if len(names) != m:
         raise ValueError(f"need {m} names, not {len(names)}")
-    rows, columns = np.triu_indices(m)
 
-    def name(p: int) -> str:
-        if p >= len(rows):
-            return [*names, ""][p - len(rows)]
-        j, k = rows[p], columns[p]
+    def product(j: int, k: int) -> str:
         return f"{names[j]}^2" if j == k else f"{names[j]}*{names[k]}"
 
-    return [name(p) for p in places]
+    others, count = [*names, ""], len(rows)
+    return [product(rows[p], columns[p]) if p < count else others[p - count] for p in places]
 
 
 if __name__ == "__main__":

@@ -39,6 +39,8 @@ __all__ = ["GEPSVM", "KernelSVM", "ProximalSVM", "gaussian_kernel", "quadratic_k
 _Array = NDArray[Any]
 _KERNELS = ("linear", "quadratic", "gaussian")
 _BLOCK_ENTRIES = 1 << 18  # of the kernel matrix at a time, when predicting
+_EPS = float(np.finfo(float).eps)
+_STEADY = 1e-4  # rounding may move a plane's values by this share of the largest
 
 # ---- Kernels -------------------------------------------------------------------------------------
 
@@ -141,15 +143,14 @@ class _Space:
 # ---- Models --------------------------------------------------------------------------------------
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _KernelModel(Classifier):
     """A model whose scores come from linear functions of phi(x), or of the row K(x, A')."""
 
-    kernel: str
-    a: float
-    sigma: float | str
-    standardize: bool
-    c_: Any
-    w_: _Array
+    kernel: str = "linear"
+    a: float = 1.0
+    sigma: float | str = "median"
+    standardize: bool = False
 
     def check_options(self) -> None:
         if self.kernel not in _KERNELS:
@@ -193,10 +194,7 @@ class KernelSVM(_KernelModel):
 
     kernel: str = "gaussian"
     eta: float = 1.0
-    a: float = 1.0
-    sigma: float | str = "median"
     solver: str = "auto"
-    standardize: bool = False
     class_weight: dict[Any, float] | str | None = None
     tol: float | None = None
     max_iter: int | None = None
@@ -218,7 +216,7 @@ class KernelSVM(_KernelModel):
                 if model.eta == math.inf and not _separable(space, data.signs(k)):
                     raise svm_classifiers.not_separable(data, k, shape)
             answers = solve_surfaces(data, solver, route, space.matrix, model.eta, judge, last)
-            w, c = [a.function for a in answers], [a.result.intercept for a in answers]
+            w, c = [a.g for a in answers], [a.result.intercept for a in answers]
             model._set_functions(space, w, c)
             model._publish(data, solver, answers, model.eta)
             yield model
@@ -230,9 +228,7 @@ def _route(features: _Array, solver: Solver) -> str:
     return route_of(n, d, solver.name) if n > d / 2 else "direct"
 
 
-def _answer_from(
-    space: _Space, data: Training, _: Solver, k: int, penalty: _Array, result: Any
-) -> Answer:
+def _answer_from(space: _Space, data: Training, k: int, penalty: _Array, result: Any) -> Answer:
     """Check the result for class k. With a kernel matrix, w stands for the alpha_i y_i."""
     y, c = data.signs(k), result.intercept
     w = np.asarray(result.weights) if space.explicit else result.alpha * y
@@ -242,10 +238,8 @@ def _answer_from(
         energies = w @ w / 2, w_dual @ w_dual / 2, 0.0
     else:
         energies = w @ scores / 2, w @ scores / 2, 0.0
-    unused_scores = space.apply(data.unused_X, w[None])[:, 0]
-    return svm_classifiers.judged(
-        data, k, penalty, result, scores + c, unused_scores + c, energies, w
-    )
+    scores = data.merged(scores, space.apply(data.unused_X, w[None])[:, 0]) + c
+    return svm_classifiers.judged(data, k, penalty, result, scores, energies)._replace(g=w)
 
 
 def _separable(space: _Space, y: _Array) -> bool:
@@ -269,17 +263,14 @@ class ProximalSVM(_KernelModel):
     With the linear kernel the score is w_'x + c_. With another, x is replaced by K(x, A').
     """
 
-    kernel: str = "linear"
     eta: float = 1.0
-    a: float = 1.0
-    sigma: float | str = "median"
-    standardize: bool = False
     class_weight: dict[Any, float] | str | None = None
 
     def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
-        plane_for: Any = functools.partial(gepsvm.proximal_plane, A, weights=data.costs)
+        find = functools.partial(gepsvm.proximal_plane, weights=data.costs)
+        plane_for: Any = functools.partial(_steady, self, find, A)
         if data.on_path and self.kernel == "gaussian":
             plane_for = _proximal_path(A, data.costs)
         for model in models:
@@ -300,16 +291,12 @@ class GEPSVM(_KernelModel):
 
     path_option = "delta"
     _zero = 0.0  # its scores are distances, in the data's units, and so have no fixed size
-    kernel: str = "linear"
     delta: float = 1e-3
-    a: float = 1.0
-    sigma: float | str = "median"
-    standardize: bool = False
 
     def fit_each(self, data: Training, models: Iterable[Any]) -> Iterator[Any]:
         space = _Space(self, data, explicit=self.kernel == "linear")
         A, repeats = _design(space, data)
-        plane_for: Any = functools.partial(_class_plane, A, data)
+        plane_for: Any = functools.partial(_steady, self, functools.partial(_class_plane, data), A)
         has_room = len(data.classes) * A.nbytes <= sqssvm.MEMORY_LIMIT  # for each class's SVD
         if data.on_path and self.kernel == "gaussian" and has_room:
             plane_for = _gepsvm_path(A, data)
@@ -322,17 +309,31 @@ class GEPSVM(_KernelModel):
             yield model
 
     def raw_scores(self, X: _Array) -> _Array:
-        lengths = np.where(self._coefficients.any(axis=1), 1, np.finfo(float).eps)  # of each w
+        lengths = np.where(self._coefficients.any(axis=1), 1, _EPS)  # of each w
         distances = abs(self.function_values(X)) / lengths  # so that a plane with w = 0 is far off
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
 
-def _class_plane(A: _Array, data: Training, k: int, delta: float) -> Plane:
+def _class_plane(data: Training, A: _Array, k: int, delta: float) -> Plane:
     """The plane that is near class k and far from the rest."""
-    own, weights = data.codes == k, data.weights
-    return gepsvm.gepsvm_plane(
-        A[own], A[~own], delta, near_weights=weights[own], far_weights=weights[~own], warn=False
-    )
+    own = data.codes == k
+    weights = {"near_weights": data.weights[own], "far_weights": data.weights[~own]}
+    return gepsvm.gepsvm_plane(A[own], A[~own], delta, **weights, warn=False)
+
+
+def _steady(model: _KernelModel, find: Any, A: _Array, which: Any, c: float) -> Plane:
+    """The plane `find(A, which, c)`, unless the rounding errors in A have decided it.
+
+    They can if A is huge beside the ridge, c or 1 / c. Then fit again, with A rounded another way.
+    """
+    plane = find(A, which, c)
+    if _EPS * np.vdot(A, A) > min(c, 1 / c):
+        other = find(A * np.random.default_rng(0).choice([1 - _EPS, 1 + _EPS], A.shape), which, c)
+        values, others = abs(plane.value(A)), abs(other.value(A))
+        if abs(values - others).max() > _STEADY * values.max():
+            cure = f"{model.path_option} nearer 1" if model.standardize else "standardize=True"
+            raise sqssvm.NotConvergedError(f"rounding errors would spoil this fit; try {cure}")
+    return plane
 
 
 def _design(space: _Space, data: Training) -> tuple[_Array, Any]:
@@ -392,7 +393,7 @@ def _largest_eigenpair(T: _Array) -> tuple[float, _Array]:
         mu, mix = gepsvm.largest_eigenpair(T @ basis)
         v = basis @ mix / np.linalg.norm(mix)
         residual = T @ v @ T - mu * v
-        if np.linalg.norm(residual) <= len(v) * np.finfo(float).eps * mu:
+        if np.linalg.norm(residual) <= len(v) * _EPS * mu:
             return mu, v
         basis = np.column_stack([basis, residual])
     return gepsvm.largest_eigenpair(T)

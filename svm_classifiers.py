@@ -18,6 +18,7 @@ import functools
 import inspect
 import math
 import numbers
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ import sqssvm
 import svm_fast
 from sqssvm import KKT, QuadraticSurface, as_floats, check_number, check_X, measure_kkt
 from svm_fast import Axes, Frame, Solved, Solver, find_frame, values_at
-from svm_interior import FULL_ACCURACY, SVMResult
+from svm_interior import FULL_ACCURACY, SVMResult, intercept_interval
 
 __all__ = ["QSSVM", "QSVM2", "SQSSVM", "NotSeparableError"]
 
@@ -61,7 +62,7 @@ class Training(NamedTuple):
     costs: _Array  # the same, times the class weights
     classes: _Array
     names: _Array | None  # of the columns
-    used: _Array  # which of the caller's rows these are
+    used: Any  # which of the caller's rows these are: a mask, or a slice of them all
     unused_X: _Array
     unused_codes: _Array
     on_path: bool = False  # whether several fits will share these
@@ -73,9 +74,6 @@ class Training(NamedTuple):
     def signs(self, k: int) -> _Array:
         """y for class k against the rest."""
         return 2.0 * (self.codes == k) - 1
-
-    def label(self, k: int) -> Any:
-        return self.classes.tolist()[k]
 
     def merged(self, used: _Array, unused: _Array | float) -> _Array:
         """A value for each of the caller's rows, from those for the used rows and the others."""
@@ -93,32 +91,20 @@ def are_unbalanced(totals: ArrayLike) -> bool:
 class Classifier:
     """What all the models share: options, labels, checks and predictions.
 
-    A model is a dataclass whose fields are its options, and supplies three methods:
-    `check_options`, `fit_each` and `raw_scores`. `path_option` is the one that `fit_path` varies.
+    A model is a dataclass whose fields are its options. It supplies the three methods below.
     """
 
-    path_option = "eta"
+    check_options: Any  # (): raise ValueError for a bad option
+    fit_each: Any  # (data, models): fit and yield each of these copies, which differ in path_option
+    raw_scores: Any  # (X): `decision_function`, for an X that has been checked
+    path_option = "eta"  # the option that `fit_path` varies
     _estimator_type = "classifier"  # how scikit-learn knew one before its version 1.6
     classes_: _Array
     n_features_in_: int
     class_sizes_: Any = 1  # each class's weight of rows, which older saved models lack
     _zero = 1e-12  # a score this small, beside a margin of 1, is rounding
 
-    def check_options(self) -> None:
-        """Raise ValueError for a bad option."""
-        raise NotImplementedError
-
-    def fit_each(self: _Self, data: Training, models: Iterable[_Self]) -> Iterator[_Self]:
-        """Fit and yield each of `models`, which are copies of this one but for `path_option`."""
-        raise NotImplementedError
-
-    def raw_scores(self, X: _Array) -> _Array:
-        """`decision_function`, for an X that has been checked."""
-        raise NotImplementedError
-
-    def fit(
-        self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
-    ) -> _Self:
+    def fit(self: _Self, X: ArrayLike, y: ArrayLike, sample_weight: Any = None) -> _Self:
         """Fit to rows X and labels y of any type. A weight of k counts a row k times."""
         self.check_options()
         data = _check_training(X, y, sample_weight, getattr(self, "class_weight", None))
@@ -129,11 +115,7 @@ class Classifier:
         return self
 
     def fit_path(
-        self: _Self,
-        X: ArrayLike,
-        y: ArrayLike,
-        values: Iterable[float],
-        sample_weight: ArrayLike | None = None,
+        self: _Self, X: ArrayLike, y: ArrayLike, values: Iterable[float], sample_weight: Any = None
     ) -> Iterator[_Self]:
         """Yield a fitted copy for each value of eta (GEPSVM's delta), sharing the common work."""
         plans = [copy.copy(self).set_params(**{self.path_option: value}) for value in values]
@@ -175,7 +157,7 @@ class Classifier:
         chosen = self.winners(by_class(scores, np.column_stack))
         if chosen.min() < chosen.max():
             return
-        fault = f"the fit predicts one class, {data.label(chosen[0])!r}, for every row"
+        fault = f"the fit predicts one class, {data.classes.item(chosen[0])!r}, for every row"
         totals = np.bincount(data.codes, data.costs)
         weigh = 'class_weight="balanced", or ' if are_unbalanced(totals) else ""
         units = " with standardize=True" if _standardizes(self) else ""
@@ -268,16 +250,13 @@ class Classifier:
             method.add_request(param="sample_weight", alias=None)  # until the caller says
         return copy.deepcopy(getattr(self, "_metadata_request", request))
 
-    def set_fit_request(self: _Self, *, sample_weight: bool | str | None) -> _Self:
-        return self._request("fit", sample_weight)
-
-    def set_score_request(self: _Self, *, sample_weight: bool | str | None) -> _Self:
-        return self._request("score", sample_weight)
-
-    def _request(self: _Self, method: str, alias: bool | str | None) -> _Self:
-        self._metadata_request = self.get_metadata_routing()  # a name that its `clone` keeps
-        getattr(self._metadata_request, method).add_request(param="sample_weight", alias=alias)
+    def _request(self: _Self, method: str, *, sample_weight: bool | str | None) -> _Self:
+        self._metadata_request = request = self.get_metadata_routing()  # `clone` keeps this name
+        getattr(request, method).add_request(param="sample_weight", alias=sample_weight)
         return self
+
+    set_fit_request = functools.partialmethod(_request, "fit")
+    set_score_request = functools.partialmethod(_request, "score")
 
 
 def by_class(values: Iterable[Any], gather: Any = np.array) -> Any:
@@ -313,6 +292,7 @@ class _SurfaceModel(Classifier):
     standardize: bool | str
     eta_: Any
     kkt_: Any
+    surface_: Any
 
     def check_options(self) -> None:
         if isinstance(self.eta, str) and self.eta != "scale":
@@ -340,17 +320,12 @@ class _SurfaceModel(Classifier):
             if np.isinf(model.eta_).any():
                 _require_separable(data, solver)
             answers = solve_surfaces(data, solver, route, matrix, model.eta_, judge, last)
-            surfaces, intervals = zip(*(each.function for each in answers), strict=True)
-            model.set_surfaces(list(surfaces))
-            model.c_interval_ = by_class(intervals)
+            surfaces, intervals = zip(*(each.g for each in answers), strict=True)
+            model.surface_, model.c_interval_ = by_class(surfaces, list), by_class(intervals)
             model.xi_ = by_class(each.xi for each in answers)
             model.kkt_ = by_class((each.kkt for each in answers), list)
             model._publish(data, solver, answers, model.eta_)
             yield model
-
-    def set_surfaces(self, surfaces: list[QuadraticSurface]) -> None:
-        """Set `surface_`, for a new fit or one that was saved."""
-        self.surface_ = by_class(surfaces, list)
 
     def _surfaces(self) -> list[QuadraticSurface]:
         return self.surface_ if isinstance(self.surface_, list) else [self.surface_]
@@ -383,7 +358,8 @@ class _SurfaceModel(Classifier):
         if np.shape(value) not in ((), np.shape(old)) or not np.isfinite(value).all():
             raise ValueError(f"{name} must be finite, and of shape {np.shape(old)}")
         changes = [value - old] if len(surfaces) == 1 else value - old
-        self.set_surfaces([_plus(g, **{name: d}) for g, d in zip(surfaces, changes, strict=True)])
+        pairs = zip(surfaces, changes, strict=True)
+        self.surface_ = by_class((_plus(g, **{name: change}) for g, change in pairs), list)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -461,9 +437,7 @@ def _require_separable(data: Training, solver: Solver) -> None:
             raise not_separable(data, k, "quadratic surface")
 
 
-def _answer_from(
-    axes: Axes, data: Training, solver: Solver, k: int, penalty: _Array, result: SVMResult
-) -> Answer:
+def _answer_from(axes: Axes, data: Training, k: int, penalty: _Array, result: SVMResult) -> Answer:
     """Turn a solver's w into a surface, with its interval of c, and check that."""
     w_dual = axes.expansion(result.alpha * data.signs(k))
     w = w_dual if result.weights is None else result.weights  # a kernel gives only alpha
@@ -471,21 +445,21 @@ def _answer_from(
 
     # Given W and b, the optimal c fill an interval (Theorem 4). Take its midpoint.
     scores = values_at(surface, data.X)
-    interval = np.array(solver.module().intercept_interval(scores, data.signs(k), penalty))
+    interval = np.array(intercept_interval(scores, data.signs(k), penalty))
     c_interval = surface.c + interval
     surface.centred_c = float(interval.mean())
     scores += surface.centred_c
 
     energies = axes.energy(surface), w_dual @ w_dual / 2, np.sum((w - w_dual) ** 2) / 2
-    unused_scores = values_at(surface, data.unused_X)
-    return judged(data, k, penalty, result, scores, unused_scores, energies, (surface, c_interval))
+    scores = data.merged(scores, values_at(surface, data.unused_X))
+    return judged(data, k, penalty, result, scores, energies)._replace(g=(surface, c_interval))
 
 
 def _plus(g: QuadraticSurface, W_: Any = 0, b_: Any = 0, c_: Any = 0) -> QuadraticSurface:
     """g, with these added to its W, b and c."""
     added = QuadraticSurface(W_ + 0 * g.W, b_ + 0 * g.centre, c_)
     b, c = g.centred_b + added.gradient(g.centre), g.centred_c + added.value(g.centre)
-    return QuadraticSurface(g.W + added.W, b, c, centre=g.centre, spread=g.spread)
+    return QuadraticSurface(g.W + added.W, b, c).move_to(g.centre, g.spread)
 
 
 def _read_only(values: ArrayLike) -> _Array:
@@ -509,7 +483,7 @@ class Answer(NamedTuple):
     objective: float
     kkt: KKT
     z_error: float  # on the scale of `tol`, as are those of `kkt`
-    function: Any  # the model's own form of g
+    g: Any = None  # the function, in the model's own form
     confirmed: bool = False  # by a second solver
 
     @property
@@ -529,23 +503,15 @@ class Answer(NamedTuple):
 
 
 def judged(
-    data: Training,
-    k: int,
-    penalty: _Array,
-    result: SVMResult,
-    scores: _Array,
-    unused_scores: _Array,
-    energies: tuple[float, float, float],
-    function: Any,
+    data: Training, k: int, penalty: _Array, result: SVMResult, scores: _Array, energies: Any
 ) -> Answer:
-    """Check class k's scores, and not the solver's word, and sort the rows into their cases.
+    """Check the scores of all the caller's rows, not the solver's word. Sort the rows by case.
 
     `energies` are |w|^2 / 2 for the surface, for sum_i alpha_i y_i phi_i and for their difference.
     """
     (energy, dual_energy, error_energy), y, alpha = energies, data.signs(k), result.alpha
-    used_margins, unused_signs = y * scores, np.where(data.unused_codes == k, 1, -1)
-    margins = data.merged(used_margins, unused_signs * unused_scores)
-    is_hard = np.isinf(penalty).any()
+    margins = scores * data.merged(y, np.where(data.unused_codes == k, 1, -1))
+    scores, used_margins, is_hard = scores[data.used], margins[data.used], np.isinf(penalty).any()
     xi = np.where((margins < 1 - sqssvm.ON_MARGIN) & ~is_hard, 1 - margins, 0)
     used_xi = xi[data.used]
     primal = float(energy + (penalty @ used_xi if used_xi.any() else 0))
@@ -557,24 +523,24 @@ def judged(
     # If the solver left both alpha and margin - 1 positive, the smaller counts as the zero.
     support = np.flatnonzero(alpha > alpha.max() * np.maximum(margins - 1, 0))
     xi[(alpha < penalty) & (xi <= sqssvm.NEAR_MARGIN)] = 0
-    return Answer(result, scores, alpha, xi, support, primal, kkt, z_error, function)
+    return Answer(result, scores, alpha, xi, support, primal, kkt, z_error)
 
 
 def solve_surfaces(
     data: Training, solver: Solver, route: str, matrix: Any, eta: Any, judge: Any, last: Any
 ) -> list[Answer]:
-    """An answer for each surface, from `judge(solver, k, penalty, result)`.
+    """An answer for each surface, from `judge(k, penalty, result)`.
 
     While one is in doubt, the next solver tries. `last` keeps the solves for the next eta.
     """
     answers = []
     for k, its_eta in np.broadcast(data.surface_classes(), eta):
         y, penalty = data.signs(k), its_eta * data.costs
-        best = judge(solver, k, penalty, solver.solve(route, matrix, y, penalty, last.get(k)))
+        best = judge(k, penalty, solver.solve(route, matrix, y, penalty, last.get(k)))
         for other, its_route in solver.fallbacks(route, matrix):
             if _is_in_doubt(best, solver, penalty, matrix.shape[1]):
                 with contextlib.suppress(sqssvm.TooLargeError):
-                    second = judge(other, k, penalty, other.solve(its_route, matrix, y, penalty))
+                    second = judge(k, penalty, other.solve(its_route, matrix, y, penalty))
                     best = _better(best, second, solver)
         if data.on_path:  # a copy, as the caller may edit this fit's alpha
             kept = best.result._replace(alpha=best.result.alpha.copy())
@@ -604,22 +570,17 @@ def _better(first: Answer, second: Answer, solver: Solver) -> Answer:
 
 
 def not_separable(data: Training, k: int, shape: str) -> NotSeparableError:
-    return NotSeparableError(
-        f"the data are not separable: no {shape} has class {data.label(k)!r} alone on one side, so "
-        "there is no hard margin. A soft margin, with a finite eta, allows outliers"
-    )
+    fault = f"no {shape} has class {data.classes.item(k)!r} alone on one side"
+    cure = "there is no hard margin. A soft margin, with a finite eta, allows outliers"
+    return NotSeparableError(f"the data are not separable: {fault}, so {cure}")
 
 
 # ---- 4. Checks on the input ----------------------------------------------------------------------
 
 
 def _scikit_learn(name: str, fallback: Any) -> Any:
-    """scikit-learn's tools look for its own exception classes, so use those if it is installed."""
-    try:
-        from sklearn import exceptions
-    except ImportError:
-        return fallback
-    return getattr(exceptions, name)
+    """scikit-learn's tools look for its own exception classes, so use those if it is in use."""
+    return getattr(sys.modules.get("sklearn.exceptions"), name, fallback)
 
 
 def _column_names(X: Any) -> _Array | None:
@@ -654,9 +615,7 @@ def _check_weights(sample_weight: ArrayLike | None, n: int) -> _Array:
         return np.ones(n)
     weights = as_floats("sample_weight", "a vector of numbers", sample_weight)
     if weights.shape != (n,):
-        raise ValueError(
-            f"lengths differ: X has {n} rows, but sample_weight has shape {weights.shape}"
-        )
+        raise ValueError(f"lengths differ: X has {n} rows, and sample_weight {weights.shape}")
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise ValueError("sample_weight contains a negative weight, NaN or infinity")
     if not weights.any():
@@ -694,6 +653,5 @@ def _check_training(X: Any, y: Any, sample_weight: Any, class_weight: Any) -> Tr
     used = weights > 0
     rows = slice(None) if used.all() else used  # a slice does not copy X
     costs = weights[rows] * factors[codes[rows]]
-    return Training(
-        X[rows], codes[rows], weights[rows], costs, classes, names, used, X[~used], codes[~used]
-    )
+    unused = X[~used], codes[~used]
+    return Training(X[rows], codes[rows], weights[rows], costs, classes, names, rows, *unused)

@@ -37,12 +37,7 @@ _FURTHER = 6  # the most steps that a search takes past its grid
 _TRAIN_SHARE = 0.75
 _TERMS = 15  # the whole equation in four columns, and as many as anyone reads
 _ROUNDING = 1e-9  # if no term reaches this share of the constant, g is that constant
-_SCORE_NAMES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "f1": "F1",
-    "roc_auc": "AUC",
-}
+_TITLES = dict(accuracy="Accuracy", balanced_accuracy="Balanced accuracy", f1="F1", roc_auc="AUC")
 
 # ---- Output --------------------------------------------------------------------------------------
 
@@ -120,12 +115,11 @@ def _check_output(name: str | None, *others: str | None) -> None:
     if name is None:
         return
     path = Path(name).resolve()
-    if not path.parent.is_dir():
-        raise ValueError(f"cannot write {name}: its folder does not exist")
     for other in (Path(other).resolve() for other in others if other):
         if path == other or (path.exists() and other.exists() and path.samefile(other)):
             raise ValueError(f"{name} is named twice, and would be overwritten")
-    svm_files.check_writable(name)
+    with svm_files.draft_for(name):  # only a trial can see Windows's or a server's permissions
+        pass
 
 
 def _choose_score(args: argparse.Namespace, y: Any) -> None:
@@ -192,9 +186,7 @@ def _fit(args: argparse.Namespace) -> None:
         args.scoring = "balanced_accuracy" if args.scoring == "accuracy" else args.scoring
         model, report = _train(X, y, groups, args)
     if not model:
-        raise ValueError(
-            "even with balanced weights the best fit predicts one class; none is saved"
-        )
+        raise ValueError("even with balanced weights the best fit predicts one class; none saved")
     if args.eta and _is_one_class(model, X):
         advice = f"try an --eta above {args.eta:g}, or leave it out, for a search"
         _say(f"warning: the fit predicts one class for every row; {advice}")
@@ -276,7 +268,7 @@ def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> l
         if scoring == args.scoring or (scoring == "roc_auc" and len(classes) == 2):
             value = float(svm_tuning.evaluate(model, X, y, scoring, args.positive))
             whose = args.whose if scoring == args.scoring else ""
-            lines.append(f"{_SCORE_NAMES[scoring]}{whose}: {value:.3f}")
+            lines.append(f"{_TITLES[scoring]}{whose}: {value:.3f}")
     rates = [
         [label, f"{hits / size:.1%}", f"{hits / claims:.1%}" if claims else "never predicted"]
         for label, hits, size, claims in zip(classes, right, actual, claimed, strict=True)
@@ -294,13 +286,11 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
     for label, surface, support, outliers, kkt in fits:
         own, other = int((y[support] == label).sum()), classes[0] if two else "the rest"
         shares = f"{own} of {label}, {len(support) - own} of {other}"
-        cases = (
-            f"{len(support) - len(outliers)} on the margin, {counted(len(outliers), 'outlier(s)')}"
-        )
+        on_margin, outside = len(support) - len(outliers), counted(len(outliers), "outlier(s)")
         lines += [
             "",
             f"{label} (g > 0) against {other}:",
-            f"  Support vectors: {len(support)} ({shares}): {cases}",
+            f"  Support vectors: {len(support)} ({shares}): {on_margin} on the margin, {outside}",
             f"  Relative duality gap: {kkt.gap:.1e}",
             *_equation_or_terms(surface, names),
         ]
@@ -315,12 +305,9 @@ def _equation_or_terms(surface: Any, names: list[str]) -> list[str]:
         return [f"  g(x) = {surface.centred_c:.6g}"]
     if len(terms) < _TERMS:
         return [f"  {surface.equation(names)}"]
-    heading = (
-        f"  g is {surface.centred_c:.3g} at the mean. Its {_TERMS} leading terms, "
-        "in standard deviations about the mean:"
-    )
-    leading = _aligned([[f"{value:+.3g}", name] for name, value in terms])
-    return [heading, *(f"  {line}" for line in leading)]
+    heading = f"Its {_TERMS} leading terms, in standard deviations about the mean:"
+    leading = [f"  {line}" for line in _aligned([[f"{size:+.3g}", name] for name, size in terms])]
+    return [f"  g is {surface.centred_c:.3g} at the mean. {heading}", *leading]
 
 
 def _draw(model: SQSSVM, X: Any, y: Any, names: list[str], path: str) -> None:
@@ -383,7 +370,7 @@ def _compare(args: argparse.Namespace) -> None:
     row = "  {0:24}{1:14}{2:18}{4}"
     if svm_classifiers.are_unbalanced(sizes) and args.scoring != "balanced_accuracy":
         row = "  {0:24}{1:14}{2:18}{3:19}{4}"
-    title = f"{_SCORE_NAMES[args.scoring]}{args.whose} in % on the same {len(folds)} folds"
+    title = f"{_TITLES[args.scoring]}{args.whose} in % on the same {len(folds)} folds"
     headings = "Model", "Mean +- std", "p against SQSSVM", "Balanced accuracy", "Commonest choice"
     _print(["", f"{title}, each tuned inside its training rows:", row.format(*headings)])
     for name, (model, grid) in _contestants(X, args).items():
@@ -435,7 +422,7 @@ def _contest(name: str, model: Any, grid: Any, table: Any, folds: Any, args: Any
 
 def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
     """Each model, and the grid that it is tuned on."""
-    eta, delta = {"eta": _PENALTIES}, {"delta": _DELTAS}
+    eta, delta, a = {"eta": _PENALTIES}, {"delta": _DELTAS}, {"a": (1, 16)}
     scaled: dict[str, Any] = {"standardize": args.standardize}
     weighted = scaled | {"class_weight": args.class_weight}
     return {
@@ -443,10 +430,7 @@ def _contestants(X: Any, args: argparse.Namespace) -> dict[str, tuple[Any, Any]]
         "QSSVM": (QSSVM(**scaled), None),
         "QSVM2": (QSVM2(**scaled), None),
         "SVM, linear": (KernelSVM(kernel="linear", tol=1e-6, **weighted), eta),
-        "SVM, quadratic": (
-            KernelSVM(kernel="quadratic", tol=1e-6, **weighted),
-            eta | {"a": (1, 16)},
-        ),
+        "SVM, quadratic": (KernelSVM(kernel="quadratic", tol=1e-6, **weighted), eta | a),
         "SVM, Gaussian": (KernelSVM(kernel="gaussian", tol=1e-3, **weighted), eta),
         "Proximal SVM, linear": (ProximalSVM(**weighted), eta),
         "Proximal SVM, Gaussian": (ProximalSVM(kernel="gaussian", **weighted), eta),

@@ -30,7 +30,7 @@ from numpy.typing import NDArray
 
 import sqssvm
 import svm_interior
-from sqssvm import QuadraticSurface, check_size, h_matrix, s_vector, unvectorize, vectorize
+from sqssvm import QuadraticSurface, check_size, m_matrix, s_vector, unvectorize, vectorize
 from svm_interior import SVMResult  # smo.py's has the same fields
 
 __all__: list[str] = []
@@ -116,7 +116,7 @@ class Axes:
         W = basis @ unvectorize(upper) @ basis.T
         spread = frame.spread + abs(frame.mean - frame.centre)
         b = basis @ b - W @ frame.remainder
-        return QuadraticSurface(W, b, 0, centre=frame.centre, spread=spread)
+        return QuadraticSurface(W, b, 0).move_to(frame.centre, spread)
 
     def energy(self, surface: QuadraticSurface) -> float:
         """z'Gz = sum_i |W x_i|^2 + n |b|^2. It uses neither U nor lambda, and so checks them."""
@@ -196,17 +196,15 @@ class _PerturbedAxes(Axes):
 
 
 def _perturbed_axes(frame: Frame, epsilon: float) -> _PerturbedAxes:
-    """Factor G + epsilon I by QR, in `g_matrix`'s steps. Forming G could round epsilon away."""
-    (m, n), H = frame.x.shape, h_matrix(np.ones(len(frame.x)))
+    """Factor G + epsilon I by QR, since forming G could round epsilon away."""
+    m, n = frame.x.shape
     extended = np.vstack([frame.x, np.ones(n)]) * np.sqrt(frame.weights)
     root_of_moments = np.linalg.qr(extended.T, mode="r")
-    blocks = np.zeros((m, len(root_of_moments), H.shape[1]))
-    for block, row in zip(blocks, H, strict=True):
-        block[:, np.flatnonzero(row)] = root_of_moments
-    stack = np.vstack([*blocks, math.sqrt(epsilon) * np.eye(H.shape[1])])
+    # H is linear in (x, 1), so the H of that root's rows have the same sum of H'H as the points'.
+    blocks = [np.hstack([m_matrix(row[:-1]), row[-1] * np.eye(m)]) for row in root_of_moments]
+    stack = np.vstack([*blocks, math.sqrt(epsilon) * np.eye(m * (m + 3) // 2)])
     factor = math.sqrt(2) * np.asarray(np.linalg.qr(stack, mode="r"))
-    unused = np.zeros(0)
-    total, inverse = float(frame.weights.sum()), np.linalg.inv(factor)
+    total, inverse, unused = float(frame.weights.sum()), np.linalg.inv(factor), np.zeros(0)
     return _PerturbedAxes(frame, np.eye(m), frame.x.T, unused, total, unused, factor, inverse)
 
 
@@ -286,32 +284,23 @@ class Solver(NamedTuple):
     tol: float
     options: dict[str, Any]
 
-    def module(self) -> Any:
-        if self.name != "smo":
-            return svm_interior
-        import smo  # copy or upload smo.py beside this file
-
-        return smo
-
     def solve(
         self, route: str, matrix: Any, y: _Array, penalty: _Array, last: Solved | None = None
     ) -> SVMResult:
         """Solve, given phi or the kernel. On a path of etas, the `last` solve may save the work."""
         if last and last.is_optimal_for(penalty):
             return copy.deepcopy(last.result)
-        solve: Any = functools.partial(self.module().solve_svm, warn=False)
-        if self.name == "quadprog":
-            solve = _solve_by_quadprog
-        solve, tol = functools.partial(solve, **self.options), self.tol
+        solve: Any = _solve_by_quadprog if self.name == "quadprog" else svm_interior.solve_svm
+        if self.name == "smo":
+            from smo import solve_svm as solve  # copy or upload smo.py beside this file
+        solve, tol = functools.partial(solve, warn=False, **self.options), self.tol
         if route == "screened":
             import svm_large
 
             return svm_large.solve_screened(solve, y, penalty, matrix, tol)
         if self.name == "smo" and last:
             solve = functools.partial(solve, start=last.start_for(penalty))
-        if route == "kernel":
-            return solve(y, penalty, kernel=matrix, tol=tol)
-        return solve(y, penalty, features=matrix, tol=tol)
+        return solve(y, penalty, tol=tol, **{"kernel" if route == "kernel" else "features": matrix})
 
     def fallbacks(self, route: str, matrix: Any) -> Iterator[tuple[Solver, str]]:
         """The solvers to try next, with their routes. quadprog is the steadiest, but needs phi."""
@@ -322,7 +311,7 @@ class Solver(NamedTuple):
                 yield Solver(name, min(self.tol, _TOLERANCES[name]), {}), its_route
 
 
-def _solve_by_quadprog(y: _Array, penalty: _Array, features: _Array, **options: Any) -> SVMResult:
+def _solve_by_quadprog(y: Any, penalty: Any, features: Any, warn: bool, **options: Any) -> Any:
     size = len(y) + sum(features.shape)
     check_size("quadprog's matrix", size, size, "")
     return svm_interior.solve_svm_by_quadprog(y, penalty, features, **options)

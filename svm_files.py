@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from sqssvm import QuadraticSurface
-from svm_classifiers import QSSVM, QSVM2, SQSSVM
+from svm_classifiers import QSSVM, QSVM2, SQSSVM, by_class
 from svm_sheet import Column, Layout
 from svm_tables import Table, read_rows, read_table
 
@@ -27,14 +27,8 @@ _SURFACE = ("W", "centred_b", "centred_c", "centre", "spread")
 # ---- Saving --------------------------------------------------------------------------------------
 
 
-def check_writable(path: _Path) -> None:
-    """Refuse a file that cannot be written, or a folder that takes no new file."""
-    with _draft_for(path):  # only a trial can see Windows's or a server's permissions
-        pass
-
-
 @contextlib.contextmanager
-def _draft_for(path: _Path) -> Iterator[Path]:
+def draft_for(path: _Path) -> Iterator[Path]:
     """A new file beside `path`, until the block ends. The tempfile module's would stay private."""
     target = Path(os.path.realpath(path))
     if target.is_file():
@@ -57,7 +51,7 @@ def _draft_for(path: _Path) -> Iterator[Path]:
 @contextlib.contextmanager
 def replacing(path: _Path) -> Iterator[Path]:
     """Give a draft to write. Only if that succeeds does it replace `path`, with its permissions."""
-    with _draft_for(path) as draft:
+    with draft_for(path) as draft:
         yield draft
         with contextlib.suppress(OSError):  # there is no old file, or the drive has no chmod
             shutil.copymode(path, draft)
@@ -132,8 +126,8 @@ def load_model(path: _Path) -> Any:
     surfaces = []
     for entry in entries:  # each W is let go in turn, as a surface makes its own copy
         W, b, c, centre, spread = map(entry.pop, _SURFACE)
-        surfaces.append(QuadraticSurface(W, b, float(c), centre=centre, spread=spread))
-    model.set_surfaces(surfaces)
+        surfaces.append(QuadraticSurface(W, b, float(c)).move_to(centre, spread))
+    model.surface_ = by_class(surfaces, list)
     return model
 
 

@@ -72,22 +72,18 @@ class QuadraticFeatures(NamedTuple):
     def expansion(self, a: _Array) -> _Array:
         """sum_i a_i phi_i, whose entries are those of sum_i a_i x_i x_i'."""
         if self.x.size > _BLOCK_ENTRIES and np.count_nonzero(used := a != 0) < _SPARSE * len(a):
-            return self.take(np.flatnonzero(used)).expansion(a[used])
+            return self.take(np.flatnonzero(used), self.x.dtype).expansion(a[used])
         x, moments = self.x, np.zeros((len(self.x), len(self.x)))
         size = max(a.max(initial=0), -a.min(initial=0)) or 1  # a may not fit in single precision
         for rows in self.blocks():
             moments += (x[:, rows] * (a[rows] / size).astype(x.dtype, copy=False)) @ x[:, rows].T
         return moments[self.first, self.second] * self.scale * size
 
-    def take(self, rows: _Array) -> QuadraticFeatures:
-        return self._replace(x=self.x.take(rows, axis=1))
+    def take(self, rows: _Array, precision: Any = float) -> QuadraticFeatures:
+        return self._replace(x=self.x.take(rows, axis=1).astype(precision, copy=False))
 
     def squared(self) -> QuadraticFeatures:
         return self._replace(x=self.x**2, scale=self.scale**2)
-
-    def rough(self) -> QuadraticFeatures:
-        """In single precision, which is twice as fast and is enough for a guess."""
-        return self._replace(x=self.x.astype(np.float32))
 
     def build(self) -> _Array:
         """phi itself, without the final 1."""
@@ -126,14 +122,11 @@ class _BuiltFeatures(NamedTuple):
     def expansion(self, a: _Array) -> _Array:
         return np.append(a @ self.phi, a.sum())
 
-    def take(self, rows: _Array) -> _BuiltFeatures:
+    def take(self, rows: _Array, precision: Any = float) -> _BuiltFeatures:
         return _BuiltFeatures(self.phi[rows])
 
     def squared(self) -> _BuiltFeatures:
         return _BuiltFeatures(self.phi**2)
-
-    def rough(self) -> _BuiltFeatures:
-        return self
 
     def build(self) -> _Array:
         return self.phi
@@ -147,8 +140,8 @@ class _Problem(NamedTuple):
     y: _Array
     penalty: _Array
 
-    def take(self, rows: _Array) -> _Problem:
-        return _Problem(self.features.take(rows), self.y[rows], self.penalty[rows])
+    def take(self, rows: _Array, precision: Any = float) -> _Problem:
+        return _Problem(self.features.take(rows, precision), self.y[rows], self.penalty[rows])
 
     def excess(self, w: _Array) -> _Array:
         """Each row's margin, less 1."""
@@ -437,8 +430,7 @@ def _stage(problem: _Problem, last: _Estimate, doubtful: int) -> tuple[_Estimate
     count = _NEAR * (int(np.count_nonzero(clearance < 0)) + doubtful + 1)
     while True:
         rows = np.sort(_smallest(clearance, count))
-        band = problem.take(rows)
-        band = band._replace(features=band.features.rough())
+        band = problem.take(rows, np.float32)  # twice as fast, and enough for a guess
         leverage = _leverage(band.features)
         sigma = last.stiffness * band.penalty / leverage  # or far-out rows make the stage hard
         step, a, unsolved = _descend(band, sigma, alpha[rows], excess[rows], gradient)
@@ -512,26 +504,21 @@ def _descend(
 
 
 def _line_search(
-    problem: _Problem,
-    unclipped: _Array,
-    sigma: _Array,
-    rate: _Array,
-    slope: float,
-    curvature: float,
+    problem: _Problem, unclipped: _Array, sigma: _Array, rate: _Array, slope: float, bend: float
 ) -> float:
     """The best length of step, by Newton's method within a bracket. It needs no product with phi.
 
-    `slope` is the objective's at t = 0, and `curvature` is that of its quadratic part.
+    `slope` is the objective's at t = 0, and `bend` is the curvature of its quadratic part.
     """
     first, fall = problem.clip(unclipped), sigma * rate
     t, low, high, slope_now, bending = 0.0, 0.0, np.inf, slope, first == unclipped
     for _ in range(_STEPS):
-        t -= slope_now / (curvature + (fall * bending) @ rate)
+        t -= slope_now / (bend + (fall * bending) @ rate)
         if not low < t < high:
             t = (low + high) / 2
         trial = unclipped - t * fall
         a = problem.clip(trial)
-        slope_now, bending = slope + t * curvature - (a - first) @ rate, a == trial
+        slope_now, bending = slope + t * bend - (a - first) @ rate, a == trial
         if abs(slope_now) <= _ENOUGH * abs(slope):
             break
         low, high = (t, high) if slope_now < 0 else (low, t)

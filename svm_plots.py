@@ -5,8 +5,6 @@ No screen is needed: `plot_boundary(model, X, y).figure.savefig("fit.png")`. The
 and Ito's, which colour-blind readers can tell apart, and classes differ in shape as well.
 """
 
-from __future__ import annotations
-
 import copy
 import itertools
 import math
@@ -86,9 +84,7 @@ def _inputs(model: Any, X: Any, y: ArrayLike, names: Any) -> tuple[Any, _Array, 
     if names is None:
         names = getattr(model, "feature_names_in_", [f"x{j + 1}" for j in range(X.shape[1])])
     if y.shape != (len(X),) or len(names) != X.shape[1]:
-        raise ValueError(
-            f"X has shape {X.shape}: need a label for each row and a name for each column"
-        )
+        raise ValueError(f"X is {X.shape}: need a label for each row and a name for each column")
     return model, X, y, [_plain(name) for name in names]
 
 
@@ -124,12 +120,9 @@ def _points(ax: Any, model: Any, X: _Array, y: _Array, places: _Array) -> None:
     on_margin, outlier = _cases(model, X, y)
     ring = {"s": 4 * size, "facecolors": "none", "edgecolors": "black", "linewidths": 0.8}
     box = ring | {"s": 2.5 * size, "marker": "s", "edgecolors": "grey", "linewidths": 0.5}
-    for rows, label, style in (
-        (on_margin, "on the margin", ring),
-        (outlier, "outlier, ξ > 0", box),
-    ):
+    for rows, label, look in (on_margin, "on the margin", ring), (outlier, "outlier, ξ > 0", box):
         if (rows & shown).any():
-            ax.scatter(*places[rows & shown].T, label=label, **style)
+            ax.scatter(*places[rows & shown].T, label=label, **look)
 
 
 def _strongest(model: Any, X: _Array) -> list[int]:
@@ -196,9 +189,7 @@ def _leads(model: Any, points: _Array) -> _Array:
     scores = model.decision_function(points).T
     if scores.ndim == 1:
         return np.array([-scores, scores])
-    return np.array(
-        [row - np.delete(scores, k, axis=0).max(axis=0) for k, row in enumerate(scores)]
-    )
+    return scores - [np.delete(scores, k, axis=0).max(axis=0) for k in range(len(scores))]
 
 
 def _plot_graph(model: Any, X: _Array, y: _Array, name: str, ax: Any) -> Any:

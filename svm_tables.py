@@ -227,7 +227,7 @@ def _ask_about_classes(sheet: Sheet, j: int, need: tuple[int, str] | None) -> No
     counts = sheet.counts(j)
     usual = {loose(name): name for name, _ in reversed(counts.most_common())}
     respelt = sorted(set(counts).difference(usual.values()))
-    name = min(respelt or reversed(counts), key=counts.__getitem__)
+    name = min(respelt or list(counts)[::-1], key=counts.__getitem__)
     line = list(sheet.rows)[sheet.categories(j).index(name)]
     if len(counts) > max(hints.FEW, len(sheet.rows) / 2) or (need and len(counts) == 1):
         fault = "only one class" if len(counts) == 1 else "too many values for classes"

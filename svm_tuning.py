@@ -11,8 +11,6 @@ that, and otherwise as attributes that it already has. Every random choice comes
 0.1835
 """
 
-from __future__ import annotations
-
 import copy
 import heapq
 import itertools

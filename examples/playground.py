@@ -54,7 +54,7 @@ def draw_model(ax: Any, model: Any, X: np.ndarray) -> None:
 
 def quadric(W: np.ndarray, b: np.ndarray, c: float) -> QuadraticSurface:
     """Given a spread, a surface leaves terms that are only rounding out of its equation."""
-    return QuadraticSurface(W, b, c, spread=[EDGE, EDGE])
+    return QuadraticSurface(W, b, c).move_to([0, 0], spread=[EDGE, EDGE])
 
 
 def planes(model: GEPSVM) -> dict[int, QuadraticSurface]:

@@ -8,7 +8,6 @@ from known import CROSS, LINE, MIXED, RING, blobs, both_solvers, line, near
 
 import datasets
 import smo
-import svm_fast
 from gepsvm import gepsvm_plane, proximal_plane
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM, gaussian_kernel, quadratic_kernel
 from svm_classifiers import NotSeparableError

@@ -186,7 +186,7 @@ def test_a_mistake_gives_a_message_and_a_status(run, line, message):
     write("rare.csv", [[i, i % 2, "abc"[i % 2 + 1 if i < 11 else 0]] for i in range(12)])
     status, out, err = run(line)
     assert status and not out and message in err
-    if "add: --one-hot" in err:
+    if line == "fit car.csv":
         assert run(f"{line} --eta 1 --ignore 3-6 {err.split('add: ')[1]}")[0] == 0
 
 

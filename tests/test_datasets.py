@@ -92,8 +92,7 @@ def server(monkeypatch, tmp_path):
         server.answer, server.paths, server.finished = SKIN, [], threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setattr(datasets, "_UCI", f"http://127.0.0.1:{server.server_address[1]}/")
-        place = datasets._REMOTE["skin"][0]
-        monkeypatch.setitem(datasets._REMOTE, "skin", (place, hashlib.sha256(SKIN).hexdigest()))
+        monkeypatch.setitem(datasets._SHA256, "skin", hashlib.sha256(SKIN).hexdigest())
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
         monkeypatch.setenv("no_proxy", "*")
         monkeypatch.delenv("SQSSVM_DATA", raising=False)
