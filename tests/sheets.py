@@ -49,20 +49,25 @@ def _checking_advice(read):
         try:
             return read(path, *layout, **options)
         except ValueError as error:
-            if "\nadd: " in (message := str(error)):
-                labels = re.findall(r"column (\d+)", message.split("candidates")[-1].split("\n")[0])
-                for label, choice in itertools.product(labels[:2] or [None], ("ignore", "keep")):
-                    more = added(message, label, choice)
-                    more = {
-                        n: [*options.get(n, ()), *v] if type(v) is list else v
-                        for n, v in more.items()
-                    }
-                    _assert_settled(
-                        message, functools.partial(read, path, *layout, **options | more)
-                    )
+            for more in _ways_to_follow(str(error), options):
+                _assert_settled(str(error), functools.partial(read, path, *layout, **more))
             raise
 
     return checked
+
+
+def _ways_to_follow(message, options):
+    """The options, with those of any `add:` line, for each choice that the line leaves open."""
+    if "\nadd: " not in message:
+        return
+    candidates = re.findall(r"column (\d+)", message.split("candidates")[-1].split("\n")[0])
+    labels = candidates[:2] if "--label COL" in message else [None]
+    choices = ["ignore", "keep"] if " or --keep " in message else [None]
+    for label, choice in itertools.product(labels, choices):
+        more = added(message, label, choice)
+        for name in {"ignore", "keep", "one_hot"}.intersection(more):
+            more[name] += options.get(name, [])
+        yield options | more
 
 
 def _assert_settled(message, read_again):

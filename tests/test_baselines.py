@@ -8,7 +8,8 @@ from known import CROSS, LINE, MIXED, RING, blobs, both_solvers, line, near
 
 import datasets
 import smo
-from gepsvm import gepsvm_plane, proximal_plane
+from gepsvm import gepsvm_plane, gepsvm_planes, nearer_plane, proximal_plane
+from sqssvm import NotConvergedError
 from svm_baselines import GEPSVM, KernelSVM, ProximalSVM, gaussian_kernel, quadratic_kernel
 from svm_classifiers import NotSeparableError
 from svm_tuning import cross_validate
@@ -204,3 +205,43 @@ def test_several_classes(kind):
 def test_the_plane_functions_check_their_input(function, arguments, cause):
     with pytest.raises(ValueError, match=cause):
         function(*arguments)
+
+
+# ---- The proximal models and rounding ------------------------------------------------------------
+
+
+@pytest.mark.parametrize("kind", [ProximalSVM, GEPSVM])
+@pytest.mark.parametrize("name", ["wpbc", "haberman", "bupa"])
+@pytest.mark.parametrize("unit", [1, 30])
+def test_the_order_of_raw_rows_moves_no_score_or_else_the_fit_is_refused(kind, name, unit):
+    X, y = datasets.load(name)
+    X, y, order = unit * X[:90], y[:90], np.random.default_rng(0).permutation(90)
+
+    def compare(model):
+        scores = model.fit(X, y).decision_function(X)
+        shuffled = model.fit(X[order], y[order]).decision_function(X)
+        assert abs(shuffled - scores).max() <= 2e-3 * abs(scores).max()
+
+    try:
+        compare(kind(kernel="quadratic"))
+    except NotConvergedError as error:
+        assert "standardize=True" in str(error)
+    compare(kind(kernel="quadratic", standardize=True))
+
+
+@pytest.mark.parametrize("kind", [ProximalSVM, GEPSVM])
+def test_a_fit_that_rounding_decides_is_refused_but_large_units_alone_are_not(kind):
+    X, y = datasets.load("haberman")
+    with pytest.raises(NotConvergedError, match="rounding.*standardize=True"):
+        kind(kernel="quadratic").fit(1000 * X[::3], y[::3])
+    assert kind().fit(1e6 * X, y).score(1e6 * X, y) > 0.5
+
+
+def test_gepsvms_own_file_classifies_as_the_class_does():
+    X, codes = blobs(3, 20)
+    y = np.array(list("cab"))[codes]
+    found = nearer_plane(gepsvm_planes(X.tolist(), y.tolist(), 1e-3), X)
+    assert found.tolist() == GEPSVM(delta=1e-3).fit(X, y).predict(X).tolist()
+    for labels in (y[1:], np.zeros(len(y))):
+        with pytest.raises(ValueError, match="a label for each of the 60 rows, of two classes"):
+            gepsvm_planes(X, labels, 1e-3)

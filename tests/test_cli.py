@@ -196,12 +196,10 @@ def test_plotting_without_matplotlib_says_so_before_the_work(run, monkeypatch):
     assert (status, out) == (1, "") and "needs matplotlib" in err
 
 
-def test_plotting_needs_no_window_system(tmp_path):
-    command = [sys.executable, ROOT / "svm_cli.py", "fit", ROOT / "data" / "haberman.csv"]
-    broken = os.environ | {"MPLBACKEND": "module://a_window_system_that_is_not_there"}
-    command += ["--eta", "1", "--plot", tmp_path / "a.svg"]
-    subprocess.run(command, env=broken, check=True, capture_output=True)
-    assert b"<svg" in (tmp_path / "a.svg").read_bytes()
+def test_plotting_needs_no_window_system(run, monkeypatch):
+    monkeypatch.setattr("matplotlib.pyplot.new_figure_manager", None)  # which would open a window
+    assert run("fit haberman.csv --ignore 3 --eta 1 --plot a.svg")[0] == 0
+    assert b"<svg" in Path("a.svg").read_bytes()
 
 
 @pytest.mark.parametrize(

@@ -95,9 +95,12 @@ def test_each_surface_is_the_default_fit_of_its_class_against_the_rest(standardi
 
 
 def test_ten_plain_blobs_are_told_apart():
-    y = np.arange(400) % 10
-    X = 4 * np.column_stack([y % 4, y // 4]) + np.random.default_rng(0).normal(0, 0.6, (400, 2))
-    assert SQSSVM().fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.95
+    """The one in the middle needs a tight curve, and so a far larger eta than half the rows do."""
+    y, turns = np.arange(1000) % 10, np.arange(9) * 2 * np.pi / 9
+    ring = np.column_stack([np.cos(turns), np.sin(turns)])
+    centres = np.vstack([[0, 0], ring * np.tile([4, 10, 10], 3)[:, None]])
+    X = centres[y] + np.random.default_rng(0).normal(0, 0.7, (1000, 2))
+    assert SQSSVM().fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.97
 
 
 def test_a_stray_label_hardly_moves_the_other_classes_eta():

@@ -59,7 +59,9 @@ def test_the_interior_point_page_cites_steps_that_exist():
 
 
 @pages_with("console")
-def test_command_examples(page, capsys):
+def test_command_examples(page, capsys, monkeypatch):
+    every = svm_cli._contestants  # the page shows only the first four of `compare`'s rows
+    monkeypatch.setattr(svm_cli, "_contestants", lambda *a: dict([*every(*a).items()][:4]))
     for example in ("\n" + "".join(blocks(page, "console"))).split("\n$ sqssvm ")[1:]:
         command, _, expected = example.partition("\n")
         assert svm_cli.main(shlex.split(command)) == 0

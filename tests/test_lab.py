@@ -99,7 +99,7 @@ def test_no_file_holds_a_line_of_any_tasks_solution():
 
 
 def test_only_the_line_of_credit_points_to_the_project():
-    files = "|".join(path.name for path in ROOT.glob("*.py"))
+    files = r"(?:svm_\w+|interior_point|smo|gepsvm|datasets)\.py"
     for name, text in TEXT.items():
         rest = text.removeprefix(SOLUTION[PRIMAL].splitlines()[0])
         assert not re.findall(rf"\b(?:sqssvm|clone|examples[./]\w|{files})", rest), name

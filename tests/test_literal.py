@@ -286,3 +286,11 @@ def test_a_constraint_that_is_given_straight_to_quadprog_still_holds():
 def test_an_epsilon_that_dwarfs_g_is_no_cause_for_doubt(literal):
     X, y = datasets.load("iris")
     assert literal((X - X.mean(axis=0)) / 1e4, y, 1e8, epsilon=1e3).status == "optimal"
+
+
+@pytest.mark.parametrize("name", ["bupa", "cleveland", "haberman"])
+def test_the_dual_finishes_on_a_raw_table_with_the_classifiers_scores(name):
+    X, y = datasets.load(name)
+    dual, model = fit_dual(X, y, 1024), SQSSVM(eta=1024).fit(X, y)
+    near(dual.objective, model.objective_)
+    near(dual.surface.value(X), model.decision_function(X), 1e-3)

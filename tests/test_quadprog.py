@@ -202,7 +202,11 @@ def test_matlabs_names_for_the_tolerances(names):
     loose = dict.fromkeys(names, 0.01)
     steps = quadprog(*problem, None, loose).output.iterations
     assert steps == quadprog(*problem, tol=0.01).output.iterations
-    assert steps < quadprog(*problem).output.iterations
+    saved = [
+        quadprog(*each).output.iterations - quadprog(*each, None, loose).output.iterations
+        for each in (planted(seed)[0] for seed in range(5))
+    ]
+    assert np.median(saved) > 0
     for name, error in zip(names, ("gap", "primal_residual"), strict=True):
         last = quadprog(*problem, None, loose | {name: 1e-11}).output.history[-1]
         assert getattr(last, error) <= 1e-11

@@ -205,9 +205,10 @@ def test_each_smo_step_takes_the_pair_with_the_best_second_order_gain(seed):
     assert first_order_differed
 
 
-def test_smos_history_has_every_step_of_a_small_problem_and_then_thins_out():
+def test_smos_history_has_every_step_of_a_small_problem_and_then_thins_out(monkeypatch):
     X, y = datasets.make_noisy_quadratic(100, 3)
-    short, long = (smo.solve_svm(y, C, features=X, max_iter=800, warn=False) for C in (0.001, 100))
+    monkeypatch.setattr(smo._Dual, "newton_step", lambda *_, **__: None)  # pairs need far over 800
+    short, long = (smo.solve_svm(y, C, features=X, max_iter=800, warn=False) for C in (0.001, 1e6))
     assert [row.steps for row in short.history] == list(range(1, short.iterations + 1))
     assert [row.steps for row in long.history] == [*range(1, 201), 400, 600, 800]
 
