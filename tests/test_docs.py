@@ -17,6 +17,7 @@ import svm_interior
 README = ROOT / "README.md"
 LINKED = re.findall(r"(?:data|docs)/[\w-]+\.md", README.read_text(encoding="utf-8"))
 PAGES = [README, *(ROOT / name for name in sorted(set(LINKED)))]  # and so none of a student's notes
+INSTRUCTORS = ROOT / "docs" / "instructors.md"
 
 
 def blocks(page, language):
@@ -81,7 +82,14 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "examples" / "lab_handout.md"], ids=lambda page: page.name
+)
+def test_no_page_for_students_links_to_the_one_that_names_the_solutions(page):
+    assert INSTRUCTORS.name not in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", [*PAGES, INSTRUCTORS], ids=lambda page: page.name)
 def test_links(page):
     for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text(encoding="utf-8")):
         file, _, anchor = link.partition("#")
