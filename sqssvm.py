@@ -233,8 +233,7 @@ class QuadraticSurface:
         """g as text, in powers of x itself. With `max_terms`, only the terms that move g most."""
         return _equation(self, names, max_terms)
 
-    def __str__(self) -> str:
-        return self.equation()
+    __str__ = equation
 
     def __repr__(self) -> str:
         return f"<QuadraticSurface {self.equation(max_terms=10)}>"

@@ -131,9 +131,7 @@ class Classifier:
     def _fresh_copy(self: _Self, data: Training) -> _Self:
         """A copy that has forgotten any earlier fit, and knows the new classes and columns."""
         model: Any = copy.copy(self)
-        for name in vars(self):
-            if name.endswith("_"):
-                del vars(model)[name]
+        model.__dict__ = {name: old for name, old in vars(self).items() if not name.endswith("_")}
         model.classes_, model.n_features_in_ = data.classes.copy(), data.X.shape[1]
         model.class_sizes_ = np.bincount(data.codes, data.weights)
         if data.names is not None:

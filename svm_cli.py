@@ -244,10 +244,8 @@ def _train(X: Any, y: Any, groups: Any, args: Any) -> tuple[SQSSVM | None, list[
     report = [choice, "", *_scores_report(model, X[test], y[test], args)]
     if args.eta:
         return model.fit(X, y), report
-    if _is_one_class(model, X[train]):
-        return None, report
-    model.fit(X, y)
-    return None if _is_one_class(model, X) else model, report
+    has_failed = _is_one_class(model, X[train]) or _is_one_class(model.fit(X, y), X)
+    return None if has_failed else model, report
 
 
 def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> list[str]:

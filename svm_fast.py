@@ -290,10 +290,14 @@ class Solver(NamedTuple):
         """Solve, given phi or the kernel. On a path of etas, the `last` solve may save the work."""
         if last and last.is_optimal_for(penalty):
             return copy.deepcopy(last.result)
-        solve: Any = _solve_by_quadprog if self.name == "quadprog" else svm_interior.solve_svm
-        if self.name == "smo":
-            from smo import solve_svm as solve  # copy or upload smo.py beside this file
-        solve, tol = functools.partial(solve, warn=False, **self.options), self.tol
+        solve: Any = functools.partial(svm_interior.solve_svm, warn=False)
+        if self.name == "quadprog":
+            solve = _solve_by_quadprog
+        elif self.name == "smo":
+            import smo  # copy or upload smo.py beside this file
+
+            solve = functools.partial(smo.solve_svm, warn=False)
+        solve, tol = functools.partial(solve, **self.options), self.tol
         if route == "screened":
             import svm_large
 
@@ -311,7 +315,7 @@ class Solver(NamedTuple):
                 yield Solver(name, min(self.tol, _TOLERANCES[name]), {}), its_route
 
 
-def _solve_by_quadprog(y: Any, penalty: Any, features: Any, warn: bool, **options: Any) -> Any:
+def _solve_by_quadprog(y: _Array, penalty: _Array, features: _Array, **options: Any) -> SVMResult:
     size = len(y) + sum(features.shape)
     check_size("quadprog's matrix", size, size, "")
     return svm_interior.solve_svm_by_quadprog(y, penalty, features, **options)

@@ -164,10 +164,9 @@ def _described_model(content: dict[str, Any], surfaces: list[dict[str, Any]]) ->
     if content["feature_names"] is not None:
         model.feature_names_in_ = np.array(content["feature_names"], dtype=object)
         _require(model.feature_names_in_.shape == (m,), "feature names")
-    model.layout_ = None
-    if content["layout"] is not None:
-        model.layout_ = _saved_layout(content["layout"], content["version"])
-        _require(len(model.layout_.feature_names()) == m, "columns")
+    saved = content["layout"]
+    model.layout_ = None if saved is None else _saved_layout(saved, content["version"])
+    _require(saved is None or len(model.layout_.feature_names()) == m, "columns")
     return model
 
 

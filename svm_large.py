@@ -207,8 +207,7 @@ def solve_screened(
             return result._replace(alpha=np.bincount(rows, result.alpha, len(y)))
     guess, doubtful = _guess(problem)
     kept, results = np.zeros(len(y), dtype=bool), []
-    kept[doubtful] = True
-    kept[[y.argmin(), y.argmax()]] = True  # a solver needs both classes
+    kept[doubtful] = kept[[y.argmin(), y.argmax()]] = True  # a solver needs both classes
     while True:
         result = _solve_reduced(solve, problem, guess, kept, tol)
         results.append(result)

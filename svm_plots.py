@@ -76,11 +76,9 @@ def _inputs(model: Any, X: Any, y: ArrayLike, names: Any) -> tuple[Any, _Array, 
     if hasattr(X, "iloc") and X.ndim == 2:  # a pipeline may pick a DataFrame's columns by name
         g, frame, model = model.decision_function, X, copy.copy(model)
         model.decision_function = lambda points: g(type(frame)(points, columns=frame.columns))
-    X, y = np.asarray(X, dtype=float), np.asarray(y)
+    X, y = np.asarray(X, dtype=float), np.ravel(y)
     if X.ndim != 2:
         raise ValueError(f"X must have a row for each point, not the shape {X.shape}")
-    if y.shape == (len(X), 1):
-        y = y[:, 0]
     if names is None:
         names = getattr(model, "feature_names_in_", [f"x{j + 1}" for j in range(X.shape[1])])
     if y.shape != (len(X),) or len(names) != X.shape[1]:
