@@ -116,18 +116,18 @@ def extended(rows: _Array, weights: _Array) -> _Array:
 
 
 def largest_eigenpair(T: _Array) -> tuple[float, _Array]:
-    """Of T'T, found from TT' if that is smaller."""
+    """The largest eigenvalue of T'T and a vector for it, of any length. TT' serves if smaller."""
     wide = len(T) < T.shape[1]
     mu, vectors = np.linalg.eigh(T @ T.T if wide else T.T @ T)
     return float(mu[-1]), vectors[:, -1] @ T if wide else vectors[:, -1]
 
 
 def unit_plane(z: _Array, objective: float, near: _Array, far: _Array) -> Plane:
-    """The plane z = (w, b), scaled to |w| = 1, unless w is zero on these rows."""
+    """The plane z = (w, b), with |w| = 1 and w's first large entry positive; or else with w = 0."""
     w, b = z[:-1], z[-1]
     if max(abs(near @ w).max(), abs(far @ w).max()) <= _NO_NORMAL * abs(b):
         return Plane(np.zeros(len(w)), 1.0, objective)
-    size = np.linalg.norm(w) * np.sign(w[np.argmax(abs(w) > abs(w).max() / 2)])  # fixes the sign
+    size = np.linalg.norm(w) * np.sign(w[np.argmax(abs(w) > abs(w).max() / 2)])
     return Plane(w / size, float(b / size), objective)
 
 

@@ -197,7 +197,7 @@ class _Run:
 
 # ---- 2. A general QP for the loop: its step, its start and its errors ----------------------------
 
-_FAR = 1e5  # the start ignores a limit, such as 1e20, this many times larger than x has to be
+_FAR = 1e5  # the start ignores a limit, such as 1e20, over this many times the least feasible |x|
 _OVERSHOOT = 1.5  # the start lifts s or z by this times the most negative entry,
 _START_MARGIN = 1e-3  # and by this share of the largest, to keep clear of the boundary
 _FLOOR = 1e-4  # a value that tends to zero is judged beside this share of a typical or large one
@@ -267,8 +267,8 @@ class _StandardQP:
     def start(self) -> Point:
         """A least-squares point (D = 1), with s and z then made positive."""
         e, limits = self.equalities, self.limits
-        must_go = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # about the least |x|
-        far = limits[e:] > _FAR * must_go
+        least_x = max(1.0, largest(limits[:e]), -limits.min(initial=0))  # a rough estimate
+        far = limits[e:] > _FAR * least_x
         D = np.where(far, limits[e:] / _EPS, 1.0)  # so large a D switches its row off
         x, multipliers = _system_solver(self.blocks, self.padded(D), _DAMPING)(-self.f, limits)
         s, z = (limits - self.C @ x)[e:], multipliers[e:]
@@ -392,7 +392,7 @@ def _find_blocks(H: _Array, C: _Array, bounds: int) -> _Blocks:
 def _system_solver(blocks: _Blocks, D: _Array, damping: float, size: float = 1.0) -> _Solver:
     """A solver of the whole system. Damping shortens the step, but does not move the optimum.
 
-    H's is divided by `size`, that of x, so that a large x can still take the long steps it needs.
+    The damping on H is divided by `size`, about max |x|, so that a large x can take long steps.
     """
     D_general, D_bounds = np.split(D, [len(blocks.C_core)])
     added = np.where(blocks.lone, 0, damping / size)  # a lone variable's bound is damping enough

@@ -43,7 +43,7 @@ __all__ = ["Iteration", "SVMResult", "intercept_interval", "solve_svm"]
 _Array = NDArray[Any]
 _EPS = float(np.finfo(float).eps)
 _FLAT = 1e-12  # two sums of penalties, or of alpha, that agree to this share count as equal
-_W_FLOOR = 1e-7  # a |w|^2 below this share of sum_i alpha_i is too near zero to judge the gap by
+_W_FLOOR = 1e-7  # compare the gap with |w|^2, or with this share of sum_i alpha_i if that is more
 
 _MESSAGES = {
     "iteration limit": "SMO stopped at the iteration limit, short of the optimum. The likely cause "
@@ -161,14 +161,14 @@ class _Kernel:
         self.matrix, self.factored = matrix, factored
         diagonal = np.einsum("ij,ij->i", matrix, matrix) if factored else matrix.diagonal().copy()
         self.reach = np.sqrt(diagonal * diagonal.max())  # no entry of column i exceeds reach[i]
-        self.spread = float(diagonal.mean() - (0 if factored else matrix.mean()))
-        flat = _EPS * diagonal + (_EPS**2 * self.spread or 1e-100)  # stands in for a = 0
+        self.variance = float(diagonal.mean() - (0 if factored else matrix.mean()))
+        least_a = _EPS * diagonal + (_EPS**2 * self.variance or 1e-100)  # stands in for a = 0
 
         @functools.lru_cache(maxsize=max(cache_bytes // (16 * len(matrix)), 0))
         def column(i: int) -> tuple[_Array, _Array]:
             """Column i of K, and the distance |phi_i - phi_j| = sqrt(a) for every j."""
             values = matrix @ matrix[i] if factored else matrix[i]
-            return values, np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), flat))
+            return values, np.sqrt(np.maximum(diagonal + (diagonal[i] - 2 * values), least_a))
 
         self.column = column
 
@@ -225,7 +225,7 @@ class _Dual:
         K = np.array([self.K.column(i)[0][free] for i in free.tolist()])
         size = K.diagonal().max() or 1.0
         K[np.diag_indices_from(K)] += _RIDGE * size
-        border = np.full((len(K), 1), size)  # for the sum; ones could be lost beside a large K
+        border = np.full((len(K), 1), size)  # the row for sum(change) = 0, scaled to match K
         inverse = np.linalg.inv(np.block([[K, border], [border.T, 0]]))[:-1, :-1]
         beta, low, high = self.beta[free], self.low[free], self.high[free]
         r = self.r[free] - self.r[free].mean()  # a shift of r only moves c
@@ -280,12 +280,14 @@ class _Dual:
         dual rises for ever along a ray, and Newton's step soon takes beta far out along it.
         """
         beta, K = self.beta * self.hard, self.K
-        near = 1e-7 * abs(beta).sum()  # K holds squares, so it can show nothing much finer
+        near = (
+            1e-7 * abs(beta).sum()
+        )  # K holds squared distances, so a distance has half the digits
         if not near or abs(beta.sum()) > near:
             return False
         if K.factored:  # feature by feature, so that units cancel
             return bool((abs(beta @ K.matrix) <= near * K.matrix.std(axis=0)).all())
-        return bool(beta @ K.times(beta) <= near**2 * K.spread)
+        return bool(beta @ K.times(beta) <= near**2 * K.variance)
 
 
 def intercept_interval(scores: ArrayLike, y: ArrayLike, penalty: ArrayLike) -> tuple[float, float]:

@@ -245,7 +245,7 @@ class QuadraticSurface:
 class Fit(NamedTuple):
     """An answer to the paper's problems (SQSSVM') and (DSQSSVM).
 
-    Each point is in one of the paper's three cases, and these tests of them are exact:
+    Each point is in one of the paper's three cases. Once a solver has finished exactly, test by:
 
         alpha == 0         outside the margin
         0 < alpha < eta    on the margin, so that c = 1/y_i - s_i'z
@@ -264,7 +264,7 @@ class Fit(NamedTuple):
         """The number of steps that the solver took."""
         if not self.history:
             return 0
-        return int(getattr(self.history[-1], "steps", len(self.history) - 1))  # SMO skips rows
+        return int(getattr(self.history[-1], "steps", len(self.history) - 1))  # SMO logs only some
 
     def predict(self, X: ArrayLike) -> _Array:
         """+1 for each row of X where g > 0, and -1 for the others."""
@@ -327,7 +327,7 @@ def fit_primal(
     lb[xi] = 0
 
     result = quadprog(Q, f, A, limits, Aeq=None, beq=None, lb=lb, ub=ub, **options)
-    alpha = onto_bounds(result.lambda_.ineqlin, eta)  # .eqlin, if you move A's rows to Aeq
+    alpha = onto_bounds(result.lambda_.ineqlin, eta)  # for constraints in Aeq, use .eqlin
 
     # z is unique, but Theorem 4 only bounds c. If no point has 0 < alpha_i < eta, nothing pins c:
     # it can slide, while the outliers' slacks rise and fall with it, at no cost. quadprog may
@@ -389,10 +389,10 @@ def fit_dual(
 
 
 class KKT(NamedTuple):
-    """How far a fit is from the paper's conditions, its z and its dual. Zero at an optimum."""
+    """A fit's errors in the KKT conditions and in duality. All are zero at an optimum."""
 
     primal_residual: float  # y_i g(x_i) >= 1 - xi_i and xi_i >= 0: the largest shortfall
-    dual_residual: float  # sum_i alpha_i y_i = 0 and 0 <= alpha_i <= eta, over sum_i alpha_i
+    dual_residual: float  # sum_i alpha_i y_i = 0 and 0 <= alpha <= eta: worst error / sum alpha
     stationarity: float  # e = z - G^-1 v / 2, as sqrt(e'Ge / objective), which has no units
     complementarity: float  # the two products that must vanish: their sum, over the objective
     gap: float  # SQSSVM' and DSQSSVM have one value: the difference, over the objective
@@ -447,13 +447,13 @@ def measure_kkt(
 
 # ---- Finishing and checking the answer -----------------------------------------------------------
 
-ON_MARGIN = 1e-9  # a margin this close to 1 is met; a huge eta would magnify the difference
+ON_MARGIN = 1e-9  # a shortfall below this counts as xi = 0, or a huge eta would magnify it
 NEAR_ENOUGH = 1e-6  # a relative error below this is no fault, whatever `tol` is
-Z_ALLOWANCE = 1000  # `z_error_bound` is pessimistic, so it may be this many times such an error
+Z_ALLOWANCE = 1000  # `z_error_bound` overestimates, so allow it this many times the tolerance
 NEAR_MARGIN = 1e-5  # a solver may leave a point with alpha < eta this far inside the margin
 _ROUNDING = 1e-13  # what a sum of hundreds of terms may lose, as a share of the largest
 _AT_ETA = 1e-9  # alpha = eta comes out of a linear solve, which loses more digits than a sum
-_LARGE_ETA = 1000  # times a column's variance; below this, eta does not trouble a solver
+_LARGE_ETA = 1000  # eta can trouble a solver once eta times a column's variance exceeds this
 
 
 class NotConvergedError(ValueError):
@@ -494,8 +494,8 @@ def z_error_bound(gap: float, objective: float, energy: float, scores: _Array) -
     At a huge eta the objective is nearly all slack, and `energy` = z'Gz is a tiny part of it. So a
     gap that is tiny beside the objective, or lost in its rounding, can still leave z wrong.
 
-    The right z may be near zero, and then every error is large beside it. So if the `scores` g(x_i)
-    differ by less than 1, divide by the z'Gz that z would have if it were enlarged until they did.
+    If the right z is near zero, any error looks large beside it. So if the `scores` g(x_i) differ
+    by less than 1, first imagine z scaled up until they differ by 1, and divide by that z'Gz.
     """
     error = abs(gap) + np.finfo(float).eps * abs(objective)
     return float(error * min(np.ptp(scores), 1) ** 2 / energy) if energy > 0 else 0.0

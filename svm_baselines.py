@@ -88,8 +88,7 @@ class _Space:
         n, m = data.X.shape
         self.kernel, self.a, self.explicit = model.kernel, model.a, explicit
         if not explicit:
-            advice = "Use fewer rows, the linear kernel or SQSSVM."
-            check_size("the kernel matrix", n, n, advice)
+            check_size("the kernel matrix", n, n, "Use fewer rows, the linear kernel or SQSSVM.")
         elif self.kernel == "quadratic":
             check_size("the features", n, m * (m + 3) // 2, "Use fewer rows or columns.")
         self.shift, self.scale = np.zeros(m), np.ones(m)
@@ -136,8 +135,7 @@ class _Space:
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy or a pickle keeps only what predicting needs."""
-        rows = None if self.explicit else self.rows
-        return vars(self) | {"matrix": None, "rows": rows}
+        return vars(self) | {"matrix": None, "rows": None if self.explicit else self.rows}
 
 
 # ---- Models --------------------------------------------------------------------------------------

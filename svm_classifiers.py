@@ -122,11 +122,10 @@ class Classifier:
         for plan in plans:
             plan.check_options()
         data = _check_training(X, y, sample_weight, getattr(self, "class_weight", None))
-        if not plans:
-            return iter(())
         data = data._replace(on_path=len(plans) > 1)
         # Each fit goes into a new copy that nothing here keeps, so only the caller holds it.
-        return plans[0].fit_each(data, (plan._fresh_copy(data) for plan in plans))
+        copies = (plan._fresh_copy(data) for plan in plans)
+        return plans[0].fit_each(data, copies) if plans else iter(())
 
     def _fresh_copy(self: _Self, data: Training) -> _Self:
         """A copy that has forgotten any earlier fit, and knows the new classes and columns."""

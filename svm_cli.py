@@ -141,7 +141,7 @@ def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **optio
     best, option = svm_tuning.grid_search(model, X, y, grid, **options), model.path_option
     largest = grid[option][-1]
     for _ in range(_FURTHER):
-        if best.params[option] < largest and not _is_one_class(best.model, X):
+        if best.params[option] < largest and _minority(best.model, X):
             break
         largest *= _STEPS[option]
         with contextlib.suppress(NotConvergedError):
@@ -153,8 +153,9 @@ def _search(name: str, model: Any, X: Any, y: Any, grid: Any, args: Any, **optio
     return best
 
 
-def _is_one_class(model: Any, X: Any) -> bool:
-    return len(np.unique(model.predict(X))) == 1
+def _minority(model: Any, X: Any) -> int:
+    """How many rows do not get the commonest prediction. It is 0 if there is only one."""
+    return len(X) - int(np.unique(model.predict(X), return_counts=True)[1].max())
 
 
 def _eta_grid(X: Any, standardize: bool) -> dict[str, list[float]]:
@@ -187,11 +188,10 @@ def _fit(args: argparse.Namespace) -> None:
         model, report = _train(X, y, groups, args)
     if not model:
         raise ValueError("even with balanced weights the best fit predicts one class; none saved")
-    if args.eta and _is_one_class(model, X):
-        advice = f"try an --eta above {args.eta:g}, or leave it out, for a search"
-        _say(f"warning: the fit predicts one class for every row; {advice}")
+    if args.eta and not _minority(model, X):
+        _say("warning: the fit predicts one class for every row; raise --eta, or leave it out")
     scaling = ", standardised" if args.standardize else ""
-    report += ["", f"Refitted on all {len(y)} rows{scaling}."]
+    report += ["", f"Refitted on all {len(y)} rows{scaling}. Its eta is {model.eta_:.6g}."]
     report += _surfaces_report(model, y, layout.feature_names())
     try:
         if args.save:
@@ -244,8 +244,10 @@ def _train(X: Any, y: Any, groups: Any, args: Any) -> tuple[SQSSVM | None, list[
     report = [choice, "", *_scores_report(model, X[test], y[test], args)]
     if args.eta:
         return model.fit(X, y), report
-    has_failed = _is_one_class(model, X[train]) or _is_one_class(model.fit(X, y), X)
-    return None if has_failed else model, report
+    # More rows can flatten g, as a smaller eta does. If that halves the minority, raise eta.
+    tested, etas = _minority(model, X[train]), [model.eta_ * 4**k for k in range(_FURTHER + 1)]
+    fits = model.fit_path(X, y, etas if tested else [])
+    return next((fit for fit in fits if 2 * _minority(fit, X[train]) >= tested), None), report
 
 
 def _scores_report(model: SQSSVM, X: Any, y: Any, args: argparse.Namespace) -> list[str]:

@@ -18,7 +18,7 @@ from known import LINE, ROOT, near
 import svm_cli
 from svm_classifiers import SQSSVM
 from svm_files import load_model, read_table, save_model
-from svm_tuning import cross_validate, paired_t_test
+from svm_tuning import cross_validate, paired_t_test, stratified_split
 
 
 @pytest.fixture
@@ -71,7 +71,8 @@ def test_held_out_rows_are_used_neither_to_fit_nor_to_choose_eta(run, short_grid
     run("fit seeds.csv --classes Kama Rosa")
     rows = [{*map(tuple, X)} for X in events]
     first = [len(each) for each in rows].index(34)  # the folds have 21 or 22 rows
-    assert first > 5 and not rows[first] & set().union(*rows[:first]) and len(rows[-1]) == 140
+    assert first > 5 and not rows[first] & set().union(*rows[:first])
+    assert 140 in map(len, rows[first:])
 
 
 def test_predict_in_a_new_process_gives_the_same_scores(run):
@@ -255,6 +256,20 @@ def test_first_it_goes_past_a_grid_on_which_every_eta_ties(run, monkeypatch):
     write("t.csv", [[x / 2 + 9 * (x >= 92), "ab"[x >= 92]] for x in range(100)])
     assert "balanced weights" not in run("fit t.csv --save m.json")[1]
     assert load_model("m.json").predict([[10], [60]]).tolist() == ["a", "b"]
+
+
+def test_a_refit_that_more_rows_flatten_gets_a_larger_eta(run, monkeypatch):
+    """Only held-out rows lie beyond the rare class. They call for a curve, at a higher price."""
+    y = np.arange(80) % 4 == 0
+    x = 1.0 * y + np.random.default_rng(0).normal(0, 0.05, 80)
+    test = stratified_split(np.where(y, "ill", "well"), 0.75)[1]
+    x[test[~y[test]]] = np.linspace(3, 5, 15)
+    monkeypatch.setattr(svm_cli, "_eta_grid", lambda *_: {"eta": [16.0, 17.0]})
+    write("t.csv", zip(x, np.where(y, "ill", "well"), strict=True))
+    out = run("fit t.csv --no-standardize --save m.json")[1]
+    model = load_model("m.json")
+    assert "eta = 16, by" in out and f"Its eta is {model.eta_:g}." in out and model.eta_ > 16
+    assert model.class_weight is None and model.score(x[y, None], ["ill"] * 20) > 0.5
 
 
 def test_if_nothing_helps_the_search_fails_and_saves_nothing(run, short_grids):
