@@ -206,8 +206,7 @@ class Classifier:
         given, known = (labels[:1].tolist()[0] for labels in (y, self.classes_))
         if any(isinstance(given, kind) != isinstance(known, kind) for kind in _KINDS_OF_LABEL):
             raise ValueError(f"y has labels such as {given!r}, but the model predicts {known!r}")
-        right = predicted == y
-        return float(np.average(right, weights=_check_weights(sample_weight, len(right))))
+        return float(np.average(predicted == y, weights=_check_weights(sample_weight, len(y))))
 
     @classmethod
     @functools.cache

@@ -109,8 +109,9 @@ def _solve_features(y: _Array, penalty: _Array, features: _Array, settings: Sett
 
 
 def _centred(features: _Array) -> _Array:
-    """A shift of the features only moves c. The copy is large, so it is never kept for long."""
-    return features - features.mean(axis=0)
+    """A shift of the features only moves c. The copy is large, so centred features get none."""
+    means, ranges = features.mean(axis=0), np.ptp(features, axis=0)
+    return features if (abs(means) <= _EXACT * ranges).all() else features - means
 
 
 def _products(rows: _Array) -> _Array:
