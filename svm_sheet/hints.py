@@ -146,10 +146,10 @@ def _looks_more_so(sheet: Sheet, j: int, last: int) -> bool:
         return True
     if _name(sheet, last) & _LAST_WORDS or j in sheet.one_hot.difference(sheet.declared):
         return False
-    has_fewer = len(sheet.counts(j)) < len(sheet.counts(last))
-    has_words = j not in sheet.one_hot and _holds_words(sheet, j)
-    if j > sheet.features[0]:
-        return has_fewer and has_words and ends_in_numbers
+    is_first, has_words = j == sheet.features[0], j not in sheet.one_hot and _holds_words(sheet, j)
+    has_fewer = (is_first or has_words) and len(sheet.counts(j)) < len(sheet.counts(last))
+    if not is_first:
+        return has_fewer and ends_in_numbers
     are_alike = (sheet.words(k) == sheet.words(last) for k in sheet.features[1:])
     return has_fewer or (has_words and all(are_alike))
 
