@@ -280,9 +280,7 @@ class _Dual:
         dual rises for ever along a ray, and Newton's step soon takes beta far out along it.
         """
         beta, K = self.beta * self.hard, self.K
-        near = (
-            1e-7 * abs(beta).sum()
-        )  # K holds squared distances, so a distance has half the digits
+        near = 1e-7 * abs(beta).sum()  # K holds squared distances, so a distance has only 7 digits
         if not near or abs(beta.sum()) > near:
             return False
         if K.factored:  # feature by feature, so that units cancel

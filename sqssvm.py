@@ -193,7 +193,7 @@ class QuadraticSurface:
         by the form of the quadratic formula that allows bend = 0.
         """
         height, gradient = self.functional_margin(x, y) - level, self.gradient(x)
-        y, slope = _check_signs(y, np.shape(height)), np.linalg.norm(gradient, axis=-1)
+        y, slope = np.squeeze(y), np.linalg.norm(gradient, axis=-1)
         with np.errstate(divide="ignore", invalid="ignore"):
             bend = y * (gradient @ self.W * gradient).sum(axis=-1) / slope**2
             return 2 * height / (slope + np.sqrt(slope**2 - 2 * bend * height))

@@ -228,11 +228,13 @@ def _route(features: _Array, solver: Solver) -> str:
 
 def _answer_from(space: _Space, data: Training, k: int, penalty: _Array, result: Any) -> Answer:
     """Check the result for class k. With a kernel matrix, w stands for the alpha_i y_i."""
-    y, c = data.signs(k), result.intercept
-    w = np.asarray(result.weights) if space.explicit else result.alpha * y
-    scores, w_dual = space.matrix @ w, (result.alpha * y) @ space.matrix
-    squares = (w @ w, w_dual @ w_dual) if space.explicit else (w @ scores, w @ scores)
-    energies = squares[0] / 2, squares[1] / 2, 0.0
+    signed_alpha, c = result.alpha * data.signs(k), result.intercept
+    w = np.asarray(result.weights) if space.explicit else signed_alpha
+    scores = space.matrix @ w
+    if space.explicit:
+        energies = w @ w / 2, np.sum((signed_alpha @ space.matrix) ** 2) / 2, 0.0
+    else:
+        energies = w @ scores / 2, w @ scores / 2, 0.0
     scores = data.merged(scores, space.apply(data.unused_X, w[None])[:, 0]) + c
     return svm_classifiers.judged(data, k, penalty, result, scores, energies)._replace(g=w)
 

@@ -286,11 +286,11 @@ def _surfaces_report(model: Any, y: Any, names: list[str]) -> list[str]:
     for label, surface, support, outliers, kkt in fits:
         own, other = int((y[support] == label).sum()), classes[0] if two else "the rest"
         shares = f"{own} of {label}, {len(support) - own} of {other}"
-        on_margin, outside = len(support) - len(outliers), counted(len(outliers), "outlier(s)")
+        on_margin, slack = len(support) - len(outliers), counted(len(outliers), "outlier(s)")
         lines += [
             "",
             f"{label} (g > 0) against {other}:",
-            f"  Support vectors: {len(support)} ({shares}): {on_margin} on the margin, {outside}",
+            f"  Support vectors: {len(support)} ({shares}): {on_margin} on the margin, {slack}",
             f"  Relative duality gap: {kkt.gap:.1e}",
             *_equation_or_terms(surface, names),
         ]
